@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: try test lint bench
+
+try: $(VENV)/.local
+	@# A debate that ends unsettled exits 1, which is a result and not a broken build.
+	$(BIN)/disputatio debate examples/plan.md --preset trial --max-rounds 2 || [ $$? -eq 1 ]
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto
+
+lint: $(VENV)/.dev .typecheck
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.dev
+	$(BIN)/python -m benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.local: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -e '.[local]'
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -e '.[local,dev]'
+	@touch $@ $(VENV)/.local
+
+# The source folders install under one name; type checkers need to find them under it too.
+.typecheck:
+	mkdir -p $@/disputatio
+	for folder in cli core prompts themes tui; do ln -s ../../$$folder $@/disputatio/$$folder; done

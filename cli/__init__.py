@@ -1,0 +1,1 @@
+"""Arguments, headless printing, exit codes and the MCP server."""

@@ -1,0 +1,1 @@
+"""Everything that decides. It never prints and never imports the console."""

@@ -1,0 +1,1 @@
+"""What code found: decoded text, files read, quotes checked, measures run."""

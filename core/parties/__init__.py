@@ -1,0 +1,1 @@
+"""One adapter a provider, behind the protocol in `protocol`."""

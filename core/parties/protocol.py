@@ -1,0 +1,144 @@
+"""What the engine asks of a provider. An adapter makes one attempt; retries and time limits are the engine's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict
+
+ROLE_HEADER = "X-Disputatio-Role"
+
+
+class _Stored(BaseModel):
+    """These go into the journal as they are, so a field can be added but never renamed."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class PartySpec(_Stored):
+    """All that is needed to reach a party again. It names a key's variable, never a key."""
+
+    name: str  # as the user wrote it
+    kind: Literal["anthropic", "openai", "chat", "ollama", "local", "codex"]
+    model: str
+    url: str | None = None
+    key_variable: str | None = None
+    effort: str | None = None
+    window: int | None = None
+    input_price: float | None = None
+    output_price: float | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind}:{self.model}" if self.model else self.kind
+
+
+class Usage(_Stored):
+    input_tokens: int = 0  # all of them, cached or not
+    output_tokens: int = 0  # reasoning included
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+class ToolCall(_Stored):
+    id: str
+    name: str
+    arguments: str  # JSON as the model wrote it
+
+
+class Completion(_Stored):
+    """One whole provider turn: a reply, or a request for tools."""
+
+    text: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    opaque: tuple[dict[str, Any], ...] = ()  # blocks that the provider wants back in a tool loop
+    usage: Usage
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    text: str
+    stable: str = ""  # goes before `text`; repeats from call to call, so it is worth caching
+
+
+@dataclass(frozen=True)
+class ToolAnswer:
+    call_id: str
+    text: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class ToolAnswers:
+    answers: tuple[ToolAnswer, ...]
+
+
+Message = UserMessage | Completion | ToolAnswers
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    """`schema` is a JSON Schema without references, in which any node may carry these hints:
+
+    - `maxLength`, `maxItems`, `minItems`: bounds that steer small models; never sent to a vendor.
+    - `x-ids` on an array of objects: exactly one item for each of these values of `id`, in order.
+    - `x-grammar`: keywords merged into the node where a grammar enforces the schema.
+    - `x-tiny`: keywords merged after those, for the trial model alone.
+    """
+
+    role: str  # METHOD/ROLE, sent as ROLE_HEADER
+    system: str
+    messages: tuple[Message, ...]
+    schema: dict[str, Any]
+    tools: tuple[ToolSpec, ...] = ()
+    tools_spent: bool = False  # the tools stay declared, but the model must now answer
+    effort: str | None = None
+    max_output_tokens: int | None = None  # None: the party's own ample default
+    quirks: frozenset[str] = frozenset()  # what earlier faults of this run taught about the party
+    read_root: Path | None = None  # where a party that reads by its own means may work; None: an empty folder
+
+
+FaultKind = Literal[
+    "passing",  # worth another try
+    "quirk",  # the server refused one feature; try again at once with `quirk` set
+    "unavailable",  # no key, key or model refused, program missing
+    "failed",  # anything else that stopped the call
+    "unusable",  # it answered, but was cut off, empty, refused or filtered
+]
+
+
+@dataclass
+class Fault(Exception):
+    """The provider's failure, as opposed to a bug of ours. `message` is one line and holds no key."""
+
+    kind: FaultKind
+    message: str
+    usage: Usage = field(default_factory=Usage)
+    retry_after: float | None = None
+    quirk: str | None = None
+
+    def __str__(self) -> str:
+        return self.message
+
+
+OnDelta = Callable[[str], None]
+OnProgress = Callable[[str, int, int | None], None]  # what, how much is done, out of how much; from any thread
+
+
+class Party(Protocol):
+    async def prepare(self, on_progress: OnProgress) -> None:
+        """Do the slow set-up (import an SDK, fetch and start a model) without blocking the loop. Safe to repeat."""
+
+    async def call(self, request: Request, on_delta: OnDelta) -> Completion:
+        """Stream one turn, or raise `Fault`. Cancelling it ends the request and any process that it started."""
+
+    async def aclose(self) -> None: ...

@@ -1,0 +1,36 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick", max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+# Downloaded models are shared between test runs; everything else lives in a scratch home.
+MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A scratch home and no real key or address, for every test and every process that it starts."""
+    for name in list(os.environ):
+        if re.match("(ANTHROPIC|OPENAI|DISPUTATIO|CODEX|OLLAMA|XDG)_|NO_COLOR$", name):
+            monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HF_HOME", MODEL_CACHE)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("DISPUTATIO_HOME", str(folder / "disputatio"))
+    return folder / "disputatio"
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    """The current folder: an empty project."""
+    folder = tmp_path / "project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder

@@ -1,0 +1,1 @@
+"""The console: it draws views and answers questions, and decides nothing."""

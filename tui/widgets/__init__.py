@@ -1,0 +1,1 @@
+"""Widgets that draw views and know no method by name."""
