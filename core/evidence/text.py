@@ -32,7 +32,7 @@ class Decoded:
 
 def decode(data: bytes, name: str, *, allow_empty: bool = False) -> Decoded:
     if len(data) > MAX_TEXT_BYTES:
-        raise _too_large(name)
+        raise too_large(name)
     raw, encoding = _decode_keeping_line_ends(data, name)
     text = raw.replace("\r\n", "\n").replace("\r", "\n")
     if not allow_empty and not text.strip():
@@ -51,13 +51,13 @@ def read_bytes(path: Path) -> bytes:
         if stat.S_ISDIR(status.st_mode):
             raise InputError(f"{path} is a folder. Name a file in it.")
         if status.st_size > MAX_TEXT_BYTES:
-            raise _too_large(str(path))
+            raise too_large(str(path))
         with path.open("rb") as file:
             data = file.read() if stat.S_ISREG(status.st_mode) else file.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
         raise cannot_read(path, error) from error
     if len(data) > MAX_TEXT_BYTES:
-        raise _too_large(str(path))
+        raise too_large(str(path))
     return data
 
 
@@ -180,5 +180,5 @@ def _restore_line_ends(text: str, original: str) -> str:
     return "".join(restored)
 
 
-def _too_large(name: str) -> InputError:
+def too_large(name: str) -> InputError:
     return InputError(f"{name} is over the limit of {MAX_TEXT_BYTES // 2**20} MB for one text. Give a part of it.")
