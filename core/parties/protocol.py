@@ -62,6 +62,11 @@ class UserMessage:
     text: str
     stable: str = ""  # goes before `text`; repeats from call to call, so it is worth caching
 
+    @property
+    def whole(self) -> str:
+        gap = "\n\n" if self.stable and not self.stable.endswith("\n") else ""
+        return self.stable + gap + self.text
+
 
 @dataclass(frozen=True)
 class ToolAnswer:

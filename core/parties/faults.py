@@ -1,0 +1,127 @@
+"""What a provider's error means for a run. The same rules serve every API, whether the error came before or in a stream."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from disputatio.core.parties.protocol import Fault, FaultKind
+
+_LONGEST = 400
+_SPENT = re.compile(
+    r"insufficient_quota|billing_(error|hard_limit|not_active)|credit balance|usage.limit|spend.limit"
+    r"|insufficient.(credits|balance|funds)|exceeded your current quota",
+    re.IGNORECASE,
+)
+_FILTERED = re.compile(r"content_filter|content_policy|policy_violation|bio_policy|cyber_policy|invalid_prompt")
+_TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long|request_too_large", re.IGNORECASE)
+# An error inside a stream has no status of its own, only a name.
+_STATUS_BY_NAME = (
+    (r"authentication|invalid_api_key", 401),
+    (r"permission", 403),
+    (r"not_found", 404),
+    (r"timeout", 408),
+    (r"conflict", 409),
+    (r"rate_limit|too_many_requests|slow_down", 429),
+    (r"overloaded|unavailable", 503),
+    (r"api_error|server_error|internal", 500),
+    (r"invalid|bad_?request|mismatch", 400),
+)
+_CAUSES = {
+    401: "the key was refused",
+    403: "access was refused",
+    404: "the model or address was not found",
+    408: "the server timed out",
+    429: "rate limited",
+    503: "the server is overloaded",
+    529: "the server is overloaded",
+}
+_STOPS = (
+    (r"max_tokens|max_output_tokens|length", "the reply reached the output cap: raise --max-output-tokens"),
+    (r"model_context_window_exceeded", "the reply was cut off at the end of the model's window"),
+    (r"refusal", "the model refused to answer"),
+    (r"content_filter", "the provider's content filter stopped the reply"),
+    (r"schema_enforcement_failed", "the provider could not hold the reply to its schema"),
+)
+
+
+def from_error(body: object, status: int | None = None, headers: Mapping[str, str] | None = None) -> Fault:
+    """`body` is an error as any of the APIs writes it. `status` is None or 200 when it came inside a reply."""
+    error = _unwrapped(body)
+    names = " ".join(str(error.get(key) or "") for key in ("code", "type")).lower()
+    said = str(error.get("message") or error.get("detail") or "") or names.strip()
+    if status is None or status == 200:
+        status, shown = _implied_status(error, names), ""
+    else:
+        shown = f" (HTTP {status})"
+    kind, cause = _meaning(status, names, said)
+    return Fault(kind, f"{cause}{shown}: {said}" if said else cause + shown, retry_after=_retry_after(headers or {}))
+
+
+def _meaning(status: int, names: str, said: str) -> tuple[FaultKind, str]:
+    if status == 402 or _SPENT.search(f"{names} {said}"):
+        return "failed", "the quota or credit is used up"
+    if _FILTERED.search(names):
+        return "unusable", "the provider's content filter stopped the call"
+    if status in (401, 403, 404):
+        return "unavailable", _CAUSES[status]
+    if status == 413 or (status != 429 and _TOO_LONG.search(f"{names} {said}")):
+        return "failed", "the prompt does not fit the model's window"
+    if status in (408, 409, 429) or status >= 500:
+        return "passing", _CAUSES.get(status, "the server failed")
+    return "failed", "the request was rejected"
+
+
+def _unwrapped(body: object) -> Mapping[str, Any]:
+    if isinstance(body, list) and body:  # Gemini's way
+        return _unwrapped(body[0])
+    if isinstance(body, Mapping):
+        return _unwrapped(body["error"]) if body.get("error") else body
+    text = str(body or "")
+    return {"message": "a web page came in place of a reply" if text.lstrip().startswith("<") else text}
+
+
+def _implied_status(error: Mapping[str, Any], names: str) -> int:
+    for key in ("code", "status"):
+        if re.fullmatch(r"[45]\d\d", str(error.get(key))):
+            return int(error[key])
+    return next((status for pattern, status in _STATUS_BY_NAME if re.search(pattern, names)), 500)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        value = headers.get(name, "")
+        try:
+            seconds = float(value) * unit
+        except ValueError:
+            try:
+                seconds = parsedate_to_datetime(value).timestamp() - time.time()
+            except ValueError:
+                continue
+        if math.isfinite(seconds):
+            return max(seconds, 0.0)
+    return None
+
+
+def stopped(reason: str) -> Fault:
+    """A reply that ended for any reason but being complete."""
+    cause = next((cause for pattern, cause in _STOPS if re.fullmatch(pattern, reason)), "the reply is incomplete")
+    return Fault("unusable", f"{cause} ({reason})")
+
+
+def ended_early() -> Fault:
+    return Fault("passing", "the stream ended early, before the reply was complete")
+
+
+def empty() -> Fault:
+    return Fault("unusable", "the reply was empty")
+
+
+def scrubbed(message: str, key: str = "") -> str:
+    """One short line without the key, or anything that looks like one: servers quote what they refuse."""
+    if len(key) > 3:  # a placeholder such as "x" is no secret, and is part of many words
+        message = message.replace(key, "[key]")
+    message = " ".join(re.sub(r"\bsk-[\w*.-]{6,}|(?<=://)[^/\s@]+(?=@)", "[key]", message).split())
+    return message if len(message) <= _LONGEST else message[: _LONGEST - 1] + "…"

@@ -1,0 +1,120 @@
+"""OpenAI's Responses API. Nothing is stored there, so reasoning travels back, encrypted, in each turn of a tool loop."""
+
+import os
+import re
+from types import ModuleType
+from typing import Any
+
+from disputatio.core.parties import faults
+from disputatio.core.parties.protocol import Completion, Message, OnDelta, Request, ToolCall, Usage, UserMessage
+from disputatio.core.parties.schemas import Dialect, in_dialect
+from disputatio.core.parties.streaming import Json, StreamingParty, Turn
+
+_TAKES_BREAKPOINTS = re.compile(r"gpt-(5\.[6-9]|[6-9])")
+_NO_REASONING = re.compile(r"gpt-[34]")
+
+
+class _ResponsesTurn(Turn):
+    def __init__(self, on_delta: OnDelta) -> None:
+        super().__init__(on_delta)
+        self._items: list[Json] = []
+        self._asides: set[str] = set()
+        self._calls: list[ToolCall] = []
+        self._stop: str | None = None
+        self._ended = False
+
+    def take(self, event: Json) -> None:
+        match event.get("type"):
+            case "response.output_item.added" if event["item"].get("phase") == "commentary":
+                self._asides.add(event["item"]["id"])
+            case "response.output_text.delta" if event.get("item_id") not in self._asides:
+                self.say(event["delta"])
+            case "response.output_item.done":
+                self._items.append(event["item"])
+            case "response.completed" | "response.incomplete" | "response.failed":
+                self._end(event["type"], event["response"])
+            case "error":
+                raise faults.from_error(event)
+
+    def _end(self, how: str, response: Json) -> None:
+        self._ended = True
+        counts = response.get("usage") or {}
+        cached = counts.get("input_tokens_details") or {}
+        self.usage = Usage(
+            input_tokens=counts.get("input_tokens") or 0,
+            output_tokens=counts.get("output_tokens") or 0,
+            cache_read_tokens=cached.get("cached_tokens") or 0,
+            cache_write_tokens=cached.get("cache_write_tokens") or 0,
+        )
+        if how == "response.failed" or response.get("error"):
+            raise faults.from_error(response.get("error"))
+        self._items = response.get("output") or self._items
+        messages = [item for item in self._items if item["type"] == "message" and item.get("phase") != "commentary"]
+        parts = [part for message in messages for part in message["content"]]
+        if how == "response.incomplete" or response.get("status") == "incomplete":
+            self._stop = (response.get("incomplete_details") or {}).get("reason") or "incomplete"
+        elif any(part["type"] == "refusal" for part in parts):
+            self._stop = "refusal"
+        elif not self.text:  # a gateway that sends no deltas
+            self.say("".join(part.get("text", "") for part in parts))
+        self._calls = [
+            ToolCall(id=item["call_id"], name=item["name"], arguments=item["arguments"])
+            for item in self._items
+            if item["type"] == "function_call"
+        ]
+
+    def finish(self) -> tuple[list[ToolCall], list[Json]]:
+        if not self._ended:
+            raise faults.ended_early()
+        if self._stop:
+            raise faults.stopped(self._stop)
+        return self._calls, self._items
+
+
+class ResponsesParty(StreamingParty):
+    path = "/responses"
+    turn = _ResponsesTurn
+
+    def _open(self, **options: Any) -> tuple[ModuleType, Any]:
+        import openai
+
+        url = self.spec.url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+        return openai, openai.AsyncOpenAI(api_key=self._key, base_url=url, **options)
+
+    def _body(self, request: Request) -> Json:
+        schema = in_dialect(request.schema, Dialect.STRICT)
+        body: Json = {
+            "instructions": request.system,
+            "input": [item for message in request.messages for item in self._items(message)],
+            "text": {"format": {"type": "json_schema", "name": "reply", "strict": True, "schema": schema}},
+            "max_output_tokens": self._cap(request),
+            "store": False,
+        }
+        if effort := self._effort(request):
+            body["reasoning"] = {"effort": effort}
+        if request.tools:
+            body["tools"] = [{"type": "function", "strict": False, **vars(tool)} for tool in request.tools]
+            if not _NO_REASONING.match(self.spec.model):
+                body["include"] = ["reasoning.encrypted_content"]
+            if request.tools_spent:
+                body["tool_choice"] = "none"
+        return body
+
+    def _items(self, message: Message) -> list[Json]:
+        if isinstance(message, UserMessage):
+            parts: list[Json] = [
+                {"type": "input_text", "text": text} for text in (message.stable, message.text) if text
+            ]
+            if message.stable and _TAKES_BREAKPOINTS.match(self.spec.model):
+                parts[0]["prompt_cache_breakpoint"] = {"mode": "explicit"}
+            return [{"role": "user", "content": parts}]
+        if isinstance(message, Completion):
+            said = [{"role": "assistant", "content": message.text}] if message.text else []
+            return self._own_blocks(message) or said + [
+                {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
+                for call in message.tool_calls
+            ]
+        return [
+            {"type": "function_call_output", "call_id": answer.call_id, "output": answer.text}
+            for answer in message.answers
+        ]
