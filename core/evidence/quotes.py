@@ -9,8 +9,8 @@ from disputatio.core.evidence.text import lines_of
 
 NEARBY_LINES = 2
 
-_QUOTATION_MARKS = "\"'`´‘’‚‛“”„‟«»‹›「」『』"
-_PLAIN = str.maketrans(dict.fromkeys(_QUOTATION_MARKS, "'") | dict.fromkeys("\u00ad\u200b\ufeff"))
+QUOTATION_MARKS = "\"'`´‘’‚‛“”„‟«»‹›「」『』"
+_PLAIN = str.maketrans(dict.fromkeys(QUOTATION_MARKS, "'") | dict.fromkeys("\u00ad\u200b\ufeff"))
 _CITATION = re.compile(
     r"(?P<path>.*?)(?:^|:\s*|#)(?:L|lines? )?(?P<first>\d{1,9})(?::\d+)?(?:\s*[-–]\s*L?(?P<last>\d{1,9}))?", re.I
 )

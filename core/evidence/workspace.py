@@ -31,7 +31,7 @@ _SECRET_PATH = re.compile(
     )$""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\n)+([\w+/]{40}|Proc-Type)")
+PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\n)+([\w+/]{40}|Proc-Type)")
 
 
 class Readable(Protocol):
@@ -58,7 +58,7 @@ def holds_secrets(path: str) -> bool:
 
 def text_to_show(data: bytes, path: str, *, named: bool) -> str:
     text = decode(data, path, allow_empty=True).text
-    if not named and _PRIVATE_KEY.search(text):
+    if not named and PRIVATE_KEY.search(text):
         raise InputError(f"{path} holds a private key, so it is read only when named by itself.")
     return text
 
@@ -96,8 +96,9 @@ class Workspace(Readable):
             raise out_of_reach(path)
         return text_to_show(read_bytes(real), path, named=real in self._named)
 
-    def was_named(self, path: str) -> bool:
-        return self._resolve(path) in self._named
+    def named_files(self) -> list[str]:
+        """Those named one by one, which no rule holds back."""
+        return list(self._named.values())
 
     def _resolve(self, path: str) -> Path:
         try:

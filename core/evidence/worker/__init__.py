@@ -1,0 +1,1 @@
+"""What runs in the worker process: loading a corpus, and measuring it. Only here is DuckDB imported."""

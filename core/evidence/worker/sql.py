@@ -1,0 +1,43 @@
+"""Connections, and outside words put safely into SQL."""
+
+import os
+
+import duckdb
+
+Connection = duckdb.DuckDBPyConnection
+
+_MAX_THREADS = 8  # each has buffers of its own, so memory grows with their number
+
+
+def connect(database: str, memory: int, *, read_only: bool) -> Connection:
+    connection = duckdb.connect(
+        database,
+        read_only=read_only,
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "allow_community_extensions": False,
+            "python_enable_replacements": False,
+            "memory_limit": f"{memory}B",
+            "threads": min(os.cpu_count() or 1, _MAX_THREADS),
+        },
+    )
+    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    return connection
+
+
+def name(identifier: str) -> str:
+    return '"' + identifier.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.encode(errors="replace").decode().replace("\0", "").replace("'", "''") + "'"
+
+
+def columns_of(connection: Connection, table: str) -> dict[str, str]:
+    """Names and types, in order."""
+    return {row[0]: row[1] for row in connection.execute(f"DESCRIBE {name(table)}").fetchall()}
+
+
+def count(connection: Connection, table: str) -> int:
+    return int(connection.execute(f"SELECT count(*) FROM {name(table)}").fetchall()[0][0])
