@@ -1,0 +1,130 @@
+"""A method's blocks, drawn. Each becomes passages, so that a long one costs only what is in view."""
+
+import operator
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from disputatio.core.run import facts
+from disputatio.core.views.markdown import gauge_line
+from disputatio.tui import looks, outside
+from disputatio.tui.passages import Passage, gap, hanging, heading, paragraphs
+
+_CHECKS = {True: ("passed", "good"), False: ("failed", "bad"), None: ("not judged", "muted")}
+_OPS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
+_DIFF_STYLES = {"+++": "bold", "---": "bold", "+": looks.GOOD, "-": looks.BAD, "@@": looks.ACCENT}
+_WIDEST_NAME = 22
+_LONGEST_COLOURED = 20_000  # characters of code
+
+
+def _colour_at(gauge: facts.Gauge, value: float) -> str:
+    mark = next((mark for mark in gauge.marks if _OPS[mark.op](value, mark.value)), None)
+    return looks.TONES[mark.tone][1] if mark else looks.MUTED
+
+
+def gauge_bar(gauge: facts.Gauge, width: int) -> Text:
+    """The thresholds as ticks, the ranges in their tones, and the value as a dot."""
+    points = [mark.value for mark in gauge.marks] + ([] if gauge.value is None else [gauge.value])
+    low, high = min(points, default=0.0), max(points, default=0.0)
+    margin = (high - low) / 4 or abs(high) / 4 or 1.0
+    low, step = low - margin, (high - low + 2 * margin) / (width - 1)
+    if not 0 < step < float("inf"):
+        return Text("─" * width, looks.MUTED)
+    cells = [("─", _colour_at(gauge, low + step * index)) for index in range(width)]
+    for mark in gauge.marks:
+        cells[round((mark.value - low) / step)] = ("┼", looks.TONES[mark.tone][1])
+    if gauge.value is not None:
+        cells[round((gauge.value - low) / step)] = ("●", f"bold {_colour_at(gauge, gauge.value)}")
+    return Text.assemble(*cells)
+
+
+def _table(block: facts.Table, width: int) -> Table:
+    if width < 14 * len(block.columns) and any(sum(map(len, row)) + 3 * len(row) > width for row in block.rows):
+        return _records(block)
+    wraps = any(sum(map(len, row)) + 3 * len(row) > width for row in block.rows)
+    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, border_style=looks.MUTED, show_lines=wraps)
+    for name in block.columns:
+        table.add_column(outside.text(name), overflow="fold")
+    for row in block.rows:
+        table.add_row(*map(outside.text, row))
+    return table
+
+
+def _records(block: facts.Table) -> Table:
+    """A table too wide for the screen, a row at a time."""
+    grid = Table.grid(padding=(0, 2))
+    for number, row in enumerate(block.rows):
+        if number:
+            grid.add_row()
+        for name, cell in zip(block.columns, row, strict=False):
+            if cell:
+                grid.add_row(outside.text(name, looks.MUTED), outside.text(cell))
+    return grid
+
+
+def _code_lines(block: facts.Code) -> Iterable[Text]:
+    code = outside.text(block.text.rstrip("\n"))
+    if block.language == "diff":
+        return (
+            Text(line, next((style for start, style in _DIFF_STYLES.items() if line.startswith(start)), ""))
+            for line in code.plain.split("\n")
+        )
+    if block.language and len(code) < _LONGEST_COLOURED:
+        from rich.syntax import Syntax
+
+        code = Syntax("", block.language, theme="ansi_dark").highlight(code.plain)
+        code.rstrip()
+        code.no_wrap, code.justify = False, None
+    return code.split("\n", allow_blank=True)
+
+
+def _pairs(block: facts.Pairs) -> Iterator[Passage]:
+    names = [outside.line(name, looks.MUTED) for name, _ in block.items]
+    widest = max((name.cell_len for name in names), default=0)
+    for name, (_, value) in zip(names, block.items, strict=True):
+        if widest > _WIDEST_NAME:
+            yield hanging(Text(), Text.assemble(name, "  ", outside.text(value)))
+        else:
+            yield hanging(name + " " * (widest + 2 - name.cell_len), outside.text(value))
+
+
+def _checklist(block: facts.Checklist) -> Iterator[Passage]:
+    marks = [looks.status(*_CHECKS[check.passed]) for check in block.items]
+    widest = max((mark.cell_len for mark in marks), default=0)
+    for mark, check in zip(marks, block.items, strict=True):
+        words = Text.assemble(outside.text(check.label, "bold"), "  ", outside.text(check.note))
+        yield hanging(mark + " " * (widest + 2 - mark.cell_len), words)
+
+
+def block_passages(block: facts.Block) -> list[Passage]:
+    match block:
+        case facts.Paragraph():
+            return paragraphs(block.text)
+        case facts.Quote():
+            rule = Text("▎ ", looks.MUTED)
+            return [hanging(rule, line, rule) for line in outside.text(block.text.strip("\n")).split(allow_blank=True)]
+        case facts.Bullets():
+            return [hanging(Text("• ", looks.MUTED), outside.text(item)) for item in block.items]
+        case facts.Pairs():
+            return list(_pairs(block))
+        case facts.Table():
+            words = "\n".join(" ".join(row) for row in (block.columns, *block.rows))
+            return [Passage(partial(_table, block), outside.editable(words))]
+        case facts.Code():
+            return [hanging(Text("  "), line) for line in _code_lines(block)]
+        case facts.Checklist():
+            return list(_checklist(block))
+        case facts.Gauge():
+            return [hanging(gauge_bar(block, 21) + "  ", outside.text(gauge_line(block)))]
+
+
+def blocks_passages(blocks: Iterable[facts.Block]) -> list[Passage]:
+    return [passage for block in blocks for passage in (gap(), *block_passages(block))][1:]
+
+
+def sections_passages(sections: Iterable[facts.Section]) -> list[Passage]:
+    parts = ((gap(), heading(section.title), *blocks_passages(section.blocks)) for section in sections)
+    return [passage for part in parts for passage in part][1:]

@@ -1,0 +1,71 @@
+"""Things to type in and choose from."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.style import Style
+from rich.text import Text
+from textual.binding import BindingType
+from textual.widget import Widget
+from textual.widgets import OptionList, TextArea
+
+from disputatio.tui import looks, outside
+from disputatio.tui.keymap import bind
+
+
+class Options(OptionList):
+    BINDING_GROUP_TITLE = "Lists"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("j,down", "cursor_down", "Next row", "list.down"),
+        bind("k,up", "cursor_up", "Previous row", "list.up"),
+        bind("enter", "select", "choose", "list.choose", "Choose this row", show=True),
+    ]
+
+
+class Lines(TextArea):
+    """A list, an item to a line."""
+
+
+class Prose(TextArea):
+    """Enter belongs to the dialog around it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("ctrl+j,shift+enter", "break_line", "new line", "dialog.new_line", show=True)
+    ]
+
+    def action_break_line(self) -> None:
+        self.insert("\n")
+
+
+def choices_line(choices: Sequence[str], value: str) -> Text:
+    return Text("  ").join(
+        outside.line(f"● {choice}", looks.KEY) if choice == value else outside.line(f"○ {choice}", looks.MUTED)
+        for choice in choices
+    )
+
+
+def stepped(choices: Sequence[str], value: str, step: int) -> str:
+    return choices[(choices.index(value) + step) % len(choices)] if value in choices else choices[0]
+
+
+class Choices(Widget, can_focus=True):
+    """One of a few, on a line."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("right,l,space", "step(1)", "change", "choice.next", "Next choice", show=True),
+        bind("left,h", "step(-1)", "Previous choice", "choice.previous"),
+    ]
+
+    def __init__(self, choices: Sequence[str], value: str = "", id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.choices = choices
+        self.value = value if value in choices else choices[0]
+
+    def render(self) -> Text:
+        line = choices_line(self.choices, self.value)
+        line.stylize(Style(meta={"@click": "step(1)"}))
+        return line
+
+    def action_step(self, step: int) -> None:
+        self.value = stepped(self.choices, self.value, step)
+        self.refresh()

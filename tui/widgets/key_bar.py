@@ -1,0 +1,51 @@
+"""The last line of a screen: the keys that matter now, as many as fit, and always the one for help."""
+
+from collections.abc import Collection
+
+from rich.style import Style
+from rich.text import Text
+from textual.widget import Widget
+
+from disputatio.tui import looks
+from disputatio.tui.actions import Action, actions_of
+
+
+def key_hint(key: str, label: str | Text, click: str = "") -> Text:
+    hint = Text.assemble((key, looks.KEY), " ", label, no_wrap=True)
+    if click:
+        hint.stylize(Style(meta={"@click": click}))
+    return hint
+
+
+class KeyBar(Widget):
+    """Shows the bindings that have `show` set."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.taken: Collection[str] = ()  # keys that mean something else for now
+        self._actions: list[Action] = []
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+
+    def render(self) -> Text:
+        self._actions = [a for a in actions_of(self.screen) if a.binding.show and a.keys[0] not in self.taken]
+        left, right = Text(), Text()
+        hints = [
+            (action, key_hint(action.keys[0], Text(action.binding.description, looks.MUTED), f"press({number})"))
+            for number, action in enumerate(self._actions)
+        ]
+        for action, hint in hints:
+            if action.node is self.app:
+                right.append("  ").append(hint)
+        for action, hint in hints:
+            if action.node is not self.app and left.cell_len + hint.cell_len + right.cell_len <= self.size.width:
+                left.append(hint).append("  ")
+        left.rstrip()
+        return looks.spread(left, right[2:], self.size.width)
+
+    async def action_press(self, number: int) -> None:
+        action = self._actions[number]
+        await self.app.run_action(action.binding.action, action.node)

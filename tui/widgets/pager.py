@@ -1,0 +1,150 @@
+"""Text of any length that scrolls, follows, and can be searched and selected. Only what is in view is drawn."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import ClassVar
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual.binding import BindingType
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.selection import Selection
+from textual.strip import Strip
+
+from disputatio.tui.keymap import bind
+from disputatio.tui.passages import Passage
+
+_FOUND = Style(color="black", bgcolor="yellow", bold=True)
+
+
+class Pager(ScrollView, can_focus=True):
+    BINDING_GROUP_TITLE = "Reading"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("j,down", "lines(1)", "Scroll down", "text.down"),
+        bind("k,up", "lines(-1)", "Scroll up", "text.up"),
+        bind("pagedown,ctrl+d", "pages(1)", "Page down", "text.page_down"),
+        bind("pageup,ctrl+u", "pages(-1)", "Page up", "text.page_up"),
+        bind("g,home", "top", "Go to the top", "text.top"),
+        bind("G,end", "follow", "Go to the end, and follow what arrives", "text.end"),
+    ]
+
+    def __init__(
+        self, passages: Sequence[Passage] = (), *, follows: bool = False, id: str | None = None, classes: str = ""
+    ) -> None:
+        super().__init__(id=id, classes=classes)
+        self.passages = passages
+        self.following = self._follows = follows
+        self.sought = ""
+        self._found = -1
+        self._starts = [0]  # the first line of each passage, and then the total
+        self._settling = False
+
+    @property
+    def plain(self) -> str:
+        return "\n".join(passage.plain for passage in self.passages)
+
+    def show(self, passages: Sequence[Passage], *, from_top: bool = False) -> None:
+        place = (0, 0) if from_top else self._place(self.scroll_offset.y)
+        self.passages = passages
+        self._settle(*place)
+
+    def on_resize(self) -> None:
+        self._settle(*self._place(self.scroll_offset.y))
+
+    def _place(self, y: int) -> tuple[int, int]:
+        index = max(bisect_right(self._starts, y, hi=len(self._starts) - 1) - 1, 0)
+        return index, y - self._starts[index]
+
+    def _strips(self, index: int) -> list[Strip]:
+        return self.passages[index].strips(self.app.console, self.scrollable_content_region.width)
+
+    def _draw(self, indexes: range, lines: int) -> None:
+        for index in indexes:
+            if lines <= 0:
+                break
+            lines -= len(self._strips(index))
+
+    def _settle(self, index: int, line: int) -> None:
+        """Draw what is near the view, and scroll so that this line of this passage stays at its top."""
+        width, height = self.scrollable_content_region.size
+        if width <= 0:
+            return
+        count = len(self.passages)
+        index = count if self.following else min(index, count)
+        self._draw(range(index, count), line + 2 * height)
+        self._draw(range(index - 1, -1, -1), 2 * height)
+        self._starts = [0, *accumulate([passage.height for passage in self.passages])]
+        self._settling = True
+        self.virtual_size = Size(width, self._starts[-1])
+        self.scroll_target_y = self.scroll_y = min(self._starts[index] + line, max(self._starts[-1] - height, 0))
+        self._settling = False
+        self.refresh()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if not self._settling:
+            self.following = self._follows and new_value >= self.max_scroll_y
+            self._settle(*self._place(round(new_value)))
+
+    def render_line(self, y: int) -> Strip:
+        width, y = self.scrollable_content_region.width, y + self.scroll_offset.y
+        strip = self._line(y)
+        if self.sought:
+            start = strip.text.lower().find(self.sought)
+            while start >= 0:
+                strip = _marked(strip, start, start + len(self.sought), _FOUND)
+                start = strip.text.lower().find(self.sought, start + len(self.sought))
+        if self.text_selection and (span := self.text_selection.get_span(y)):
+            strip = _marked(strip, span[0], len(strip.text) if span[1] < 0 else span[1], Style(reverse=True))
+        return strip.apply_style(self.rich_style).crop_extend(0, width, self.rich_style).apply_offsets(0, y)
+
+    def _line(self, y: int) -> Strip:
+        index, line = self._place(y)
+        strips = self._strips(index) if index < len(self.passages) else []
+        return strips[line] if line < len(strips) else Strip([])
+
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        first = selection.start.y if selection.start else 0
+        last = selection.end.y if selection.end else self._starts[-1] - 1
+        spans = ((self._line(y).text, selection.get_span(y) or (0, 0)) for y in range(first, last + 1))
+        return "\n".join(text[start : None if end < 0 else end].rstrip() for text, (start, end) in spans), "\n"
+
+    def selection_updated(self, selection: Selection | None) -> None:
+        self.refresh()
+
+    def seek(self, words: str, step: int = 1) -> bool:
+        """Mark `words`, and go to the next passage that holds them, or the previous. Empty words end the search."""
+        fresh, self.sought = words.lower() != self.sought, words.lower()
+        start = self._place(self.scroll_offset.y)[0] if fresh else self._found + step
+        order = ((start + step * number) % len(self.passages) for number in range(len(self.passages) if words else 0))
+        found = next((index for index in order if self.sought in self.passages[index].plain.lower()), None)
+        self.refresh()
+        if found is None:
+            return False
+        self._found, self.following = found, False
+        lines = (number for number, strip in enumerate(self._strips(found)) if self.sought in strip.text.lower())
+        self._settle(found, next(lines, 0))
+        return True
+
+    def action_lines(self, lines: int) -> None:
+        self.scroll_target_y = self.scroll_y = self.scroll_offset.y + lines
+
+    def action_pages(self, pages: int) -> None:
+        self.action_lines(pages * max(self.scrollable_content_region.height - 1, 1))
+
+    def action_top(self) -> None:
+        self.action_lines(-self.scroll_offset.y)
+
+    def action_follow(self) -> None:
+        self.following = self._follows
+        self._settle(len(self.passages), 0)
+
+
+def _marked(strip: Strip, start: int, end: int, style: Style) -> Strip:
+    """`start` and `end` count characters."""
+    first, last = cell_len(strip.text[:start]), cell_len(strip.text[:end])
+    middle = Strip(Segment.apply_style(strip.crop(first, last), post_style=style))
+    return Strip.join([strip.crop(0, first), middle, strip.crop(last)])
