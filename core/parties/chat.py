@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from disputatio.core.parties import faults, prices
-from disputatio.core.parties.naming import on_this_machine
+from disputatio.core.parties.naming import is_trial, on_this_machine
 from disputatio.core.parties.protocol import (
     ROLE_HEADER,
     Completion,
@@ -28,7 +28,7 @@ _QUIRKS = {
     "schema_in_prompt": r"response.format|json.schema|structured.output|grammar",
     "old_cap_name": r"^(?!.*too large).*max_completion_tokens",
     "no_stream_options": r"stream_options|include_usage",
-    "no_tools": r"support (for )?(tool|function)|(tools?|tool use|function calling) (is |are )?not |tool.choice|--jinja",
+    "no_tools": r"support (for )?(tool|function)|(tools?|tool use|calling) (is |are )?not |tool.choice|--jinja",
 }
 # The SDK adds whatever OPENAI_* variables say: organisation, project, custom headers. None of it is this server's.
 _OWN_HEADERS = {
@@ -132,7 +132,7 @@ class ChatParty(StreamingParty):
         )
 
     def _dialect(self) -> Dialect:
-        if self.spec.kind == "ollama":
+        if self.spec.kind != "chat":
             return Dialect.PINNED
         return Dialect.BOUNDED if on_this_machine(self.spec) else Dialect.STRICT
 
@@ -140,9 +140,11 @@ class ChatParty(StreamingParty):
         system, schema = request.system, in_dialect(request.schema, self._dialect())
         cap = "max_tokens" if "old_cap_name" in request.quirks else "max_completion_tokens"
         body: Json = {cap: self._cap(request)}
-        if "schema_in_prompt" in request.quirks:
-            system += f"\n\nReply with one JSON object that fits this schema, and nothing else:\n{json.dumps(schema)}"
-        else:
+        # A grammar holds a model to the schema without showing it, and the fields' descriptions are in there.
+        if "schema_in_prompt" in request.quirks or (self.spec.kind != "chat" and not is_trial(self.spec)):
+            shape = json.dumps(in_dialect(request.schema, Dialect.STRICT), ensure_ascii=False)
+            system += f"\n\nYour reply is one JSON object that fits this schema, and nothing else:\n{shape}"
+        if "schema_in_prompt" not in request.quirks:
             named = {"name": "reply", "strict": True, "schema": schema}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
         if "no_stream_options" not in request.quirks:
@@ -180,9 +182,10 @@ class ChatParty(StreamingParty):
     async def call(self, request: Request, on_delta: OnDelta) -> Completion:
         completion = await super().call(request, on_delta)
         warnings = []
-        sent = sum(map(prices.estimate_tokens, [request.system, *_texts(request)]))
+        sent = sum(map(prices.estimate_tokens, [request.system, *(turn.whole for turn in request.messages)]))
         read = completion.usage.input_tokens
-        if on_this_machine(self.spec) and 0 < read < min(sent * 0.6, sent - _CUT_PROMPT_GAP):
+        may_cut = on_this_machine(self.spec) and self.spec.kind != "local"  # ours refuses instead
+        if may_cut and 0 < read < min(sent * 0.6, sent - _CUT_PROMPT_GAP):
             warnings.append(
                 f"{self.spec.label} read {read:,} tokens of about {sent:,}, so its server cut the prompt. Raise its "
                 "context window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: Context Length)."
@@ -194,15 +197,3 @@ class ChatParty(StreamingParty):
             completion = completion.model_copy(update={"usage": usage})
             warnings.append(f"{self.spec.label} reports no usage, so its tokens are estimates.")
         return completion.model_copy(update={"warnings": tuple(warnings)})
-
-
-def _texts(request: Request) -> list[str]:
-    texts = []
-    for message in request.messages:
-        if isinstance(message, UserMessage):
-            texts.append(message.whole)
-        elif isinstance(message, Completion):
-            texts.append(message.text)
-        else:
-            texts += [answer.text for answer in message.answers]
-    return texts

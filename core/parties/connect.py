@@ -1,6 +1,8 @@
 """The adapter for each kind of party."""
 
 from disputatio.core.parties.chat import ChatParty
+from disputatio.core.parties.codex import CodexParty
+from disputatio.core.parties.local import LocalParty
 from disputatio.core.parties.messages import MessagesParty
 from disputatio.core.parties.protocol import Party, PartySpec
 from disputatio.core.parties.responses import ResponsesParty
@@ -13,5 +15,9 @@ def connect(spec: PartySpec) -> Party:
             return MessagesParty(spec)
         case "openai":
             return ResponsesParty(spec)
-        case _:
+        case "local":
+            return LocalParty(spec)
+        case "codex":
+            return CodexParty(spec)
+        case "chat" | "ollama":
             return ChatParty(spec)

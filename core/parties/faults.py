@@ -1,4 +1,4 @@
-"""What a provider's error means for a run. The same rules serve every API, whether the error came before or in a stream."""
+"""What a provider's error means for a run. The same rules serve every API, before a stream and in it."""
 
 import math
 import re
@@ -10,9 +10,9 @@ from typing import Any
 from disputatio.core.parties.protocol import Fault, FaultKind
 
 _LONGEST = 400
-_SPENT = re.compile(
+SPENT = re.compile(
     r"insufficient_quota|billing_(error|hard_limit|not_active)|credit balance|usage.limit|spend.limit"
-    r"|insufficient.(credits|balance|funds)|exceeded your current quota",
+    r"|insufficient.(credits|balance|funds)|exceeded your current quota|^\s*quota exceeded\. ",
     re.IGNORECASE,
 )
 _FILTERED = re.compile(r"content_filter|content_policy|policy_violation|bio_policy|cyber_policy|invalid_prompt")
@@ -61,7 +61,7 @@ def from_error(body: object, status: int | None = None, headers: Mapping[str, st
 
 
 def _meaning(status: int, names: str, said: str) -> tuple[FaultKind, str]:
-    if status == 402 or _SPENT.search(f"{names} {said}"):
+    if status == 402 or SPENT.search(f"{names} {said}"):
         return "failed", "the quota or credit is used up"
     if _FILTERED.search(names):
         return "unusable", "the provider's content filter stopped the call"

@@ -35,9 +35,9 @@ class Preset:
 
 PRESETS = {
     "local": Preset(
-        "local:unsloth/Qwen3-4B-Instruct-2507-GGUF",
-        "local:ibm-granite/granite-4.0-micro-GGUF",
-        "Qwen3 4B Instruct and Granite 4.0 Micro run on this machine. They are downloaded once (about 4.6 GB).",
+        "local:unsloth/Qwen3.5-4B-GGUF:Q4_K_M",
+        "local:unsloth/gemma-4-E4B-it-GGUF:Q4_K_M",
+        "Qwen3.5 4B and Gemma 4 E4B run on this machine. They are downloaded once (about 8 GB).",
     ),
     "trial": Preset(
         f"local:{TRIAL_MODEL}",
@@ -49,7 +49,7 @@ PRESETS = {
 
 CHOICES = (
     ("set ANTHROPIC_API_KEY and OPENAI_API_KEY", "a key from each vendor; with one key, add --single-model"),
-    ("--preset local", "no key: a download of about 4.6 GB, and 16 GB of memory"),
+    ("--preset local", "no key: a download of about 8 GB, and 16 GB of memory"),
     ("--preset trial", "no key: a download of 270 MB; shows the mechanics and nothing more"),
     ("--a ollama:MODEL --b ollama:MODEL", "Ollama, running, with those models pulled"),
     ("--a chat:MODEL@URL --b chat:MODEL@URL", "any Chat Completions server; its key, if any, in DISPUTATIO_CHAT_KEY"),
@@ -174,6 +174,8 @@ def missing(spec: PartySpec) -> str | None:
         return f"no key: set {spec.key_variable}"
     if not (key.isascii() and key.isprintable()):
         return f"{spec.key_variable} holds characters that no key has: set it again"
+    if spec.kind in ("local", "codex") and os.name != "posix":
+        return f"a {spec.kind} party needs Linux or macOS: on Windows, use WSL"
     if spec.kind == "codex" and shutil.which("codex") is None:
         return "the codex program is not on PATH: install it (npm install -g @openai/codex), then run codex login"
     if spec.kind == "local" and not all(map(find_spec, _LOCAL_EXTRA)):

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
 TRIAL_WINDOW = 8_192  # all that the model was trained for
-LOCAL_WINDOW = 24_576  # two models with their caches must fit a 16 GB laptop
+LOCAL_WINDOW = 32_768  # two models with their caches must fit a 16 GB laptop
 
 _MILLION = 1_000_000
 _VENDOR_OUTPUT = 32_000

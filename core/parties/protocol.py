@@ -56,6 +56,10 @@ class Completion(_Stored):
     usage: Usage
     warnings: tuple[str, ...] = ()
 
+    @property
+    def whole(self) -> str:
+        return "\n".join([self.text, *(f"{call.name}({call.arguments})" for call in self.tool_calls)])
+
 
 @dataclass(frozen=True)
 class UserMessage:
@@ -78,6 +82,10 @@ class ToolAnswer:
 @dataclass(frozen=True)
 class ToolAnswers:
     answers: tuple[ToolAnswer, ...]
+
+    @property
+    def whole(self) -> str:
+        return "\n\n".join(answer.text for answer in self.answers)
 
 
 Message = UserMessage | Completion | ToolAnswers

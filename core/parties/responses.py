@@ -1,4 +1,4 @@
-"""OpenAI's Responses API. Nothing is stored there, so reasoning travels back, encrypted, in each turn of a tool loop."""
+"""OpenAI's Responses API. Nothing is stored there, so reasoning travels back, encrypted, in a tool loop."""
 
 import os
 import re

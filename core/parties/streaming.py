@@ -5,6 +5,7 @@ build a model for every delta, which costs more than the whole gap that is allow
 """
 
 import asyncio
+import importlib
 import json
 import threading
 from abc import ABC, abstractmethod
@@ -31,6 +32,11 @@ Json = dict[str, Any]
 _CONNECT_SECONDS = 20
 # Imports hold the interpreter, so two at once would only make the first call wait for both.
 _loading = threading.Lock()
+
+
+def preload(module: str) -> None:
+    with _loading:
+        importlib.import_module(module)
 
 
 class Turn(ABC):

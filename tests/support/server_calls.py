@@ -1,0 +1,37 @@
+"""Short ways to put a request to a party."""
+
+from dataclasses import replace
+
+from disputatio.core.config import Config
+from disputatio.core.parties.naming import parse_party
+from disputatio.core.parties.protocol import Fault, Request, ToolSpec, UserMessage
+
+TEXT = {"type": "string"}
+
+
+def record(**fields):
+    return {"type": "object", "properties": fields}
+
+
+SCHEMA = record(
+    summary=TEXT | {"maxLength": 300, "default": "", "description": "In brief."},
+    rulings={"type": "array", "items": record(id=TEXT, upheld={"type": "boolean"}), "x-ids": ["O1", "O2"]},
+)
+REQUEST = Request("debate/critic-r1", "The rules.", (UserMessage("The task.", stable="The subject."),), SCHEMA)
+READ_FILE = ToolSpec("read_file", "Read a file.", record(path=TEXT))
+
+
+def spec_of(name, **changes):
+    return parse_party(name, Config()).model_copy(update=changes)
+
+
+async def ask(party, on_delta=lambda _: None, **changes):
+    return await party.call(replace(REQUEST, **changes), on_delta)
+
+
+async def fault_of(party, **changes):
+    try:
+        completion = await ask(party, **changes)
+    except Fault as fault:
+        return fault
+    raise AssertionError(f"no fault, but {completion}")
