@@ -10,7 +10,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ class Sheet:
     name: str  # empty for a text file
     header: list[str]  # trimmed and distinct
     header_row: int  # 0 when the first row is already data
-    rows: Iterator[Row]  # none blank; padded to the header's width, and longer only when the excess holds something
+    rows: Iterator[Row]  # none blank; longer than the header only when the excess holds something
     delimiter: str = ""  # empty for a workbook
 
 
@@ -51,7 +51,7 @@ def read_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
                 f"{path}, row {number}: {len(cells)} cells under {len(sheet.header)} column names. "
                 "Name every column, and put quotation marks around a cell that holds the separator."
             )
-        rows.append((number, dict(zip(sheet.header, map(str.strip, cells), strict=True))))
+        rows.append((number, dict(zip_longest(sheet.header, map(str.strip, cells), fillvalue=""))))
     return rows
 
 
@@ -162,7 +162,7 @@ def _sniff_delimiter(lines: list[str]) -> str:
 
 
 def _sheet(name: str, rows: Iterator[Row], delimiter: str) -> Sheet | None:
-    filled = (row for row in rows if any(map(str.strip, row[1])))
+    filled = (row for row in rows if any(map(str.strip, row[1])) and not _is_fence(row[1]))
     head = list(islice(filled, _SAMPLE_ROWS))
     if not head:
         return None
@@ -180,9 +180,7 @@ def _fitted(rows: Iterable[Row], width: int, header: list[str]) -> Iterator[Row]
     for number, cells in rows:
         if cells == header and width > 1:  # repeated where two exports were joined
             continue
-        if len(cells) != width:
-            cells = (cells + [""] * width)[: max(width, _span(cells))]
-        yield number, cells
+        yield number, cells if len(cells) <= width else cells[: max(width, _span(cells))]
 
 
 def _header_index(rows: list[list[str]]) -> int:
@@ -203,6 +201,10 @@ def _header_index(rows: list[list[str]]) -> int:
 
 def _looks_like_header(rows: list[list[str]], width: int) -> bool:
     return any(_filled(cells) == width and all(re.fullmatch(r"[^\W\d]\w*", cell) for cell in cells) for cells in rows)
+
+
+def _is_fence(cells: list[str]) -> bool:
+    return len(cells) == 1 and re.fullmatch(r"```\w*", cells[0].strip()) is not None
 
 
 def _has_figure(cell: str) -> bool:

@@ -20,7 +20,6 @@ _MARKS = {
 }
 _PROBE = 65_536
 _CONTROL = "[\x00-\x06\x0e-\x19\x1c-\x1f]"  # all but bell, backspace, spacing, end of file and escape
-_JAPANESE = "\u3000-\u30ff\u4e00-\u9fff\uff01-\uff5e"
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 
 
@@ -99,7 +98,7 @@ def sniff_encoding(data: bytes, *, whole: bool = True) -> str | None:
     }
     wide = [encoding for encoding in readings if encoding.startswith("utf-16") and _is_wide(readings[encoding])]
     if wide:
-        return max(wide, key=lambda encoding: len(re.findall(f"[\n -\u052f{_JAPANESE[:3]}]", readings[encoding])))
+        return max(wide, key=lambda encoding: len(re.findall("[\n -~\u0400-\u04ff\u3000-\u30ff]", readings[encoding])))
     if "cp932" in readings and _is_japanese(readings["cp932"]):
         return "cp932"
     if "cp1252" in readings and _is_western(readings["cp1252"]):
@@ -125,9 +124,8 @@ def _as_text(data: bytes, encoding: str, whole: bool) -> str | None:
 
 def _is_wide(text: str) -> bool:
     """Any even number of bytes decodes as UTF-16; real text has ASCII or kana in it, and no unassigned codes."""
-    telling = len(re.findall("[\t\n\r -~\u3001-\u30ff]", text))
-    has_ascii = re.search("[\t\n\r -~]", text) is not None
-    return telling * (12 if has_ascii else 2) >= len(text) and not re.search("[\ue000-\uf8ff\ufffe\uffff]", text)
+    plain, kana = len(re.findall("[\t\n\r -~]", text)), len(re.findall("[\u3041-\u30ff]", text))
+    return 12 * plain + 3 * kana >= len(text) and not re.search("[\ue000-\uf8ff\ufffe\uffff]", text)
 
 
 def _is_japanese(text: str) -> bool:

@@ -1,11 +1,13 @@
 """Columns of text given their types, judged by every value. What could be read in two ways is not guessed."""
 
+import unicodedata
 from dataclasses import dataclass, field
 
 from disputatio.core.errors import InputError
 from disputatio.core.evidence.worker.sql import Connection, columns_of, literal, name
 
 _SAMPLE = 2_000
+_LABEL_ROWS, _MAX_LABELS = 50_000, 200
 _NO_VALUE = "'', 'na', 'n/a', 'n.a.', 'nan', 'null', 'none', 'nil', '-', '--', '–', '—', '.', '?', '#n/a', '#div/0!'"
 
 _INTEGER = r"[-+]?(0|[1-9]\d{0,17})"  # a leading zero or more digits than this mark an identifier
@@ -46,6 +48,9 @@ class Typist:
         kinds = {column: kind for column in texts if self._kind(column, _SAMPLE) and (kind := self._kind(column))}
         marks = {column: self._marks(column) for column, kind in kinds.items() if kind == "number"}
         orders = {column: self._orders(column) for column, kind in kinds.items() if kind == "date"}
+        for column in texts:
+            if column not in kinds:
+                self._note_spellings(column)
         for column, kind in kinds.items():
             if kind == "number":
                 self._to_number(column, marks[column] or set().union(*marks.values()))
@@ -75,6 +80,18 @@ class Typist:
         if kind is None and float(str(passed[1])) >= 0.8 * float(str(total)):
             self._note(column, f"is mostly numbers, but stays text because of {str(odd)[:40]!r}")
         return kind
+
+    def _note_spellings(self, column: str) -> None:
+        """Labels such as Dream and DREAM would be counted apart. They may be meant so, and are left as they are."""
+        first = f"FROM (SELECT {name(column)} AS v FROM {name(self.table)} LIMIT {_LABEL_ROWS}) WHERE v IS NOT NULL"
+        query = f"SELECT DISTINCT v {first} LIMIT {_MAX_LABELS + 1}"
+        labels = sorted(row[0] for row in self.connection.execute(query).fetchall())
+        seen: dict[str, str] = {}
+        for label in labels if len(labels) <= _MAX_LABELS else ():
+            other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().strip(" ."), label)
+            if other != label:
+                self._note(column, f"has both {other[:40]!r} and {label[:40]!r}, which count as different")
+                return
 
     def _marks(self, column: str) -> set[str]:
         point, comma = self._ask(column, "bool_or(point AND NOT comma), bool_or(comma AND NOT point)")

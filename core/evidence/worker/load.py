@@ -53,6 +53,8 @@ def load(
             connect(database, _MEMORY, read_only=False) as connection,
             (folder / "texts").open("w", encoding="utf-8", errors="replace") as chunks,
         ):
+            # A snapshot is short-lived, so time counts for more than space.
+            connection.execute("SET disabled_compression_methods = 'fsst,dict_fsst,zstd,alp,alprd'")
             hashes = hasher.submit(_hashes, paths)
             stager = Stager(connection, folder)
             for shown, path in paths.items():

@@ -10,6 +10,7 @@ import duckdb
 
 from disputatio.core.errors import InputError
 from disputatio.core.evidence.worker.sql import connect, literal, name
+from disputatio.core.plain import counted
 
 SHOWN_ROWS = 20
 READS_NOTHING = "The measure reads nothing from the corpus. Its number must be computed from the data."
@@ -78,8 +79,10 @@ def run_sql(snapshot: Snapshot, code: str) -> dict[str, Any]:
     output = "\n".join(lines if rows else [*lines, "[No rows.]"])
     if len(rows) == 1 and len(columns) == 1:
         return finding(rows[0][0], output, was_read=snapshot.was_read)
-    size = f"{len(rows)} rows" if len(rows) <= SHOWN_ROWS else "many rows"
-    return {"output": output, "error": f"A measure is one number, but this gave {size} of {len(columns)} columns."}
+    size = (
+        f"{counted(len(rows), 'row') if len(rows) <= SHOWN_ROWS else 'many rows'} of {counted(len(columns), 'column')}"
+    )
+    return {"output": output, "error": f"A measure is one number, but this gave {size}."}
 
 
 def finding(value: object, output: str, *, was_read: bool) -> dict[str, Any]:

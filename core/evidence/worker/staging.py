@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 from pathlib import Path
 
 import duckdb
@@ -16,12 +17,14 @@ from disputatio.core.evidence.sheets import WORKBOOK_SUFFIXES, Sheet, column_nam
 from disputatio.core.evidence.text import MAX_TEXT_BYTES
 from disputatio.core.evidence.worker.sources import is_gzipped, open_bytes, open_text
 from disputatio.core.evidence.worker.sql import Connection, columns_of, count, literal, name
+from disputatio.core.plain import counted
 
 LARGE_BYTES = 8 * 2**20  # from here on a file is first offered to DuckDB's own, stricter reader
 
 _DELIMITED, _JSON = (".csv", ".tsv", ".tab"), (".json", ".jsonl", ".ndjson")
 _MISSING = "'', 'NA', 'N/A', 'n/a', '#N/A', 'NULL', 'null', 'NaN', 'nan', '<NA>', '\\N'"
 _MAX_COLUMNS = 2_000
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt|合計):?\s*", re.IGNORECASE)
 
 
 class NotATable(Exception):
@@ -108,12 +111,7 @@ class Stager:
             found = f"row {sheet.header_row} was taken as the header" if sheet.header_row else "it has no header"
             part.notes.append(f"{part.path}: {found}.")
         with self._scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-            for number, cells in sheet.rows:
-                if len(cells) == width:
-                    writer.writerow(cells)
-                else:
-                    part.unreadable.append(number)
+            csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(_data_rows(sheet, part))
         return self._create(part, _cells(self._scratch, sheet.header, ",", has_header=False))
 
     def _from_json(self, path: Path, part: Part) -> Part:
@@ -134,6 +132,7 @@ class Stager:
         return self._read_json(part, self._scratch, "newline_delimited")
 
     def _read_json(self, part: Part, path: Path, layout: str) -> Part:
+        # DuckDB's default of a sample would drop keys, and round fractions, that first occur late in a file.
         options = (
             f"format = '{layout}', records = true, compression = {_compression(path)}, sample_size = -1,"
             "dateformat = 'iso', timestampformat = 'iso', map_inference_threshold = -1, field_appearance_threshold = 0"
@@ -145,6 +144,21 @@ class Stager:
                 self._connection.execute(f"ALTER TABLE {name(part.table)} ALTER {change}")
                 part.columns[column] = "VARCHAR"
         return part
+
+
+def _data_rows(sheet: Sheet, part: Part) -> Iterator[list[str]]:
+    """Rows of the header's width, without a closing total, which would count everything twice."""
+    width, short = len(sheet.header), 0
+    for (number, cells), following in pairwise(chain(sheet.rows, [(0, [])])):
+        if not following[0] and _TOTAL.fullmatch(cells[0]):
+            part.notes.append(f"{part.path}: row {number} was taken for a total, and left out.")
+        elif len(cells) > width or (len(cells) == 1 and width > 2 and sheet.delimiter):
+            part.unreadable.append(number)
+        else:
+            short += len(cells) < width
+            yield cells + [""] * (width - len(cells))
+    if short and sheet.delimiter:
+        part.notes.append(f"{part.path}: {counted(short, 'row')} had too few cells; the last count as missing.")
 
 
 def _file(path: Path) -> str:
