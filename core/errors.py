@@ -1,6 +1,7 @@
 """The errors that a user is meant to read, and the exit code of each way that a command can end."""
 
 from enum import IntEnum
+from os import PathLike
 
 
 class Exit(IntEnum):
@@ -20,3 +21,7 @@ class InputError(Exception):
 
 class StoreError(InputError):
     """A run or a register cannot be read or written."""
+
+
+def cannot_write(path: PathLike[str], error: OSError) -> StoreError:
+    return StoreError(f"Cannot write {path}: {error.strerror}. Free some space, or set DISPUTATIO_HOME elsewhere.")

@@ -1,0 +1,3 @@
+from disputatio.cli.main import main
+
+main()

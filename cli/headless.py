@@ -1,0 +1,92 @@
+"""A run without the console: progress on stderr as it happens, and the result on stdout."""
+
+import asyncio
+import gc
+import signal
+import sys
+import time
+from contextlib import suppress
+
+from disputatio.cli import output
+from disputatio.core.errors import Exit
+from disputatio.core.launch.session import Session
+from disputatio.core.plain import one_line
+from disputatio.core.run import events as ev
+from disputatio.core.run.recorder import Watcher
+from disputatio.core.views.markdown import report_markdown
+from disputatio.core.views.progress import last_words, progress_line
+from disputatio.core.views.report import report_of
+from disputatio.core.views.result import result_of
+
+_BAR = 24
+_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class _Printer(Watcher):
+    def __init__(self, session: Session, events: bool) -> None:
+        self._session = session
+        self._events = events
+        self._next_bar = 0.0
+        self._bar_shown = False
+
+    def emit(self, event: ev.Event) -> None:
+        if not self._events:
+            return
+        try:
+            output.result_json(ev.event_json(event), indent=None)
+        except OSError:  # the reader has gone
+            self._events = False
+            self._session.interrupt()
+
+    def on_event(self, event: ev.Event) -> None:
+        self.emit(event)
+        if line := progress_line(self._session.view, event):
+            self._say(line)
+
+    def _say(self, line: str, *, in_place: bool = False) -> None:
+        try:
+            print("\r\x1b[K" * self._bar_shown + line, end="" if in_place else "\n", file=sys.stderr, flush=True)
+        except OSError:
+            self._session.interrupt()
+        self._bar_shown = in_place
+
+    def on_progress(self, what: str, done: int, total: int | None) -> None:
+        live = sys.stderr.isatty()
+        if time.monotonic() < self._next_bar and done != total:
+            return
+        self._next_bar = time.monotonic() + (0.1 if live else 3)
+        share = min(done / total, 1) if total else None
+        bar = "" if share is None else f" [{('#' * round(share * _BAR)).ljust(_BAR, '.')}] {share:.0%}"
+        self._say(one_line(what, 46 if live else None) + bar, in_place=live)
+
+
+async def _follow(session: Session, printer: _Printer) -> None:
+    with suppress(NotImplementedError, RuntimeError, ValueError):  # Windows, or not the main thread
+        for number in _SIGNALS:
+            if signal.getsignal(number) is not signal.SIG_IGN or number == signal.SIGINT:  # respect nohup
+                asyncio.get_running_loop().add_signal_handler(number, session.interrupt)
+    await session.run(printer)
+
+
+def run_headless(session: Session, *, as_json: bool, events: bool) -> int:
+    printer = _Printer(session, events)
+    view = session.view
+    for event in session.events:
+        printer.emit(event)
+    output.tell(f"{view.card.name} · {one_line(view.title, 60)} · run {view.id}")
+    for warning in view.warnings:
+        output.tell(f"warning: {one_line(warning)}")
+    gc.freeze()  # an SDK's import makes the collector walk everything loaded so far, again and again
+    loop = asyncio.new_event_loop()
+    try:
+        loop.run_until_complete(_follow(session, printer))
+        loop.run_until_complete(loop.shutdown_asyncgens())
+    finally:
+        loop.close()  # unlike asyncio.run, this does not wait for a download's thread
+    for line in last_words(view):
+        output.tell(line)
+    if as_json:
+        output.result_json(result_of(view, session.folder), indent=None if events else 2)
+    elif not events:
+        output.result(report_markdown(report_of(view, session.folder)))
+    return Exit.BUG if view.exit_code is None else view.exit_code

@@ -1,0 +1,102 @@
+"""The `disputatio` command. Nothing slow is imported until a command needs it."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from disputatio.cli import output
+from disputatio.cli.methods import method_command
+from disputatio.core.errors import Exit, InputError
+from disputatio.core.methods.table import METHODS
+
+# Each command's module, and its line in `--help`, which is here so that `--help` loads none of them.
+_COMMANDS = {
+    "runs": ("stored", "List this project's runs."),
+    "show": ("stored", "Print a run's report."),
+    "resume": ("going_on", "Go on from where a run stopped."),
+    "fork": ("going_on", "Start a new run from a step of an earlier one."),
+    "export": ("stored", "Write a run as Markdown, JSON or one HTML page."),
+    "rm": ("stored", "Delete runs."),
+    "verify": ("verify", "Check a binding record against the files as they are now."),
+    "claims": ("claims", "The register of claims and contradictions."),
+    "doctor": ("doctor", "Check which parties answer, and show where things live."),
+    "mcp": ("serve", "Serve the methods to coding agents over stdio."),
+    "completion": ("completion", "Print a shell's completion script."),
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*METHODS, *_COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in METHODS:
+            return method_command(METHODS[cmd_name])
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"disputatio.cli.{_COMMANDS[cmd_name][0]}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Methods"):
+            formatter.write_dl([(name, spec.summary) for name, spec in METHODS.items()])
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click would exit 1, which means a finished run
+            return Exit.INTERRUPTED
+
+
+@click.group(cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="disputatio")
+@click.pass_context
+def disputatio(ctx: click.Context) -> int | None:
+    """Chair a structured disagreement between language models. With no command, open the console."""
+    if ctx.invoked_subcommand:
+        return None
+    from disputatio.cli import front
+
+    if not front.has_terminal():
+        raise click.UsageError("The console needs a terminal. Name a command to run headless.")
+    front.in_console(None)
+    return Exit.SETTLED
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    try:
+        code = disputatio.main(arguments, "disputatio", standalone_mode=False)
+    except click.ClickException as error:
+        hint = f" See `{error.ctx.command_path} --help`." if isinstance(error, click.UsageError) and error.ctx else ""
+        output.tell(f"error: {error.format_message()}{hint}")
+        return Exit.USAGE
+    except InputError as error:
+        output.tell(f"error: {error}")
+        return Exit.USAGE
+    except (click.Abort, KeyboardInterrupt):
+        return Exit.INTERRUPTED
+    except Exception as error:
+        from disputatio.core.crash import log_crash
+
+        output.tell(f"error: {log_crash(error)}")
+        return Exit.BUG
+    return code if isinstance(code, int) else Exit.SETTLED
+
+
+def main() -> NoReturn:
+    output.use_utf8()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    code = run()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):
+            stream.flush()
+    # Everything is on disk by now. A normal exit would tear down the SDKs and wait for a download's thread.
+    os._exit(code)

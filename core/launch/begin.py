@@ -1,0 +1,163 @@
+"""The three ways to get a Session. Each raises InputError, having stored and paid for nothing, or returns one."""
+
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from disputatio.core.config import load_config
+from disputatio.core.errors import InputError, StoreError, cannot_write
+from disputatio.core.launch.prepare import caveats, independence_warnings, prepare
+from disputatio.core.launch.seats import settings_anew
+from disputatio.core.launch.session import Session
+from disputatio.core.method_spec import MethodSpec
+from disputatio.core.methods.table import METHODS
+from disputatio.core.options import SETTINGS, checked_values
+from disputatio.core.run import events as ev
+from disputatio.core.run.flow import Order, card_of
+from disputatio.core.run.fork import kept_events
+from disputatio.core.run.journal import TORN_NOTE, encode, read_journal
+from disputatio.core.run.moderator import Act, Answer
+from disputatio.core.run.replay import Replay
+from disputatio.core.run.seating import reseat, seat_changes
+from disputatio.core.run.settings import Settings, family
+from disputatio.core.run.store import RunFolder, Store
+from disputatio.core.views.run_view import RunView
+
+
+def start(order: Order) -> Session:
+    prepared = prepare(order)
+    plan, settings = prepared.plan, prepared.settings
+    with ExitStack() as held:
+        folder = _new_folder(Store.of(order.cwd), held)
+        started = ev.RunStarted(
+            seq=1,
+            at=round(time.time(), 3),
+            run=folder.id,
+            card=card_of(prepared.spec),
+            title=plan.title,
+            cwd=str(order.cwd),
+            inputs=folder.put(plan.inputs.model_dump_json()),
+            settings=settings,
+            recall=prepared.order["recall"],
+            about=order.about,
+        )
+        session = _opened(folder, [started], held)
+        _warn_of_seats(session, prepared.spec)
+        for text in plan.warnings:
+            session.recorder.warn(text)
+        return session.keeping(held)
+
+
+def resume(
+    folder: RunFolder,
+    values: Mapping[str, Any] | None = None,
+    *,
+    answer: str | None = None,
+    fields: Mapping[str, str] | None = None,
+    note: str = "",
+) -> Session:
+    """`values` are settings given anew. `note` goes to all parties, unless the answer itself needs a text."""
+    with ExitStack() as held:
+        held.enter_context(folder.held())
+        contents = read_journal(folder.journal)
+        view = RunView(contents.events)
+        given = _answer(contents.events, answer, fields or {}, note)
+        if view.status == "finished":
+            if note:
+                raise InputError(f"Run {view.id} has finished. To try it with a note, use `disputatio fork`.")
+            session = Session(folder, contents.events, contents.size, held)
+            session.recorder.change(remember=view.settings.remember or bool((values or {}).get("remember")))
+            return session.keeping(held)
+        spec, settings = _anew(view, values)
+        seat_changes(view.settings, settings)
+        folder.claim()
+        session = Session(folder, contents.events, contents.size, held)
+        session.given = given
+        _go_on(session, spec, settings, "" if given and given.text else note)
+        if contents.torn:
+            session.recorder.warn(TORN_NOTE)
+        return session.keeping(held)
+
+
+def fork(source: RunFolder, at: str, values: Mapping[str, Any] | None = None, *, note: str = "") -> Session:
+    """`at` is a role, such as `lead-r2`, or a call's path."""
+    events = kept_events(read_journal(source.journal).events, at)
+    view = RunView(events)
+    spec, settings = _anew(view, values)
+    spoken = [event for event in events if isinstance(event, ev.Replied)]
+    heard = {name for event in spoken for name in (event.seat, event.role, family(event.role))}
+    fresh = [name for name in settings.seats | settings.roles if name not in heard]
+    seat_changes(view.settings, settings, fresh)
+    with ExitStack() as held:
+        folder = _new_folder(Store(source.path.parent), held)
+        events[0] = events[0].model_copy(update={"run": folder.id, "forked_from": source.id, "at": time.time()})
+        _copy_files(source, folder, events)
+        session = _opened(folder, events, held)
+        _go_on(session, spec, settings, note, fresh)
+        return session.keeping(held)
+
+
+def _new_folder(store: Store, held: ExitStack) -> RunFolder:
+    folder = store.create()
+    held.enter_context(folder.held())
+    folder.claim()
+    return folder
+
+
+def _opened(folder: RunFolder, events: Sequence[ev.Event], held: ExitStack) -> Session:
+    lines = b"".join(map(encode, events))
+    folder.write(folder.journal, lines, durable=True)
+    return Session(folder, events, len(lines), held)
+
+
+def _copy_files(source: RunFolder, folder: RunFolder, events: Sequence[ev.Event]) -> None:
+    calls = [f"calls/{event.folder}" for event in events if isinstance(event, ev.CallStarted)]
+    try:
+        for name in ("blobs", *calls):
+            if (source.path / name).is_dir():
+                shutil.copytree(source.path / name, folder.path / name)
+    except OSError as error:
+        raise cannot_write(folder.path, error) from None
+
+
+def _anew(view: RunView, values: Mapping[str, Any] | None) -> tuple[MethodSpec, Settings]:
+    card = view.started.card
+    spec = METHODS.get(card.name)
+    if spec is None or spec.version != card.version:
+        raise StoreError(f"Run {view.id} needs version {card.version} of {card.name}. Upgrade Disputatio to go on.")
+    settings = settings_anew(spec, checked_values(SETTINGS, values or {}), view.settings, load_config())
+    independence_warnings(spec, settings)
+    return spec, settings
+
+
+def _answer(events: Sequence[ev.Event], key: str | None, fields: Mapping[str, str], note: str) -> Answer | None:
+    if key is None:
+        if fields:
+            raise InputError("--set goes with --answer.")
+        return None
+    asked = Replay.of(events).question
+    if asked is None:
+        raise InputError("This run is not waiting for an answer. Resume it without --answer.")
+    answer = Answer(key=key, text=note if asked.question.option(key).needs else "", values=dict(fields))
+    asked.question.check(answer)
+    return answer
+
+
+def _warn_of_seats(session: Session, spec: MethodSpec) -> None:
+    settings = session.view.settings
+    for text in independence_warnings(spec, settings):
+        session.recorder.warn(text, degrades=True)
+    for text in caveats(settings):
+        session.recorder.warn(text)
+
+
+def _go_on(session: Session, spec: MethodSpec, settings: Settings, note: str, fresh: Sequence[str] = ()) -> None:
+    session.recorder.write(ev.RunResumed())
+    changed = settings != session.view.settings
+    reseat(session.recorder, settings, fresh)
+    if changed or fresh:
+        _warn_of_seats(session, spec)
+    if note.strip():
+        session.recorder.write(ev.ActReceived(act=Act(kind="note", text=note)))

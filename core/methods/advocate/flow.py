@@ -1,0 +1,77 @@
+"""The rules of the devil's advocate."""
+
+from itertools import count
+from typing import Annotated, Literal
+
+from disputatio.core.methods.advocate.verdict import grave, held, worst
+from disputatio.core.methods.objections.briefs import open_contradictions
+from disputatio.core.methods.objections.case import Case, case_of
+from disputatio.core.methods.objections.floor import Floor
+from disputatio.core.methods.objections.ledger import ids
+from disputatio.core.methods.objections.opening import LEAD, OPENING, STATE, known_sections, lay_out
+from disputatio.core.methods.objections.replies import Critique
+from disputatio.core.methods.objections.write_back import hand_over
+from disputatio.core.plain import counted
+from disputatio.core.run.facts import Bullets, Outcome, Paragraph
+from disputatio.core.run.flow import Flow, Order, Plan
+from disputatio.core.run.replies import Reply, steer
+from disputatio.core.run.roles import RECALLED, Role
+from disputatio.core.run.run import Run
+
+
+class Assessment(Critique):
+    conditions: Annotated[list[str], steer("What must be done before this may go ahead.")] = []
+    risks: Annotated[list[str], steer("What could still go wrong if it does.")] = []
+    verdict: Literal["APPROVE", "CONDITIONAL", "REJECT"]
+
+
+CRITIC = Role("critic", "b", Assessment, ("topic", "charge", RECALLED, "subject", *STATE), stable=4)
+
+
+async def advocate(run: Run, case: Case) -> Outcome:
+    floor = Floor(run, case, await lay_out(run, case), LEAD)
+    ledger = floor.ledger
+    for number in count(1):
+        async with run.round(number, pause=False):
+            heard = await floor.hear_critics(CRITIC, number)
+            await floor.checkpoint()
+            given = worst(reply.verdict for reply in heard.replies)
+            verdict = held(given, ledger.unsettled)
+            last = not ledger.unsettled or await run.at_cap(number)
+            if not last:
+                await floor.hear_lead()
+            floor.end_round(verdict)
+            if last:
+                break
+
+    in_place = await hand_over(run, floor.desk, write=case.write) or bool(case.topic)
+    forcing = grave(ledger.unsettled)
+    conditions = [f"{objection.id}: {objection.text}" for objection in forcing]
+    conditions += dict.fromkeys(condition for reply in heard.replies for condition in reply.conditions)
+    risks = list(dict.fromkeys(risk for reply in heard.replies for risk in reply.risks))
+    headline = f"The verdict is {verdict.lower()}, after {counted(number, 'round')}."
+    if verdict != given:
+        headline += f" Code lowered it from {given.lower()}, because of unsettled {', '.join(ids(forcing))}."
+    if not in_place:
+        headline += " It is on the revised text, which was not written back."
+    run.publish("verdict", "Verdict", Paragraph(text=f"VERDICT: {verdict}"), order=1)
+    for title, items in (("Conditions", conditions), ("Risks", risks)):
+        run.publish(title.lower(), title, *([Bullets(items=tuple(items))] if items else []))
+    run.detail(verdict=verdict, critic_verdict=given, lowered=verdict != given, conditions=conditions, risks=risks)
+    memories = open_contradictions(case.title, ledger.unsettled)
+    return Outcome(name=verdict.lower(), settled=verdict == "APPROVE", headline=headline, memories=memories)
+
+
+def plan(order: Order) -> Plan[Case]:
+    case = case_of(order, show_all=True)
+    rounds = order["max_rounds"]
+    calls: dict[Role[Reply], int] = {
+        OPENING: int(bool(case.topic)),
+        CRITIC: rounds * max(len(order["b"]), 1),
+        LEAD: rounds - 1,
+    }
+    warnings = [*case.subject.warnings, *case.material.warnings]
+    return Plan(case.title, case, calls, known_sections(case), reads=case.reads, warnings=warnings)
+
+
+FLOW = Flow(Case, plan, advocate, roles=(OPENING, CRITIC, LEAD), opposed=(("lead", "critic"),))

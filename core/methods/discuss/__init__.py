@@ -1,0 +1,23 @@
+"""A discussion to a written conclusion, under a standing critic."""
+
+from disputatio.core.method_spec import ROUNDS, MethodSpec
+from disputatio.core.methods.objections import ACTS
+from disputatio.core.options import Option
+
+SPEC = MethodSpec(
+    name="discuss",
+    summary="Reach a written conclusion on a question, under a standing critic.",
+    fits="For an open question, where you want a reasoned position and its remaining tensions on paper.",
+    package=__name__,
+    argument=Option("goal", "The question to settle.", metavar="GOAL"),
+    own_options=(
+        Option("out", "Where to save the conclusion. No file is ever overwritten.", "path", "PATH", writes=True),
+        Option("no_read", "Do not let the parties read the current repository.", "flag"),
+    ),
+    rounds=6,
+    seats=("Lead", "Critic"),
+    ledger="Objections",
+    phases=("Preflight", "Opening", ROUNDS),
+    acts=ACTS,
+    hands_to=("lift",),
+)

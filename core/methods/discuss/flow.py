@@ -1,0 +1,166 @@
+"""The rules of a discussion."""
+
+import os
+from datetime import date
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Literal
+
+from disputatio.core.errors import InputError
+from disputatio.core.evidence.workspace import relative
+from disputatio.core.methods.discuss import conclusion
+from disputatio.core.methods.material import named_files, required_text
+from disputatio.core.methods.objections.briefs import open_contradictions
+from disputatio.core.methods.objections.case import POSITION, Case
+from disputatio.core.methods.objections.floor import Floor, Heard, OnFailure
+from disputatio.core.methods.objections.opening import LEAD, OPENING, known_sections, lay_out
+from disputatio.core.methods.objections.replies import MOST_NEW, Critique, Point
+from disputatio.core.places import repository_root
+from disputatio.core.plain import counted, one_line
+from disputatio.core.run.facts import Memory, Outcome, Paragraph, Side
+from disputatio.core.run.flow import Flow, Order, Plan
+from disputatio.core.run.halts import CallFailure, Stopped
+from disputatio.core.run.replies import Reply, steer
+from disputatio.core.run.roles import READING, Role
+from disputatio.core.run.run import Run
+from disputatio.core.run.stored import Stored
+
+
+class Ready(Reply):
+    ok: bool
+
+
+class Suggestion(Point):
+    alternative: Annotated[str, steer("A better way, where you have one; else empty.")] = ""
+
+
+class Challenge(Critique):
+    objections: Annotated[list[Suggestion], steer("Strongest first.", maxItems=MOST_NEW)] = []  # type: ignore[assignment]
+    goal_settled: Annotated[bool, steer("True when what remains would not change the answer.")] = False
+    verdict: Literal["NO FURTHER OBJECTIONS", "OBJECTIONS REMAIN"]
+
+
+PREFLIGHT = Role("preflight", "b", Ready, (), effort="low", timeout=60, retries=0, corrects=False)
+CRITIC = Role("critic", "b", Challenge, LEAD.sees, stable=LEAD.stable, tools=READING)
+
+
+class Inputs(Stored):
+    case: Case
+    out: str | None  # a file or a folder; None keeps the conclusion with the run
+
+
+async def discuss(run: Run, inputs: Inputs) -> Outcome:
+    case = inputs.case
+    async with run.phase("preflight", "Preflight", pause=False):
+        await run.ask(PREFLIGHT, {}, on_failure=_give_up)
+
+    floor = None
+    try:
+        floor = Floor(run, case, await lay_out(run, case, _once_more()), LEAD, on_failure=_once_more)
+        ended_by = await _rounds(run, floor)
+    except (CallFailure, Stopped) as halt:
+        with run.aside("cut-short"):
+            cause = [f"The cause: {halt}"] if isinstance(halt, CallFailure) else []
+            await _conclude(run, inputs, floor, "error" if cause else "stopped", cause)
+        raise
+
+    floor.close()
+    await _conclude(run, inputs, floor, ended_by, [])
+    converged = ended_by != "cap"
+    position = Memory(topic=case.title, sides=(Side(statement=floor.desk.draft.current[POSITION], source="lead"),))
+    tensions = () if ended_by == "goal_settled" else open_contradictions(case.title, floor.ledger.unsettled)
+    return Outcome(
+        name="converged" if converged else "round_cap",
+        settled=converged,
+        headline=conclusion.ENDINGS[ended_by],
+        memories=(position,) * converged + tensions,
+    )
+
+
+async def _rounds(run: Run, floor: Floor) -> str:
+    for number in count(1):
+        async with run.round(number, pause=False):
+            heard = await floor.hear_critics(CRITIC, number)
+            before = floor.ledger.open
+            await floor.checkpoint()
+            moderator_opened_one = any(objection not in before for objection in floor.ledger.open)
+            ended_by = None if moderator_opened_one else convergence(heard, anything_raised=bool(floor.ledger.all))
+            if not ended_by:
+                await floor.hear_lead()
+            floor.end_round("NO FURTHER OBJECTIONS" if ended_by == "no_objections" else "OBJECTIONS REMAIN")
+            if ended_by or await run.at_cap(number):
+                break
+    return ended_by or "cap"
+
+
+def convergence(heard: Heard[Challenge], *, anything_raised: bool) -> str | None:
+    """Only the critic's reply counts. One that says that objections remain, and never named any, settles nothing."""
+    [reply] = heard.replies
+    if reply.verdict == "NO FURTHER OBJECTIONS" and not heard.objects:
+        return "no_objections"
+    if reply.goal_settled:
+        return "goal_settled"
+    if anything_raised and not heard.new and not any(response.moved for response in heard.maintained):
+        return "repeats"
+    return None
+
+
+async def _give_up(failure: CallFailure) -> None:
+    failure.kind = "failed"  # in a discussion, an unusable reply exits like any failed call
+    raise failure
+
+
+def _once_more() -> OnFailure:
+    tries = count()
+
+    async def handle(failure: CallFailure) -> None:
+        if next(tries) or failure.kind in ("passing", "too_large"):  # a passing fault has had its retries
+            await _give_up(failure)
+
+    return handle
+
+
+async def _conclude(run: Run, inputs: Inputs, floor: Floor | None, ended_by: str, cause: list[str]) -> None:
+    position, objections = (floor.desk.draft.current[POSITION], floor.ledger.all) if floor else ("", [])
+    seats = " and ".join(party.label for party in run.settings.seats.values())
+    how = [*cause, f"{counted(floor.ledger.round if floor else 0, 'round')} between {seats}."]
+    if run.degraded:
+        how.append("The run was degraded, so this is not independent confirmation.")
+    parts = conclusion.sections(position, objections, ended_by, how)
+    for part in parts:
+        run.publish(part.id, part.title, *part.blocks)
+
+    def save() -> str:
+        goal, today = inputs.case.topic, date.today()
+        text = conclusion.document(goal, parts, today, run.folder.id, cut_short=ended_by in ("error", "stopped"))
+        kept = run.folder.write("conclusion.md", text)
+        if inputs.out is None:
+            return str(kept)
+        out = run.cwd / inputs.out
+        try:
+            return str(conclusion.save(text, out / conclusion.default_name(goal, today) if out.is_dir() else out))
+        except OSError as error:
+            run.warn(f"The conclusion could not be saved at {out} ({error.strerror}), so it is kept with the run.")
+            return str(kept)
+
+    path = await run.step("conclusion", str, save)
+    run.detail(ended_by=ended_by, conclusion=path)
+    run.publish("saved", "Conclusion", Paragraph(text=f"Saved as {path}"), order=11)
+    run.say(f"The conclusion is saved as {path}")
+
+
+def plan(order: Order) -> Plan[Inputs]:
+    goal = required_text(order, "goal", "Should we split the billing service?")
+    out = None if order.read_only else os.path.expanduser(order["out"] or ".")  # noqa: PTH111 (Path's may raise)
+    if out and not (order.cwd / out).is_dir() and not (order.cwd / out).parent.is_dir():
+        raise InputError(f"--out: there is no folder {Path(out).parent}.")
+    material = named_files(order)
+    root = None if order["no_read"] else repository_root(order.cwd)
+    case = Case(topic=goal, material=material, reads=(*([relative(root, order.cwd)] if root else []), *material.named))
+    rounds = order["max_rounds"]
+    calls: dict[Role[Reply], int] = {PREFLIGHT: 1, OPENING: 1, CRITIC: rounds, LEAD: rounds}
+    inputs = Inputs(case=case, out=out)
+    return Plan(one_line(goal, 80), inputs, calls, known_sections(case), case.reads, "both", material.warnings)
+
+
+FLOW = Flow(Inputs, plan, discuss, roles=(PREFLIGHT, OPENING, CRITIC, LEAD), opposed=(("lead", "critic"),))

@@ -1,0 +1,16 @@
+"""Strong inference: a cause found by eliminating its rivals."""
+
+from disputatio.core.method_spec import MethodSpec
+from disputatio.core.options import CORPUS, Option
+
+SPEC = MethodSpec(
+    name="infer",
+    summary="Find a cause by eliminating rivals.",
+    fits="For a bug, an outage or a slowdown whose cause is unknown.",
+    package=__name__,
+    argument=Option("problem", "The fault to explain.", metavar="PROBLEM"),
+    own_options=(*CORPUS,),
+    rounds=10,
+    seats=("Experimenter", "Theorist"),
+    ledger="Hypotheses",
+)

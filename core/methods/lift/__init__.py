@@ -1,0 +1,21 @@
+"""Two sealed solutions, then a rule for when each is right."""
+
+from disputatio.core.method_spec import MethodSpec
+from disputatio.core.options import CORPUS, Option
+
+SPEC = MethodSpec(
+    name="lift",
+    summary="Two sealed solutions, then a rule for when each is right.",
+    fits="For a question that sensible people would decide differently, and that no one experiment settles.",
+    package=__name__,
+    argument=Option("question", "The question to decide.", metavar="QUESTION"),
+    own_options=(
+        *CORPUS,
+        Option("max_lift_attempts", "How often the architect may try.", "int", "N", default=2, minimum=1),
+    ),
+    rounds=2,
+    seats=("Seat A", "Seat B"),
+    ledger="Divergences",
+    phases=("Contract", "Sealed", "Mapped", "Adjudicated", "Preserved", "Lifted"),
+    hands_to=("infer", "advocate", "loop"),
+)

@@ -1,0 +1,134 @@
+"""What a method tells the views. They draw these without knowing any method's rules."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from disputatio.core.run.stored import Stored
+
+Tone = Literal["open", "pending", "good", "bad", "warn", "muted"]
+LEDGER_ORDER = 50
+
+
+class Paragraph(Stored):
+    """One line in the product's own voice. Long outside text belongs in a `Quote`."""
+
+    kind: Literal["paragraph"] = "paragraph"
+    text: str
+
+
+class Quote(Stored):
+    kind: Literal["quote"] = "quote"
+    text: str
+
+
+class Bullets(Stored):
+    kind: Literal["bullets"] = "bullets"
+    items: tuple[str, ...]
+
+
+class Pairs(Stored):
+    kind: Literal["pairs"] = "pairs"
+    items: tuple[tuple[str, str], ...]
+
+
+class Table(Stored):
+    kind: Literal["table"] = "table"
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+class Code(Stored):
+    kind: Literal["code"] = "code"
+    text: str
+    language: str = ""
+
+
+class Check(Stored):
+    label: str
+    passed: bool | None
+    note: str = ""
+
+
+class Checklist(Stored):
+    kind: Literal["checklist"] = "checklist"
+    items: tuple[Check, ...]
+
+
+class Mark(Stored):
+    """A threshold: values that satisfy `op value` count as `tone`."""
+
+    op: Literal["<", "<=", ">", ">=", "==", "!="]
+    value: float
+    label: str
+    tone: Tone
+
+
+class Gauge(Stored):
+    """A number against its thresholds."""
+
+    kind: Literal["gauge"] = "gauge"
+    label: str = ""
+    value: float | None
+    marks: tuple[Mark, ...]
+
+
+Block = Annotated[Paragraph | Quote | Bullets | Pairs | Table | Code | Checklist | Gauge, Field(discriminator="kind")]
+
+
+class Section(Stored):
+    """A part of the report, and a board in the console. A later one with the same id replaces it."""
+
+    id: str
+    title: str
+    blocks: tuple[Block, ...]
+    order: int = 10  # below LEDGER_ORDER it comes before the ledger
+
+
+class Entry(Stored):
+    """A row of the ledger: an objection, a divergence, a prediction or a hypothesis."""
+
+    id: str
+    text: str
+    status: str
+    tone: Tone
+    rank: str = ""  # its severity or type
+    evidence: str = ""  # a few words on what code checked
+    gauge: Gauge | None = None
+    flag: str = ""  # a word shown beside the status, such as "deadlock"
+    settled: bool = False
+    group: str = ""  # tells entries apart where ids start again, as in each round
+    data: dict[str, Any] = {}  # more keys for this entry in the JSON result
+
+
+class Side(Stored):
+    statement: str
+    source: str
+    confidence: float = 0.5
+    when: str = ""  # the condition under which it holds
+    evidence: tuple[str, ...] = ()
+
+
+class Memory(Stored):
+    """What `--remember` files: one side is a claim, more are a contradiction, and conditions make a mirror pair."""
+
+    topic: str
+    sides: tuple[Side, ...]
+
+
+class Outcome(Stored):
+    name: str
+    settled: bool  # decides between exit 0 and exit 1
+    headline: str  # the result in a sentence or two; the report opens with it
+    memories: tuple[Memory, ...] = ()
+
+
+class Card(Stored):
+    """The part of a method's declaration that views need, kept so that they never ask the method."""
+
+    name: str
+    version: int
+    seats: tuple[str, str]
+    ledger: str
+    phases: tuple[str, ...]
+    acts: tuple[str, ...]

@@ -1,0 +1,57 @@
+"""What a method gives the engine: how to check an order, and how to run it."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from disputatio.core.method_spec import MethodSpec
+from disputatio.core.run.facts import Card, Outcome
+from disputatio.core.run.replies import Reply
+from disputatio.core.run.roles import Role
+from disputatio.core.run.settings import Independence
+from disputatio.core.run.stored import Stored
+
+if TYPE_CHECKING:
+    from disputatio.core.run.run import Run
+
+Inputs = TypeVar("Inputs", bound=Stored)
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for. A flow's `plan` gets it with every option present and `max_rounds` settled."""
+
+    method: str
+    values: Mapping[str, Any]
+    cwd: Path = field(default_factory=Path.cwd)
+    texts: Mapping[str, str] = field(default_factory=dict)  # material that is in no file, by name; "-" is stdin
+    about: str = ""  # the contradiction in the register that the run works on
+    read_only: bool = False  # nothing may be written among the user's files
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+
+@dataclass(frozen=True)
+class Plan(Generic[Inputs]):
+    title: str
+    inputs: Inputs  # stored with the run: all that `Flow.run` gets, now and on a resume
+    calls: Mapping[Role[Reply], int]  # the most times that each role is asked
+    material: Mapping[str, str]  # the sections known at the start, for `--dry-run` and the check of size
+    reads: Sequence[str] = ()  # what tools may read; empty when no role gets any
+    independence: Independence = "optional"
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Flow(Generic[Inputs]):
+    inputs: type[Inputs]
+    plan: Callable[[Order], Plan[Inputs]]  # calls no model and writes nothing; raises InputError
+    run: Callable[["Run", Inputs], Awaitable[Outcome]]
+    roles: tuple[Role[Reply], ...]
+    opposed: tuple[tuple[str, str], ...] = ()  # roles that lose independence if `--role` gives them one model
+
+
+def card_of(spec: MethodSpec) -> Card:
+    return Card(**{name: getattr(spec, name) for name in Card.model_fields})

@@ -1,0 +1,277 @@
+"""The Run that a method talks to.
+
+A flow is run again from its start on every resume. Whatever is not repeatable must therefore be a step (`ask`, `step`,
+`consult`), which returns its recorded result at once; facts (`say`, `enter`, `publish`...) are written only once. Keys
+are paths, so parallel branches need names or scopes that differ, and ids are handed out after `together` returns.
+"""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, asynccontextmanager
+from functools import cache
+from pathlib import Path
+from types import NoneType
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from disputatio.core.evidence.tool import Tool
+from disputatio.core.method_spec import ROUNDS, MethodSpec
+from disputatio.core.options import checked_values
+from disputatio.core.parties.protocol import OnProgress
+from disputatio.core.run import events as ev
+from disputatio.core.run.calls import Call, Caller
+from disputatio.core.run.chair import ApplyAct, Chair
+from disputatio.core.run.facts import Block, Entry, Outcome, Section
+from disputatio.core.run.flow import Order, card_of
+from disputatio.core.run.halts import CallFailure, Halt, Stopped
+from disputatio.core.run.moderator import STOP, Act, Answer, Choice, Question
+from disputatio.core.run.prompts import UndeclaredSection
+from disputatio.core.run.recorder import Recorder
+from disputatio.core.run.replies import Reply
+from disputatio.core.run.roles import RECALLED, Role
+from disputatio.core.run.schema import Hints
+from disputatio.core.run.scope import Scope, current, entered
+from disputatio.core.run.settings import Independence, Mode, Settings
+from disputatio.core.run.store import RunFolder
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Reply)
+
+_GO_ON = (Choice(key="continue", label="Go on"), STOP)
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+class Run:
+    def __init__(self, recorder: Recorder, chair: Chair, caller: Caller, methods: Mapping[str, MethodSpec]) -> None:
+        self._recorder = recorder
+        self._state = recorder.state
+        self._chair = chair
+        self._caller = caller
+        self._methods = methods
+        self._asked_since_pause = False
+        self.cleanup = AsyncExitStack()  # closed when the run ends, however it ends
+        self.recalled = ""
+        self.before_call: Callable[[], Awaitable[None]] | None = None
+
+    @property
+    def folder(self) -> RunFolder:
+        return self._recorder.folder
+
+    @property
+    def cwd(self) -> Path:
+        """The folder in which the run was started; its paths are relative to that."""
+        return Path(self._state.started.cwd)
+
+    @property
+    def settings(self) -> Settings:
+        """As they are now, not as they were at this point of the flow: branch on them only inside a `step`."""
+        return self._state.settings
+
+    @property
+    def degraded(self) -> bool:
+        """As for `settings`."""
+        return self._state.degraded
+
+    @property
+    def max_rounds(self) -> int:
+        """For showing. `at_cap` decides."""
+        return current.get().cap or self.settings.max_rounds
+
+    @property
+    def progress(self) -> OnProgress:
+        return self._recorder.watcher.on_progress
+
+    def files_read(self) -> list[str]:
+        """What tools have shown to calls in the current scope."""
+        here = current.get().key("")
+        return sorted({path for use in self._state.reads if use.key.startswith(here) for path in use.paths})
+
+    # Steps
+
+    async def ask(
+        self,
+        role: Role[R],
+        sections: Mapping[str, str],
+        *,
+        suffix: str = "",
+        seat: str = "",
+        facts: Mapping[str, Any] | None = None,
+        hints: Hints | None = None,
+        check: Callable[[R], None] | None = None,
+        tools: Sequence[Tool] = (),
+        files: Sequence[str] = (),
+        read_root: Path | None = None,
+        on_failure: Callable[[CallFailure], Awaitable[None]] | None = None,
+    ) -> R:
+        """Have a party play a role. `check` raises BadReply for what a schema cannot hold.
+
+        `files` names the files whose text is in `sections`. When the call fails, the moderator is asked what to do; or
+        else `on_failure` is, which returns to have the call made again, or raises.
+        """
+        name = f"{role.name}-{suffix}" if suffix else role.name
+        key = self._recorder.key(name)
+        if undeclared := {tool.name for tool in tools} - set(role.tools):
+            raise UndeclaredSection(f"{name} may not use {', '.join(sorted(undeclared))}")
+        self._asked_since_pause = True
+        if recorded := self._state.replies.get(key):
+            return role.reply.model_validate(recorded.reply)
+        if self.before_call:
+            await self.before_call()
+        shown = {**sections, RECALLED: self.recalled} if RECALLED in role.sees else sections
+        method = current.get().method
+        root = read_root or self.cwd
+        call = Call(key, method, role, name, seat or role.seat, shown, facts or {}, hints, check, tools, files, root)
+        return await self._caller.reply(call, on_failure)
+
+    async def step(self, name: str, kind: type[T], work: Callable[[], Awaitable[T] | T]) -> T:
+        """Do something that is not repeatable, once. `kind` is any type that pydantic can store."""
+        key = self._recorder.key(name)
+        if key not in self._state.values:
+            with self._chair.working():
+                result = work()
+                value = await result if inspect.isawaitable(result) else result
+            self._recorder.write(ev.Recorded(key=key, value=_adapter(kind).dump_python(value, mode="json")))
+        stored: T = _adapter(kind).validate_python(self._state.values[key].value)
+        return stored
+
+    async def consult(
+        self, name: str, question: Question, *, default: str, modes: Sequence[Mode] = (), if_present: bool = False
+    ) -> Answer:
+        """Ask the moderator in these `modes`, and with `if_present` whenever there is one. Else take `default`."""
+        key = self._recorder.key(name)
+        if key not in self._state.answers:
+            if self.settings.mode in modes or (if_present and self._chair.attended) or self._chair.has_answer(key):
+                await self._chair.put(key, question)
+            else:
+                self._recorder.write(ev.Answered(key=key, answer=Answer(key=default, by="default")))
+        return self._state.answers[key].answer
+
+    async def insist(self, name: str, question: Question) -> Answer | None:
+        """Ask about the present rather than the flow, in any mode. It is not replayed; headless, the run halts."""
+        return await self._chair.put(name, question)
+
+    async def offer(self, name: str, question: Question) -> Answer | None:
+        """As `insist`, but with nobody in the chair there is no answer."""
+        return await self._chair.put(name, question) if self._chair.attended else None
+
+    async def at_cap(self, rounds_done: int) -> bool:
+        return await self.step("cap", bool, lambda: rounds_done >= self.max_rounds)
+
+    async def checkpoint(self, name: str, apply: ApplyAct, announce: Callable[[], None]) -> None:
+        """A place where the moderator's acts on the ledger take effect. `announce` writes the facts of each."""
+        await self._chair.checkpoint(name, apply, announce)
+
+    async def together(self, *branches: Awaitable[T]) -> list[T]:
+        """Run branches at once. All of them finish before one's failure or question halts the run."""
+        group = self._recorder.key("together")
+
+        async def in_lane(index: int, branch: Awaitable[T]) -> T:
+            with entered(lanes={**current.get().lanes, group: index}):
+                return await branch
+
+        tasks = [asyncio.ensure_future(in_lane(index, branch)) for index, branch in enumerate(branches)]
+        await asyncio.gather(*tasks, return_exceptions=True)
+        if errors := [error for task in tasks if (error := task.exception())]:
+            raise min(errors, key=_urgency)
+        return [task.result() for task in tasks]
+
+    # Structure
+
+    def scope(self, name: str) -> AbstractContextManager[Scope]:
+        return entered(path=self._recorder.key(name))
+
+    def aside(self, name: str) -> AbstractContextManager[object]:
+        """A scope for what a flow does on its way out after a halt. A resume does not take it for the flow's past."""
+        return self.scope(f"{name}-{self._state.resumes}")
+
+    @asynccontextmanager
+    async def phase(
+        self, name: str, title: str, *, pause: bool = True, round: int | None = None
+    ) -> AsyncIterator[None]:
+        """A scope that shows on the timeline. With `pause`, interactive mode asks at its end whether to go on."""
+        depth = current.get().depth
+        with entered(path=self._recorder.key(name), depth=depth + 1) as here:
+            self._recorder.once("begin", ev.PhaseStarted(path=here.path, title=title, depth=depth, round=round))
+            yield
+            self._recorder.once("end", ev.PhaseEnded(path=here.path))
+            if pause and self._asked_since_pause:
+                self._asked_since_pause = False
+                question = Question(text=f"{title} is done.", options=_GO_ON)
+                await self.consult("go-on", question, default="continue", modes=("interactive",))
+
+    def round(self, number: int, *, pause: bool = True) -> AbstractAsyncContextManager[None]:
+        return self.phase(f"r{number}", ROUNDS.format(n=number), pause=pause, round=number)
+
+    async def inner(self, method: str, values: Mapping[str, Any], texts: Mapping[str, str] | None = None) -> Outcome:
+        """Run another method inside this one, with its own ledger and cap. InputError if it refuses the order."""
+        path = self._recorder.key(method)
+        with entered(method=method, path=path, within=path, cap=self._methods[method].rounds):
+            inputs = await self._planned(method, values, texts)
+            outcome = await self._methods[method].flow().run(self, inputs)
+            self.say(f"{method}: {outcome.name}. {outcome.headline}")
+            return outcome
+
+    async def switch(self, method: str, values: Mapping[str, Any], texts: Mapping[str, str] | None = None) -> Outcome:
+        """Go on as another method; call it outside any phase, and return its outcome as the flow's own."""
+        spec = self._methods[method]
+        with entered(method=method, path=self._recorder.key(method)):
+            inputs = await self._planned(method, values, texts)
+            if not current.get().within:
+                await self.step("own-cap", NoneType, lambda: self._recorder.change(max_rounds=spec.rounds))
+                self._recorder.once("switch", ev.MethodSwitched(card=card_of(spec)))
+            return await spec.flow().run(self, inputs)
+
+    async def _planned(self, method: str, values: Mapping[str, Any], texts: Mapping[str, str] | None) -> Any:
+        spec = self._methods[method]
+        flow = spec.flow()
+
+        def plan() -> str:
+            complete = checked_values(spec.options, {"max_rounds": spec.rounds, **values})
+            return self.folder.put(flow.plan(Order(method, complete, self.cwd, texts or {})).inputs.model_dump_json())
+
+        return flow.inputs.model_validate_json(self.folder.get(await self.step("inputs", str, plan)))
+
+    # Facts
+
+    def say(self, text: str) -> None:
+        self._recorder.once("say", ev.Said(text=text))
+
+    def warn(self, text: str, *, degrades: bool = False) -> None:
+        self._recorder.warn(text, degrades=degrades)
+
+    def enter(self, entry: Entry, by: str, move: str, reason: str = "", blocks: Sequence[Block] = ()) -> None:
+        """Put an entry in the ledger as it now stands, and add to its thread who did what, and why."""
+        change = ev.EntryChanged(entry=entry, by=by, move=move, reason=reason, blocks=tuple(blocks))
+        self._recorder.once(f"entry:{entry.id}", change)
+
+    def publish(self, id: str, title: str, *blocks: Block, order: int = 10) -> None:
+        """Publish as you go, and an interim report has what exists so far. No blocks takes the section away."""
+        self._recorder.once(
+            f"section:{id}", ev.Published(section=Section(id=id, title=title, blocks=blocks, order=order))
+        )
+
+    def detail(self, **details: Any) -> None:
+        self._recorder.once("details", ev.DetailsSet(details=details))
+
+    def revise(self, label: str, diff: str) -> None:
+        self._recorder.once("revision", ev.Revised(label=label, diff=diff))
+
+    def note(self, text: str, by: str) -> None:
+        """A note for all parties, as if from the moderator."""
+        self._recorder.once("note", ev.ActReceived(act=Act(kind="note", text=text, by=by)))
+
+    def require(self, independence: Independence) -> None:
+        self._recorder.change(independence=independence)
+
+
+def _urgency(error: BaseException) -> int:
+    """Our own bug first, then a failure, then a stop, then a question."""
+    if not isinstance(error, Halt):
+        return 0
+    return 1 if isinstance(error, CallFailure) else 2 if isinstance(error, Stopped) else 3

@@ -1,0 +1,56 @@
+"""The JSON result. Scripts rely on these keys: add to them, and never rename one."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from disputatio.core.run.moderator import Question
+from disputatio.core.run.store import RunFolder
+from disputatio.core.views.run_view import RunView
+from disputatio.core.views.transcript import Tally
+
+RESULT_FORMAT = 1
+
+
+def _usage(tally: Tally) -> dict[str, Any]:
+    return {
+        "calls": tally.calls,
+        "input_tokens": tally.input_tokens,
+        "output_tokens": tally.output_tokens,
+        "cost_usd": None if tally.cost is None else round(tally.cost, 6),
+    }
+
+
+def _question(question: Question) -> dict[str, Any]:
+    return {
+        "text": question.text,
+        "options": [option.model_dump(exclude_defaults=True) for option in question.options],
+        "form": [field.model_dump(mode="json") for field in question.form],
+    }
+
+
+def result_of(view: RunView, folder: RunFolder) -> dict[str, Any]:
+    entries = [thread.entry for thread in view.ledger]
+    return {
+        "format": RESULT_FORMAT,
+        "run": view.id,
+        "method": view.card.name,
+        "title": view.title,
+        "started_at": datetime.fromtimestamp(view.started.at, UTC).isoformat(timespec="seconds"),
+        "status": view.status,
+        "outcome": view.outcome.name if view.outcome else None,
+        "headline": view.outcome.headline if view.outcome else None,
+        "exit_code": view.exit_code,
+        "rounds": view.rounds,
+        "degraded": view.degraded,
+        "warnings": list(view.warnings),
+        "seats": {seat: party.label for seat, party in view.settings.seats.items()},
+        "ledger": [{"id": entry.id, "text": entry.text, "status": entry.status, **entry.data} for entry in entries],
+        "usage": _usage(view.transcript.own),
+        "inherited_usage": _usage(view.transcript.inherited) if view.started.forked_from else None,
+        "forked_from": view.started.forked_from,
+        "question": _question(view.question) if view.question else None,
+        "error": view.error.model_dump() if view.error else None,
+        "details": view.details,
+        "dir": str(folder.path),
+        "report": str(folder.report),
+    }
