@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest.register_assert_rewrite("tests.support")
+
 settings.register_profile(
     "quick", max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -34,3 +36,22 @@ def project(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def server(home, monkeypatch):
+    """The stand-in model server, seated through the environment: A is anthropic and B is openai."""
+    from tests.support.server import ModelServer
+
+    monkeypatch.setattr("disputatio.core.run.turns.BACKOFF", 0.0)
+    with ModelServer() as running:
+        for name, value in running.env().items():
+            monkeypatch.setenv(name, value)
+        yield running
+
+
+@pytest.fixture
+def cli():
+    from tests.support.product import cli
+
+    return cli

@@ -1,0 +1,66 @@
+"""Scripted replies for the methods over objections."""
+
+PLAN = """# Move orders to the new database
+
+1. Copy the orders table overnight.
+2. Build the index on the live table.
+3. Switch the application over.
+4. Drop the old table.
+"""
+
+
+def point(text="There is no way back after step 4.", severity="high", quote=None, **more):
+    return {"text": text, "severity": severity, "quote": quote, "citation": None, "repeats": None, **more}
+
+
+def critic(*points, verdict="DISPUTE REMAINS", moved=True, **stances):
+    """`critic(point(), O1="maintain")`"""
+    responses = [
+        {"id": id, "stance": stance, "moved": moved, "reason": f"Why I {stance} {id}."}
+        for id, stance in stances.items()
+    ]
+    return {"responses": responses, "objections": list(points), "verdict": verdict}
+
+
+def agrees(**stances):
+    return critic(verdict="AGREEMENT", **stances)
+
+
+def lead(*edits, moved=True, **rulings):
+    """`lead(edit("old", "new"), O1="concede")`"""
+    ruled = [
+        {"id": id, "ruling": ruling, "moved": moved, "reason": f"Why I {ruling} {id}."}
+        for id, ruling in rulings.items()
+    ]
+    return {"rulings": ruled, "edits": list(edits)}
+
+
+def edit(old, new, path="plan.md"):
+    return {"path": path, "old": old, "new": new}
+
+
+KEEP_A_WEEK = edit("Drop the old table.", "Keep the old table for a week, then drop it.")
+
+AGREEMENT = {
+    "debate/critic-r1": critic(
+        point(severity="critical", quote="Drop the old table"),
+        point("The index build blocks writes.", quote="on the live table"),
+    ),
+    "debate/lead-r1": lead(KEEP_A_WEEK, O1="concede", O2="rebut"),
+    "debate/critic-r2": agrees(O1="satisfied", O2="withdraw"),
+}
+
+# O1 is stuck after round 2. Round 3 agrees if it was upheld or left alone.
+DEADLOCK = {
+    "debate/critic-r1": critic(point("The index build blocks writes.", quote="on the live table")),
+    "debate/lead-r1": lead(O1="rebut"),
+    "debate/critic-r2": critic(O1="maintain", moved=False),
+    "debate/lead-r2": lambda request: lead(O1="concede" if "upheld" in request.text else "rebut", moved=False),
+    "debate/critic-r3": lambda request: agrees() if "(dismissed)" in request.text else agrees(O1="satisfied"),
+}
+
+
+def arrange(server, folder, replies=AGREEMENT):
+    (folder / "plan.md").write_text(PLAN)
+    server.script(replies)
+    return ["debate", "plan.md"]
