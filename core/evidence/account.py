@@ -1,8 +1,12 @@
 """What a corpus holds and what was left out of it: for the journal, for prompts and for the user."""
 
+import re
+
 from pydantic import BaseModel, ConfigDict
 
 from disputatio.core.plain import counted, one_line
+
+NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL\(.*\)")  # of DuckDB's types
 
 _OUTLINE_CHARS = 40_000
 _LISTED = 10
@@ -27,11 +31,11 @@ class UnreadableRows(Frozen):
 
 
 class Account(Frozen):
-    tables: list[Table]
-    skipped: dict[str, str]  # path -> reason
-    unreadable: list[UnreadableRows]
-    notes: list[str]  # choices made in reading, such as which row is the header
-    hashes: dict[str, str]  # path -> SHA-256, for each file that was loaded
+    tables: list[Table] = []
+    skipped: dict[str, str] = {}  # path -> reason
+    unreadable: list[UnreadableRows] = []
+    notes: list[str] = []  # choices made in reading, such as which row is the header
+    hashes: dict[str, str] = {}  # path -> SHA-256, for each file that was loaded
 
     def outline(self) -> str:
         """For prompts: the schema, row counts and a few rows."""
@@ -45,19 +49,17 @@ class Account(Frozen):
 
     def summary(self) -> str:
         """One line for the user."""
-        tables = _some([f"{table.name} ({counted(table.rows, 'row')})" for table in self.tables])
+        tables = some([f"{table.name} ({counted(table.rows, 'row')})" for table in self.tables])
         return f"Loaded {counted(len(self.hashes), 'file')}: {tables}"
 
     def warnings(self) -> list[str]:
         """Skipped files, unreadable rows and notes, a line each; long lists are counted."""
         lines = []
         if self.skipped:
-            reasons = _some([f"{path} ({reason})" for path, reason in self.skipped.items()])
+            reasons = some([f"{path} ({reason})" for path, reason in self.skipped.items()])
             lines.append(f"Skipped {counted(len(self.skipped), 'file')}: {reasons}")
         if self.unreadable:
-            places = _some(
-                [f"{rows.count:,} in {rows.path} (first at row {rows.first[0]})" for rows in self.unreadable]
-            )
+            places = some([f"{rows.count:,} in {rows.path} (first at row {rows.first[0]})" for rows in self.unreadable])
             lines.append(f"{counted(sum(rows.count for rows in self.unreadable), 'row')} could not be read: {places}")
         lines += self.notes[:_LISTED]
         if len(self.notes) > _LISTED:
@@ -69,15 +71,19 @@ class Account(Frozen):
         return sorted({path for path, _ in self.hashes.items() ^ earlier.hashes.items()})
 
 
-def _outline(table: Table) -> str:
-    def quoted(column: str) -> str:
-        return column if column.isidentifier() else '"' + column.replace('"', '""') + '"'
+def quoted(column: str) -> str:
+    return '"' + column.replace('"', '""') + '"'
 
-    columns = ", ".join(f"{quoted(column)} {one_line(kind, 400)}" for column, kind in table.columns.items())
+
+def _outline(table: Table) -> str:
+    columns = ", ".join(
+        f"{column if column.isidentifier() else quoted(column)} {one_line(kind, 400)}"
+        for column, kind in table.columns.items()
+    )
     rows = [" | ".join("NULL" if cell is None else one_line(cell) for cell in row) for row in table.sample]
-    heading = f"Table {table.name}: {counted(table.rows, 'row')}, from {_some(table.paths)}"
+    heading = f"Table {table.name}: {counted(table.rows, 'row')}, from {some(table.paths)}"
     return "\n".join([heading, f"Columns: {columns}", "First rows:", *rows])
 
 
-def _some(items: list[str]) -> str:
+def some(items: list[str]) -> str:
     return ", ".join(items[:_LISTED]) + (f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else "")

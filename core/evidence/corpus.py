@@ -43,9 +43,6 @@ class Corpus:
         except OSError as error:
             raise cannot_write(folder.parent, error) from error
 
-    def outline(self) -> str:
-        return self.account.outline()
-
     def is_stale(self) -> bool:
         """Whether a file was written, added or removed since the load. No file is read."""
         try:
@@ -66,7 +63,7 @@ class Corpus:
 def find_corpus(patterns: Sequence[str], cwd: Path) -> list[Path]:
     """The files that would be loaded, or an InputError when there is nothing. Quick: it loads none of them."""
     workspace = _find(patterns, cwd)
-    return [workspace.cwd / path for path in workspace.files()]
+    return [(workspace.cwd / path).resolve() for path in workspace.files()]
 
 
 async def load_corpus(

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from disputatio.core.errors import InputError
@@ -18,11 +18,14 @@ SEARCH_SECONDS = 10.0
 Arguments = dict[str, Any]
 
 
-def reading_tools(workspace: Readable) -> tuple[Tool, ...]:
+def reading_tools(workspace: Readable | Callable[[], Awaitable[Readable]]) -> tuple[Tool, ...]:
+    """Over a workspace, or over whichever one a function gives at each use."""
+
     def tool(name: str, work: Callable[[Readable, Arguments], ToolResult], about: str, **properties: Arguments) -> Tool:
         async def use(arguments: Arguments) -> ToolResult:
+            files = await workspace() if callable(workspace) else workspace
             try:
-                return await asyncio.to_thread(work, workspace, arguments)
+                return await asyncio.to_thread(work, files, arguments)
             except InputError as error:
                 return ToolResult(str(error), f"{name} failed: {error}", failed=True)
 

@@ -10,20 +10,11 @@ import time
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from disputatio.core import places
 from disputatio.core.errors import InputError
 from disputatio.core.evidence.corpus import find_corpus, load_corpus, remove_abandoned_snapshots
-from disputatio.core.evidence.measures import (
-    Condition,
-    Measure,
-    can_both_hold,
-    check_examples,
-    corpus_tools,
-    run_measure,
-)
+from disputatio.core.evidence.measures import check_examples, corpus_tools, run_measure
 from disputatio.core.evidence.worker.script import run_script
 from disputatio.core.evidence.worker.sealed import READS_NOTHING, Snapshot, run_sql
 
@@ -57,13 +48,13 @@ def attempt(corpus):
 
 async def test_the_penguins_reverse_by_species(corpus):
     query = "SELECT corr(bill_length_mm, bill_depth_mm) FROM records WHERE species LIKE '{}'"
-    measures = [Measure(language="SQL", code=query.format(each)) for each in ("%", "Adelie", "Chinstrap", "Gentoo")]
+    measures = [("sql", query.format(each)) for each in ("%", "Adelie", "Chinstrap", "Gentoo")]
     script = "import statistics\nrows = sql('FROM records WHERE bill_length_mm > 0')\n"
     script += "statistics.correlation([r['bill_length_mm'] for r in rows], [r['bill_depth_mm'] for r in rows])"
-    measures.append(Measure(language="python", code=script))
-    results = await asyncio.gather(*(run_measure(corpus, measure) for measure in measures))
+    measures.append(("python", script))
+    results = await asyncio.gather(*(run_measure(corpus, *measure) for measure in measures))
     assert [round(result.value, 3) for result in results] == [-0.235, 0.391, 0.654, 0.643, -0.235]
-    assert "Table records: 344 rows" in corpus.outline()
+    assert "Table records: 344 rows" in corpus.account.outline()
     assert corpus.account.hashes["data/penguins.csv"] == hashlib.sha256(PENGUINS.read_bytes()).hexdigest()
 
 
@@ -126,7 +117,7 @@ def test_a_measure_cannot_write_stray_or_connect(attempt, corpus, project, write
 
 @pytest.mark.parametrize("language", ENDLESS)
 async def test_a_measure_is_stopped_in_time(corpus, language):
-    result = await run_measure(corpus, Measure(language=language, code=ENDLESS[language]), timeout=0.7)
+    result = await run_measure(corpus, language, ENDLESS[language], timeout=0.7)
     assert (result.value, "timed out" in result.error) == (None, True)
 
 
@@ -136,12 +127,12 @@ async def test_memory_is_capped(corpus):
         ("sql", "SELECT length(repeat(species, 150000000)) FROM records LIMIT 1"),
         ("python", "len('x' * (len(sql('FROM lines')) * 300_000_000))"),
     ]:
-        result = await run_measure(corpus, Measure(language=language, code=code), memory=2**29)
+        result = await run_measure(corpus, language, code, memory=2**29)
         assert "memory" in result.error.lower()
 
 
 async def test_the_tool_shows_a_few_rows(corpus):
-    tools = {tool.name: tool for tool in corpus_tools(corpus)}
+    tools = {tool.name: tool for tool in corpus_tools(lambda: asyncio.sleep(0, corpus))}
     assert list(tools) == ["list_files", "read_file", "search", "measure"]
     rows = await tools["measure"].use({"language": "sql", "code": "SELECT species, year FROM records"})
     assert not rows.failed
@@ -176,7 +167,7 @@ async def test_a_snapshot_stands_while_the_files_change(corpus, project, write):
         assert fresh.is_stale()
     assert not fresh.database.parent.exists()
     assert progress[0][0] == 0 < progress[-1][0] == progress[-1][1]
-    assert (await run_measure(corpus, Measure(language="sql", code="SELECT count(*) FROM lines"))).value == 3
+    assert (await run_measure(corpus, "sql", "SELECT count(*) FROM lines")).value == 3
 
 
 async def test_a_corpus_with_nothing_in_it_is_refused(project, write):
@@ -214,10 +205,10 @@ def test_a_killed_process_leaves_no_worker_and_no_snapshot(write):
     program = """
 import asyncio, pathlib
 from disputatio.core.evidence.corpus import load_corpus
-from disputatio.core.evidence.measures import Measure, run_measure
+from disputatio.core.evidence.measures import run_measure
 corpus = asyncio.run(load_corpus(["a.csv"], pathlib.Path()))
 print(corpus.database, flush=True)
-asyncio.run(run_measure(corpus, Measure(language="python", code="while True: pass"), 120))
+asyncio.run(run_measure(corpus, "python", "while True: pass", 120))
 """
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True) as parent:
         try:
@@ -231,12 +222,3 @@ asyncio.run(run_measure(corpus, Measure(language="python", code="while True: pas
     eventually(lambda: not any(map(is_running, workers)))
     remove_abandoned_snapshots()
     assert list((places.cache_dir() / "snapshots").iterdir()) == []
-
-
-conditions = st.builds(Condition, op=st.sampled_from(["<", "<=", ">", ">=", "==", "!="]), value=st.integers(-1, 1))
-
-
-@given(conditions, conditions)
-def test_conditions_can_both_hold_when_some_number_meets_both(first, second):
-    numbers = [half / 2 for half in range(-4, 5)]
-    assert can_both_hold(first, second) == any(first.holds(number) and second.holds(number) for number in numbers)

@@ -1,0 +1,72 @@
+"""Asking a role for measures and taking them. One that fails goes back to the same role with its error."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from disputatio.core.methods.measuring.bench import Bench
+from disputatio.core.methods.measuring.replies import Measure, Taken
+
+R = TypeVar("R")
+
+FAILED = "failed_measures"  # the section, which a role that writes measures must list
+HAND_BACKS = 2
+
+
+@dataclass(frozen=True)
+class HandBack:
+    """Every role starts fresh, so it is shown all the failed attempts at each measure that still has no number."""
+
+    attempts: Mapping[str, list[Taken]] = field(default_factory=dict)
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(self.attempts)
+
+    @property
+    def sections(self) -> dict[str, str]:
+        parts = [
+            f"{id or 'The measure'}, attempt {number} ({taken.measure.language}):\n"
+            f"{taken.measure.code}\nError: {taken.error}"
+            for id, attempts in self.attempts.items()
+            for number, taken in enumerate(attempts, 1)
+            if taken.measure
+        ]
+        return {FAILED: "\n\n".join(parts)} if parts else {}
+
+
+async def measure_each(
+    bench: Bench,
+    name: str,
+    ask: Callable[[HandBack], Awaitable[R]],
+    measures_in: Callable[[R], Mapping[str, Measure | None]],
+) -> tuple[list[R], dict[str, Taken]]:
+    """All replies, and the last result for each id that has a measure.
+
+    A measure that gave a number stands, so a hand-back is no chance to try for a better one.
+    """
+    replies: list[R] = []
+    results: dict[str, Taken] = {}
+    back = HandBack()
+    while True:
+        replies.append(await ask(back))
+        offered = {id: measure for id, measure in measures_in(replies[-1]).items() if id in back.ids or not back.ids}
+        results = {id: taken for id, taken in results.items() if id not in offered or offered[id]}
+        results |= await bench.take_each(name, {id: measure for id, measure in offered.items() if measure})
+        back = HandBack(
+            {
+                id: back.attempts.get(id, []) + [taken] * (id in offered)
+                for id, taken in results.items()
+                if taken.value is None
+            }
+        )
+        if not back.ids or len(replies) > HAND_BACKS or not bench.sources:
+            return replies, results
+
+
+async def measure_one(
+    bench: Bench, name: str, ask: Callable[[HandBack], Awaitable[R]], measure_in: Callable[[R], Measure | None]
+) -> tuple[R, Taken | None]:
+    """The latest reply, and what its measure came to if it has one."""
+    replies, results = await measure_each(bench, name, ask, lambda reply: {"": measure_in(reply)})
+    return replies[-1], results.get("")
