@@ -1,0 +1,73 @@
+"""The smallest method that measures, so that the shared parts are tested through the engine and apart from any real one."""
+
+import pytest
+
+from disputatio.core.method_spec import MethodSpec
+from disputatio.core.methods.measuring import (
+    FAILED,
+    Bench,
+    Measure,
+    Sources,
+    by_hand,
+    measure_blocks,
+    measure_each,
+    result_words,
+    sources_of,
+)
+from disputatio.core.methods.table import METHODS
+from disputatio.core.options import CORPUS, Option
+from disputatio.core.run.facts import Outcome
+from disputatio.core.run.flow import Flow, Plan
+from disputatio.core.run.replies import Reply
+from disputatio.core.run.roles import MEASURING, Role
+
+
+class Findings(Reply):
+    measures: dict[str, Measure | None]
+    examples: list[str] = []
+    by_hand: str = ""
+
+
+SURVEYOR = Role("surveyor", "a", Findings, ("corpus", FAILED), tools=MEASURING, template="measuring/measures")
+
+
+def plan(order):
+    sources = sources_of(order, with_files=True)
+    return Plan("survey", sources, {SURVEYOR: 3}, {}, sources.patterns)
+
+
+async def survey_round(run, bench, number):
+    async def ask(back):
+        return await run.ask(
+            SURVEYOR, {"corpus": bench.outline} | back.sections, suffix=f"r{number}", tools=bench.tools
+        )
+
+    await bench.refresh()
+    replies, results = await measure_each(bench, "survey", ask, lambda reply: reply.measures)
+    if replies[0].by_hand:
+        results["hand"] = await by_hand(run, "hand", replies[0].by_hand)
+    found = {id: result_words(taken) for id, taken in results.items()}
+    if examples := await bench.found("survey", replies[0].examples):
+        found["examples"] = examples
+    run.detail(**{f"r{number}": found})
+    run.publish("measures", "Measures", *(block for id in results for block in measure_blocks(results[id], id)))
+
+
+async def survey(run, sources):
+    bench = Bench(run, sources)
+    for number in range(1, run.max_rounds + 1):
+        async with run.round(number, pause=False):
+            await survey_round(run, bench, number)
+    return Outcome(name="surveyed", settled=True, headline="Surveyed.")
+
+
+class Survey(MethodSpec):
+    def flow(self):
+        return Flow(Sources, plan, survey, (SURVEYOR,))
+
+
+@pytest.fixture(autouse=True)
+def survey_method(monkeypatch, project):
+    (project / "birds.csv").write_text("kind,mass\nwren,10\nwren,12\ncrow,500\n")
+    spec = Survey("survey", "", "", "", Option("topic", ""), 1, ("A", "B"), "Measures", CORPUS)
+    monkeypatch.setitem(METHODS, "survey", spec)
