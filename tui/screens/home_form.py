@@ -1,0 +1,260 @@
+"""The form from which a run starts, made from its options."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from rich.text import Text
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.screen import ModalScreen, Screen
+from textual.widgets import Static, TextArea
+
+from disputatio.core.errors import InputError
+from disputatio.tui import editor, looks, outside
+from disputatio.tui.keymap import bind
+from disputatio.tui.passages import Passage
+from disputatio.tui.screens.home_errands import Errand, Values
+from disputatio.tui.screens.home_picker import FilePicker
+from disputatio.tui.threads import in_thread
+from disputatio.tui.widgets.key_bar import KeyBar
+from disputatio.tui.widgets.masthead import Masthead, Words
+from disputatio.tui.widgets.option_field import OptionField
+from disputatio.tui.widgets.pager import Pager
+
+if TYPE_CHECKING:
+    from disputatio.core.launch.session import Session
+    from disputatio.tui.app import Console
+
+
+def _usual() -> dict[str, Any]:
+    """What the config and the keys at hand give to fields that are left empty."""
+    from disputatio.core.config import load_config
+    from disputatio.core.launch.seats import default_seats
+
+    with suppress(InputError):  # starting reports it
+        config = load_config()
+        a, b = default_seats(config)
+        return dict(config) | {"a": a, "b": " ".join(b)}
+    return {}
+
+
+class FormScreen(Screen[None]):
+    HELP = """Each field is an option of the command at the foot of the screen. One that you leave empty keeps its
+    default. In a field for paths, the right arrow completes a name. A dry run shows what would be sent and the most
+    that it could cost, and calls nothing."""
+    BINDING_GROUP_TITLE = "The form"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,ctrl+s", "start", "start", priority=True, id="form.start", tooltip="Start the run"),
+        bind("ctrl+o", "browse", "browse", "form.browse", "Pick files or folders for this field", show=True),
+        bind("ctrl+r", "dry_run", "dry run", "form.dry_run", "Show what would be sent, and the most cost", show=True),
+        bind("escape", "dismiss", "back", "form.back", "Go back; what you typed is kept", show=True),
+        Binding("tab", "field(1)", "next", id="form.next", tooltip="Next field"),
+        bind("shift+tab", "field(-1)", "Previous field", "form.previous"),
+        Binding("down", "arrow(1)", "Field below", show=False, priority=True, id="form.down"),
+        Binding("up", "arrow(-1)", "Field above", show=False, priority=True, id="form.up"),
+        bind("ctrl+g", "editor", "editor", "form.editor", "Write this field in $VISUAL or $EDITOR", show=True),
+        bind("f2", "copy", "copy command", "form.copy", "Copy the same run as a command", show=True),
+    ]
+    HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]]] = [(0, "narrow"), (130, "wide")]
+    DEFAULT_CSS = """
+    FormScreen {
+        & > Static, & > Words { padding: 0 2; }
+        #about { max-height: 3; }
+        #fields { height: 1fr; }
+        #fields .group { margin-top: 1; text-style: bold; }
+        #fields .group:first-child { margin-top: 0; }
+        #note { min-height: 2; max-height: 8; }
+        #command { height: 1; color: $muted; text-wrap: nowrap; text-overflow: ellipsis; }
+        OptionField { padding-right: 1; }
+        &.wide OptionField > .help { display: block; }
+    }
+    """
+
+    app: "Console"
+
+    def __init__(self, errand: Errand, draft: dict[str, str] | None = None) -> None:
+        """`draft` holds what was typed, and is kept up to date for the next time."""
+        super().__init__()
+        self._errand = errand
+        self._draft = {} if draft is None else draft
+        self._fields: dict[str, OptionField] = {}
+        self._note = Words("note")
+        self._problem = ""
+        self._began = False
+
+    def compose(self) -> ComposeResult:
+        yield Masthead(self._errand.title)
+        yield Static(outside.text(self._errand.about), id="about")
+        with VerticalScroll(id="fields", classes="framed", can_focus=False):
+            for title, options in self._errand.groups().items():
+                if title:
+                    yield Static(title, classes="group")
+                for option in options:
+                    prose = option.kind == "text" and (self._errand.is_argument(option) or option.metavar == "TEXT")
+                    self._fields[option.name] = OptionField(option, self._draft.get(option.name, ""), prose=prose)
+                    yield self._fields[option.name]
+        yield self._note
+        yield Static(id="command")
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        self._show_command()
+        if spec := self._errand.spec:
+            self._fields["max_rounds"].hint(spec.rounds)
+            self._show_defaults()
+
+    @work
+    async def _show_defaults(self) -> None:
+        for name, default in (await in_thread(_usual)).items():
+            if default and name in self._fields:
+                self._fields[name].hint(default)
+
+    def on_screen_resume(self) -> None:
+        if self._began and self.app.screen is self:  # back from the run
+            self.dismiss()
+        elif not self._problem:
+            self._show_help()
+
+    @property
+    def _field(self) -> OptionField | None:
+        return next((field for field in self._fields.values() if field.entry is self.focused), None)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        area = self.focused if isinstance(self.focused, TextArea) else None
+        if action == "arrow" and area:
+            at_edge = (
+                area.navigator.is_last_wrapped_line if parameters == (1,) else area.navigator.is_first_wrapped_line
+            )
+            return at_edge(area.cursor_location)
+        browses = self._field is not None and self._field.option.kind == "path"
+        return {"browse": browses, "editor": area is not None, "dry_run": bool(self._errand.order)}.get(action, True)
+
+    def on_descendant_focus(self) -> None:
+        if self._field is next(iter(self._fields.values())):
+            self.query_one("#fields").scroll_home(animate=False)
+        if not self._problem:
+            self._show_help()
+
+    def on_option_field_changed(self) -> None:
+        typed = {name: field.typed for name, field in self._fields.items()}
+        if typed != self._draft:
+            self._draft.update(typed)
+            self._show_help()
+            self._show_command()
+
+    def _show_help(self) -> None:
+        self._problem = ""
+        self.query(".wrong").remove_class("wrong")
+        self._note.show(self._field.about if self._field else Text())
+
+    def _show_command(self) -> None:
+        values = {}
+        for name, field in self._fields.items():
+            with suppress(InputError):  # half typed
+                values[name] = field.value
+        self.query_one("#command", Static).update(outside.line(f"$ {self._errand.command_line(values)}"))
+
+    def _values(self) -> Values | None:
+        values = {}
+        for name, field in self._fields.items():
+            try:
+                values[name] = field.value
+            except InputError as error:
+                self._refuse(error, field)
+                return None
+        return {name: value for name, value in values.items() if value is not None}
+
+    def _refuse(self, error: InputError, field: OptionField | None = None) -> None:
+        self._show_help()
+        self._problem = str(error)
+        self._draft.update({name: field.typed for name, field in self._fields.items()})
+        if field := field or self._blamed(self._problem):
+            field.add_class("wrong")
+            self.set_focus(field.entry)
+        self._note.show(outside.text(f"✗ {error}", looks.BAD))
+
+    def _blamed(self, problem: str) -> OptionField | None:
+        """Of the fields that were filled in, the one whose flag or value the message names first."""
+        places = {}
+        for field in self._fields.values():
+            if (value := field.value) is not None:
+                words = [word for word in (value if isinstance(value, list) else [value]) if isinstance(word, str)]
+                words += [part for word in words if field.option.repeat for part in word.split("=") if part]
+                named = "|".join(map(re.escape, [field.option.flag, *words]))
+                if found := re.search(rf"(?<![\w-])({named})(?![\w-])", problem):
+                    places[field] = found.start()
+        return min(places, key=places.__getitem__, default=None)
+
+    def action_field(self, step: int) -> None:
+        fields = list(self._fields.values())
+        self.set_focus(fields[(fields.index(self._field) + step) % len(fields) if self._field else 0].entry)
+
+    def action_arrow(self, step: int) -> None:
+        self.action_field(step)
+
+    def action_start(self) -> None:
+        if (values := self._values()) is None:
+            return
+
+        def begin(seats: Mapping[str, Any]) -> "Session":
+            session = self._errand.begin({**values, **seats})
+            self._began = True
+            return session
+
+        self._show_help()
+        self._note.show(Text("◐ Reading the material and seating the parties…", looks.ACCENT))
+        self.app.open_run(begin, self._refuse)
+
+    @work(exclusive=True, group="dry run")
+    async def action_dry_run(self) -> None:
+        if (values := self._values()) is None or (order := self._errand.order) is None:
+            return
+
+        def passages() -> list[Passage]:
+            from disputatio.core.launch.prepare import dry_run, dry_run_sections, prepare
+            from disputatio.tui.blocks import sections_passages
+
+            *sent, most = dry_run_sections(dry_run(prepare(order(values))))
+            return sections_passages([most, *sent])
+
+        self._show_help()
+        self._note.show(Text("◐ Working out what would be sent…", looks.ACCENT))
+        try:
+            self.app.push_screen(DryRunScreen(await in_thread(passages)))
+        except InputError as error:
+            self._refuse(error)
+
+    def action_browse(self) -> None:
+        if field := self._field:
+            self.app.push_screen(
+                FilePicker(field.option.repeat), lambda paths: field.add_paths(paths) if paths else None
+            )
+
+    def action_editor(self) -> None:
+        if isinstance(area := self.focused, TextArea):
+            try:
+                area.text = outside.editable(editor.edit(self.app, area.text))
+            except InputError as error:
+                self._refuse(error, self._field)
+
+    def action_copy(self) -> None:
+        if (values := self._values()) is not None:
+            self.app.copy(self._errand.command_line(values), "the command")
+
+
+class DryRunScreen(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [bind("escape,q", "dismiss", "back", "form.close_dry_run", show=True)]
+
+    def __init__(self, passages: list[Passage]) -> None:
+        super().__init__()
+        self._passages = passages
+
+    def compose(self) -> ComposeResult:
+        pager = Pager(self._passages, classes="framed")
+        pager.border_title = "Dry run"
+        yield pager
+        yield KeyBar()
