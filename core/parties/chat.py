@@ -1,9 +1,7 @@
 """Any Chat Completions server, Ollama among them."""
 
 import json
-import re
 import secrets
-from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
@@ -12,7 +10,6 @@ from disputatio.core.parties.naming import is_trial, on_this_machine
 from disputatio.core.parties.protocol import (
     ROLE_HEADER,
     Completion,
-    Fault,
     Message,
     OnDelta,
     Request,
@@ -21,14 +18,15 @@ from disputatio.core.parties.protocol import (
     UserMessage,
 )
 from disputatio.core.parties.schemas import Dialect, in_dialect
-from disputatio.core.parties.streaming import Json, StreamingParty, Turn
+from disputatio.core.parties.streaming import Json, StreamingParty, Turn, with_schema
 
-# Each quirk, with the words by which a server refuses that feature.
 _QUIRKS = {
-    "schema_in_prompt": r"response.format|json.schema|structured.output|grammar",
+    "schema_in_prompt": r"response.format|json.schema|structured.output|grammar|json.mode|response.mime.type",
     "old_cap_name": r"^(?!.*too large).*max_completion_tokens",
     "no_stream_options": r"stream_options|include_usage",
-    "no_tools": r"support (for )?(tool|function)|(tools?|tool use|calling) (is |are )?not |tool.choice|--jinja",
+}
+_TOOL_QUIRKS = {
+    "no_tools": r"support (for )?(tool|function)|(tools?|tool use|calling) (is |are )?not |tool.choice|--jinja"
 }
 # The SDK adds whatever OPENAI_* variables say: organisation, project, custom headers. None of it is this server's.
 _OWN_HEADERS = {
@@ -55,9 +53,11 @@ class _ChatTurn(Turn):
     def take(self, event: Json) -> None:
         if counts := event.get("usage"):
             cached = counts.get("prompt_tokens_details") or {}
+            read = counts.get("prompt_tokens") or 0
             self.usage = Usage(
-                input_tokens=counts.get("prompt_tokens") or 0,
-                output_tokens=counts.get("completion_tokens") or 0,
+                input_tokens=read,
+                # Gemini counts reasoning only in the total.
+                output_tokens=max(counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - read),
                 cache_read_tokens=cached.get("cached_tokens") or 0,
                 cache_write_tokens=cached.get("cache_write_tokens") or 0,
             )
@@ -142,8 +142,7 @@ class ChatParty(StreamingParty):
         body: Json = {cap: self._cap(request)}
         # A grammar holds a model to the schema without showing it, and the fields' descriptions are in there.
         if "schema_in_prompt" in request.quirks or (self.spec.kind != "chat" and not is_trial(self.spec)):
-            shape = json.dumps(in_dialect(request.schema, Dialect.STRICT), ensure_ascii=False)
-            system += f"\n\nYour reply is one JSON object that fits this schema, and nothing else:\n{shape}"
+            system = with_schema(request)
         if "schema_in_prompt" not in request.quirks:
             named = {"name": "reply", "strict": True, "schema": schema}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
@@ -170,30 +169,31 @@ class ChatParty(StreamingParty):
             return self._own_blocks(message) or [rebuilt]
         return [{"role": "tool", "tool_call_id": answer.call_id, "content": answer.text} for answer in message.answers]
 
-    def _refused(self, request: Request, body: object, status: int | None, headers: Any) -> Fault:
-        fault = super()._refused(request, body, status, headers)
-        if fault.kind == "failed" or status in (500, 501):
-            for quirk, words in _QUIRKS.items():
-                untried = quirk not in request.quirks and (quirk != "no_tools" or request.tools)
-                if untried and re.search(words, str(body), re.IGNORECASE):
-                    return replace(fault, kind="quirk", quirk=quirk)
-        return fault
+    def _dispensable(self, request: Request) -> dict[str, str]:
+        return _QUIRKS | (_TOOL_QUIRKS if request.tools else {}) | super()._dispensable(request)
+
+    def _warnings(self, request: Request, usage: Usage) -> list[str]:
+        warnings, sent = super()._warnings(request, usage), _tokens_sent(request)
+        may_cut = self.spec.kind != "local"  # ours refuses instead
+        if may_cut and 0 < usage.input_tokens < min(sent * 0.6, sent - _CUT_PROMPT_GAP):
+            warnings.append(
+                "it read far fewer tokens than were sent, so its server cut the prompt. Raise its context window "
+                "(Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: Context Length)."
+            )
+        if request.tools and "no_tools" in request.quirks:
+            warnings.append("it cannot use tools, so it saw only what was in its prompt.")
+        if usage == Usage():
+            warnings.append("it reports no usage, so its tokens are estimates.")
+        return warnings
 
     async def call(self, request: Request, on_delta: OnDelta) -> Completion:
         completion = await super().call(request, on_delta)
-        warnings = []
-        sent = sum(map(prices.estimate_tokens, [request.system, *(turn.whole for turn in request.messages)]))
-        read = completion.usage.input_tokens
-        may_cut = on_this_machine(self.spec) and self.spec.kind != "local"  # ours refuses instead
-        if may_cut and 0 < read < min(sent * 0.6, sent - _CUT_PROMPT_GAP):
-            warnings.append(
-                f"{self.spec.label} read {read:,} tokens of about {sent:,}, so its server cut the prompt. Raise its "
-                "context window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: Context Length)."
-            )
-        if request.tools and "no_tools" in request.quirks:
-            warnings.append(f"{self.spec.label} cannot use tools, so it saw only what was in its prompt.")
-        if completion.usage == Usage():  # a call that was not counted is still not free
-            usage = Usage(input_tokens=sent, output_tokens=prices.estimate_tokens(completion.text))
-            completion = completion.model_copy(update={"usage": usage})
-            warnings.append(f"{self.spec.label} reports no usage, so its tokens are estimates.")
-        return completion.model_copy(update={"warnings": tuple(warnings)})
+        if completion.usage != Usage():
+            return completion
+        # A call that was not counted is still not free.
+        usage = Usage(input_tokens=_tokens_sent(request), output_tokens=prices.estimate_tokens(completion.whole))
+        return completion.model_copy(update={"usage": usage})
+
+
+def _tokens_sent(request: Request) -> int:
+    return sum(map(prices.estimate_tokens, [request.system, *(message.whole for message in request.messages)]))

@@ -16,10 +16,9 @@ from disputatio.core.parties.protocol import Completion, Fault, OnDelta, OnProgr
 from disputatio.core.parties.schemas import Dialect, in_dialect
 from disputatio.core.parties.tether import tethered
 
-UNCONFINED = "Codex reads files by its own means, so its reading was not under Disputatio's limits."
-
 _LOG_IN = "run codex login"
 _LOGGED_OUT = re.compile(r"not logged in|(log|sign) ?in again", re.IGNORECASE)
+_NO_SUCH_MODEL = re.compile(r"model.* (does not exist|not found|not supported)|model_not_found", re.IGNORECASE)
 _LOGIN_SECONDS = 20
 _OWN_MEANS = (
     "Any tools named above are not available to you. Read the files in your working folder by your own means instead."
@@ -62,7 +61,7 @@ class CodexParty:
         if not text.strip():
             raise replace(faults.empty(), usage=usage)
         on_delta(text)  # Codex reports whole messages only
-        return Completion(text=text, usage=usage, warnings=(UNCONFINED,))
+        return Completion(text=text, usage=usage)
 
     async def _run(self, request: Request, scratch: Path) -> tuple[str, Usage]:
         empty, schema, output, log = (scratch / name for name in ("empty", "schema.json", "reply.json", "log"))
@@ -133,6 +132,8 @@ def _fault(said: str, code: int | None) -> Fault:
         return Fault("passing", said)
     if status is not None or faults.SPENT.search(said):
         return faults.from_error(said, status)
+    if _NO_SUCH_MODEL.search(said):  # it leaves out the status of a 400 or a 404
+        return Fault("unavailable", f"the model was refused: {said}")
     if "unexpected argument" in said:
         return Fault("unavailable", f"this Codex is too old; update it: {said}")
     return Fault("failed", f"codex ended without a reply (exit {code}): {said}".removesuffix(": "))

@@ -24,6 +24,7 @@ _FEATURES_OFF = (
     "apps",
     "browser_use",
     "computer_use",
+    "goals",
     "hooks",
     "image_generation",
     "memories",

@@ -8,7 +8,8 @@ from typing import Any
 from filelock import FileLock
 from huggingface_hub import constants
 
-from disputatio.core.parties.protocol import Fault, OnProgress
+from disputatio.core.parties.naming import is_trial
+from disputatio.core.parties.protocol import Fault, OnProgress, PartySpec
 
 _USUAL_QUANTS = ("Q4_K_M", "Q4_K_S", "Q4_0", "Q5_K_M", "Q8_0")
 _SHARD = re.compile(r"-\d{5}-of-(\d{5})\.gguf$")
@@ -16,9 +17,33 @@ _NOT_A_MODEL = re.compile(r"mmproj|imatrix|(^|/)mtp-", re.IGNORECASE)
 _REPORT_EVERY = 0.1
 
 
-def trial_file(repo: str, on_progress: OnProgress) -> Path:
+def hub_cache() -> Path:
+    return Path(constants.HF_HUB_CACHE)
+
+
+def is_fetched(spec: PartySpec) -> bool:
+    """Whether the model can be started without a download."""
+    if is_trial(spec):
+        return _converted(spec.model).exists()
+    return Path(spec.model).is_absolute() or _cached(spec.model) is not None
+
+
+def _converted(repo: str) -> Path:
     # Beside the hub's cache, not in our own, so that every home that shares the download shares this too.
-    target = Path(constants.HF_HUB_CACHE).parent / "disputatio" / f"{repo.replace('/', '--')}-Q8_0.gguf"
+    return hub_cache().parent / "disputatio" / f"{repo.replace('/', '--')}-Q8_0.gguf"
+
+
+def _cached(model: str) -> Path | None:
+    repo, _, quant = model.partition(":")
+    for snapshot in (hub_cache() / f"models--{repo.replace('/', '--')}" / "snapshots").glob("*"):
+        present = [path.relative_to(snapshot).as_posix() for path in snapshot.rglob("*.gguf") if path.exists()]
+        if names := choose(present, quant):
+            return snapshot / names[0]
+    return None
+
+
+def trial_file(repo: str, on_progress: OnProgress) -> Path:
+    target = _converted(repo)
     if not target.exists():
         from disputatio.core.parties.local_convert import SOURCES, convert
 
@@ -38,13 +63,11 @@ def gguf_file(model: str, on_progress: OnProgress) -> Path:
             if file.read(4) != b"GGUF":
                 raise Fault("unavailable", f"{model} is not a GGUF file")
         return Path(model)
-    repo, _, quant = model.partition(":")
-    for snapshot in Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}", "snapshots").glob("*"):
-        cached = [path.relative_to(snapshot).as_posix() for path in snapshot.rglob("*.gguf") if path.exists()]
-        if names := choose(cached, quant):
-            return snapshot / names[0]
+    if cached := _cached(model):
+        return cached
     from huggingface_hub import list_repo_files
 
+    repo, _, quant = model.partition(":")
     listed = list_repo_files(repo)
     if not (names := choose(listed, quant)):
         offered = ", ".join(name for name in listed if name.endswith(".gguf")) or "none; look for its -GGUF repository"

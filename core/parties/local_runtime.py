@@ -34,7 +34,7 @@ class Runtime:
             if self._process is None or self._process.returncode is not None:
                 await self._held.aclose()
                 async with AsyncExitStack() as held:
-                    log = held.enter_context(tempfile.TemporaryFile())
+                    log = held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 - `held` closes it
                     process = await held.enter_async_context(tethered(_COMMAND, stderr=log))
                     self._url = await self._started(process, log, on_progress)
                     self._process, self._held = process, held.pop_all()

@@ -50,6 +50,8 @@ def _unfetched(model: str, error: Exception) -> Fault:
 
 
 def _serve(path: Path, key: str, window: int, slots: int) -> Any:
+    # Threads that spin while they wait halve the speed as soon as anything else needs a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     import xllamacpp
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

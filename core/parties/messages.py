@@ -9,11 +9,13 @@ from typing import Any
 from disputatio.core.parties import faults
 from disputatio.core.parties.protocol import Completion, Message, OnDelta, Request, ToolCall, Usage, UserMessage
 from disputatio.core.parties.schemas import Dialect, in_dialect
-from disputatio.core.parties.streaming import Json, StreamingParty, Turn
+from disputatio.core.parties.streaming import Json, StreamingParty, Turn, with_schema
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _EFFORTS = {"none": "low", "minimal": "low"}
 _BEFORE_ADAPTIVE_THINKING = re.compile(r"claude-3|-4-[015](-|$)|-4-\d{8}")
+# Apart from its stated limits, the API has an unstated one on the size of a schema's grammar.
+_QUIRKS = {"schema_in_prompt": r"grammar is too large|too complex|not support (output.format|structured)"}
 _DELTA_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
 
 
@@ -86,11 +88,14 @@ class MessagesParty(StreamingParty):
         return anthropic, anthropic.AsyncAnthropic(api_key=self._key, base_url=url, **options)
 
     def _body(self, request: Request) -> Json:
+        system = request.system
         output: Json = {"format": {"type": "json_schema", "schema": in_dialect(request.schema, Dialect.STRICT)}}
+        if "schema_in_prompt" in request.quirks:
+            system, output = with_schema(request), {}
         messages = [self._message(message) for message in request.messages]
         body: Json = {"max_tokens": self._cap(request), "messages": messages, "output_config": output}
-        if request.system:
-            body["system"] = _texts(request.system, **_CACHED)
+        if system:
+            body["system"] = _texts(system, **_CACHED)
         if effort := self._effort(request):
             output["effort"] = _EFFORTS.get(effort, effort)
             if effort not in _EFFORTS and not _BEFORE_ADAPTIVE_THINKING.search(self.spec.model):
@@ -106,6 +111,9 @@ class MessagesParty(StreamingParty):
                 *earlier, last = messages[-1]["content"]
                 messages[-1]["content"] = [*earlier, last | _CACHED]
         return body
+
+    def _dispensable(self, request: Request) -> dict[str, str]:
+        return _QUIRKS | super()._dispensable(request)
 
     def _message(self, message: Message) -> Json:
         if isinstance(message, UserMessage):

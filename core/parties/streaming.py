@@ -7,6 +7,7 @@ build a model for every delta, which costs more than the whole gap that is allow
 import asyncio
 import importlib
 import json
+import re
 import threading
 from abc import ABC, abstractmethod
 from dataclasses import replace
@@ -26,10 +27,12 @@ from disputatio.core.parties.protocol import (
     ToolCall,
     Usage,
 )
+from disputatio.core.parties.schemas import Dialect, in_dialect
 
 Json = dict[str, Any]
 
 _CONNECT_SECONDS = 20
+_EFFORT_REFUSED = r"effort|not support thinking|thinking is not supported"
 # Imports hold the interpreter, so two at once would only make the first call wait for both.
 _loading = threading.Lock()
 
@@ -37,6 +40,12 @@ _loading = threading.Lock()
 def preload(module: str) -> None:
     with _loading:
         importlib.import_module(module)
+
+
+def with_schema(request: Request) -> str:
+    """The system prompt for a model that is not shown the schema in any other way."""
+    shape = json.dumps(in_dialect(request.schema, Dialect.STRICT), ensure_ascii=False)
+    return f"{request.system}\n\nYour reply is one JSON object that fits this schema, and nothing else:\n{shape}"
 
 
 class Turn(ABC):
@@ -81,6 +90,15 @@ class StreamingParty(ABC):
     @abstractmethod
     def _body(self, request: Request) -> Json: ...
 
+    def _dispensable(self, request: Request) -> dict[str, str]:
+        """A quirk for each feature that this request can do without, with the words by which a server refuses it."""
+        effort = self._effort(request)
+        return {f"no_effort_{effort}": _EFFORT_REFUSED} if effort else {}
+
+    def _warnings(self, request: Request, usage: Usage) -> list[str]:
+        asked = request.effort or self.spec.effort
+        return [f"it refuses the effort {asked}, so it works at its own."] if asked != self._effort(request) else []
+
     async def prepare(self, on_progress: OnProgress) -> None:
         if cause := missing(self.spec):
             raise Fault("unavailable", cause)
@@ -118,7 +136,8 @@ class StreamingParty(ABC):
         if self._prices is not None and not self._prices.done():
             await asyncio.shield(self._prices)
         opaque = ({"party": self.spec.label, "blocks": blocks},) if calls else ()
-        return Completion(text=turn.text, tool_calls=tuple(calls), opaque=opaque, usage=turn.usage)
+        warnings = tuple(self._warnings(request, turn.usage))
+        return Completion(text=turn.text, tool_calls=tuple(calls), opaque=opaque, usage=turn.usage, warnings=warnings)
 
     async def _stream(self, request: Request, turn: Turn) -> None:
         import httpx2
@@ -166,6 +185,10 @@ class StreamingParty(ABC):
 
     def _refused(self, request: Request, body: object, status: int | None, headers: Any) -> Fault:
         fault = faults.from_error(body, status, headers)
+        if fault.kind == "failed" or status in (500, 501):
+            for quirk, words in self._dispensable(request).items():
+                if quirk not in request.quirks and re.search(words, str(body), re.IGNORECASE):
+                    return replace(fault, kind="quirk", quirk=quirk)
         return replace(fault, message=f"{fault.message} [{self._url}]") if status in (404, 405) else fault
 
     @property
@@ -176,7 +199,8 @@ class StreamingParty(ABC):
         return request.max_output_tokens or prices.default_output_tokens(self.spec)
 
     def _effort(self, request: Request) -> str | None:
-        return request.effort or self.spec.effort
+        effort = request.effort or self.spec.effort
+        return None if f"no_effort_{effort}" in request.quirks else effort
 
     def _own_blocks(self, turn: Completion) -> list[Json] | None:
         """None for a turn of another party, whose signed blocks this one would refuse."""
