@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from disputatio.cli import claims_output as show
-from disputatio.cli import output
+from disputatio.cli import claims_runs, output
 from disputatio.core.claims import checks, wording
 from disputatio.core.errors import Exit, InputError
 
@@ -31,7 +31,7 @@ def _register() -> "Register":
     return Register()
 
 
-@click.group()
+@click.group(commands=[claims_runs.lift, claims_runs.test])
 def claims() -> None:
     """The project's register of claims, and of where they contradict each other."""
 

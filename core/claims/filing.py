@@ -73,25 +73,37 @@ def file_result(
         return filed
 
 
+def _side(tables: Tables, record: Record, claim: Claim) -> str:
+    if claim.id:
+        return claim.id
+    placed = replace(claim, topic=record.topic, value=record.topic and claim.statement, domain=record.domains[0])
+    stored = tables.claim(tables.add_claim(checks.claim(vars(placed), checked=True)))
+    detection.enlist(tables, record.id, [stored], record.impact)
+    return stored.id
+
+
 def record_result(
     key: str,
     record_id: str,
     summary: str,
     *,
-    conditions: Sequence[tuple[str, str]] = (),
+    conditions: Sequence[tuple[str, Claim]] = (),
     evidence: Sequence[Evidence] = (),
     project: Path | None = None,
 ) -> Record:
-    """Put a run's result on the contradiction that it was about. A condition is a sentence and a claim's id.
+    """Put a run's result on the contradiction that it was about.
 
-    It never resolves a high or critical one: that is for a person.
+    A condition is a sentence and the claim that holds then; one without an id joins as a new side. A result never
+    resolves a high or critical contradiction, and never undoes a person's decision.
     """
     with opened(register_path(project), "change", load_policy()) as tables:
         record = tables.record(record_id)
         filing = f"{key} on {record.id}"
         if tables.filing(filing):
             return record
-        _add_conditions(tables, record, conditions)
+        if not record.resolution or record.resolution.by_itself:
+            sides = [(when, _side(tables, record, claim)) for when, claim in conditions]
+            _add_conditions(tables, tables.record(record.id), sides)
         for entry in evidence:
             claim_id = entry.claim and checks.member(record, entry.claim).id
             checked = Evidence(claim_id, checks.weight(entry.weight), checks.text("note", entry.note), now())

@@ -1,5 +1,6 @@
 """What a run asks of the register. In a project that has none, each look-up is one `stat` and imports nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from disputatio.core.claims.model import Claim, Record
 
 RECALLED_CLAIMS = 12
+_SHORT_TEXT = 20  # different words
+_LONGEST_ENTRY = 3_000  # characters
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,10 @@ class Related:
     claims: "tuple[Claim, ...]" = ()  # those in no contradiction
     contradictions: "tuple[Record, ...]" = ()
     text: str = ""  # all of it, for a section of a prompt
+
+    @property
+    def ids(self) -> list[str]:
+        return [*(record.id for record in self.contradictions), *(claim.id for claim in self.claims)]
 
     @property
     def high(self) -> "tuple[Record, ...]":
@@ -41,17 +48,39 @@ def critical(project: Path | None = None, *, besides: str | None = None) -> "lis
     return rules.most_pressing_first(stopping)
 
 
+def waiting(record_ids: Sequence[str], project: Path | None = None) -> "list[Record]":
+    """Those of them that wait for a person now."""
+    from disputatio.core.claims.tables import load_policy, opened
+
+    with opened(register_path(project), "read", load_policy()) as tables:
+        return [record for record in map(tables.find_record, record_ids) if record and record.escalated]
+
+
 def related(text: str, project: Path | None = None) -> Related:
+    """By shared words. A long text shares one with almost anything, so it needs two, or all of a topic's."""
     path = register_path(project)
     if not path.exists():
         return Related()
     from disputatio.core.claims import rules, wording
     from disputatio.core.claims.tables import load_policy, opened
+    from disputatio.core.claims.words import stems
+
+    words = stems(text)
+
+    def is_close(claim: "Claim") -> bool:
+        shared = words & stems(f"{claim.statement} {claim.topic} {claim.value}")
+        return len(words) <= _SHORT_TEXT or len(shared) > 1 or set() < stems(claim.topic) <= words
 
     with opened(path, "read", load_policy()) as tables:
-        homes = {claim: tables.holding(claim.id) for claim in tables.search(text, RECALLED_CLAIMS)}
+        found = [*filter(is_close, tables.search(text, 5 * RECALLED_CLAIMS))][:RECALLED_CLAIMS]
+        homes = {claim: tables.holding(claim.id) for claim in found}
         names = dict.fromkeys(name for held_in in homes.values() for name in held_in)
         records = rules.most_pressing_first(map(tables.record, names))
     claims = [claim for claim, held_in in homes.items() if not held_in]
     parts = [*map(wording.record_text, records), *map(wording.claim_text, claims)]
-    return Related(tuple(claims), tuple(records), "\n\n".join(parts))
+    return Related(tuple(claims), tuple(records), "\n\n".join(map(_excerpt, parts)))
+
+
+def _excerpt(entry: str) -> str:
+    rest = len(entry) - _LONGEST_ENTRY
+    return f"{entry[:_LONGEST_ENTRY]} [... and {rest:,} more characters]" if rest > 0 else entry

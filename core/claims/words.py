@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")  # Thai, kana and Han
 _WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+|[<>≤≥]")
@@ -11,7 +12,8 @@ _FILLER = re.compile(
 )
 _NEGATION = re.compile("not?|non|never|neither|without|unless|except|cannot")
 _CLAUSE_END = re.compile(r"[,;] |\b(?:and|but|or)\b|\b(?=without|unless|except)", re.IGNORECASE)
-_MOST_TERMS = 40
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|e[sd]?|s)$")
+_MOST_TERMS = 400
 
 
 def key(text: str) -> str:
@@ -30,15 +32,23 @@ def searchable(text: str) -> str:
 
 
 def _words(text: str) -> list[str]:
+    """The most frequent first."""
     spelled_out = re.sub("n['’]t\\b", " not", searchable(text).lower())
-    words = _WORD.findall(unicodedata.normalize("NFC", spelled_out))
-    return list(dict.fromkeys(word for word in words if not _FILLER.fullmatch(word)))
+    counts = Counter(_WORD.findall(unicodedata.normalize("NFC", spelled_out)))
+    return [word for word, _ in counts.most_common() if not _FILLER.fullmatch(word)]
+
+
+def _content_words(text: str) -> list[str]:
+    return [word for word in _words(text) if word[0].isalnum() and not _NEGATION.fullmatch(word)]
 
 
 def search_terms(text: str) -> list[str]:
     """Quoted, so that no word is read as an operator of the full-text query."""
-    words = [word for word in _words(text) if word[0].isalnum() and not _NEGATION.fullmatch(word)]
-    return [f'"{word}"' for word in words[:_MOST_TERMS]]
+    return [f'"{word}"' for word in _content_words(text)[:_MOST_TERMS]]
+
+
+def stems(text: str) -> set[str]:
+    return {_ENDING.sub("", word) for word in _content_words(text)}
 
 
 def _gist(text: str) -> set[tuple[str, bool]]:
@@ -48,6 +58,11 @@ def _gist(text: str) -> set[tuple[str, bool]]:
         plain = [word for word in words if not _NEGATION.fullmatch(word)]
         gist |= {(word.removesuffix("s"), len(plain) < len(words)) for word in plain}
     return gist
+
+
+def same_words(one: str, other: str) -> bool:
+    """Apart from case, padding and a full stop."""
+    return key(one).rstrip(".") == key(other).rstrip(".")
 
 
 def names_condition(context: str, condition: str) -> bool:

@@ -60,9 +60,8 @@ def test_an_open_objection_does_not_settle_itself_and_can_recur(register):
 def test_a_runs_result_is_recorded_once_on_its_contradiction(register, clash):
     clash()
     for _ in range(2):
-        record = record_result(
-            "run-1", "X1", "Lifted", conditions=[("behind a proxy", "C2")], evidence=[Evidence("C1", 0.5, "measured")]
-        )
+        conditions, evidence = [("behind a proxy", register.claim("C2"))], [Evidence("C1", 0.5, "measured")]
+        record = record_result("run-1", "X1", "Lifted", conditions=conditions, evidence=evidence)
     assert (len(record.evidence_log), [note.text for note in record.history]) == (1, ["Lifted"])
     assert register.ask("port", "proxy").value == "8080"
 

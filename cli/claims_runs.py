@@ -1,0 +1,45 @@
+"""`claims lift` and `claims test`: a method's own command, with a contradiction in place of its argument."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from disputatio.cli.methods import _dry_run, method_command
+from disputatio.core.methods.table import METHODS
+
+if TYPE_CHECKING:
+    from disputatio.core.run.flow import Order
+
+
+def _params(method: str) -> list[click.Parameter]:
+    return [click.Argument(["record"], metavar="ID"), *method_command(METHODS[method]).params[1:]]
+
+
+def _launch(
+    method: str, record: str, side: str | None, dry_run: bool, headless: bool, as_json: bool, events: bool, **given: Any
+) -> int:
+    from disputatio.cli import front
+
+    def order(extra: Mapping[str, Any]) -> "Order":
+        from disputatio.core.launch import ties
+
+        values = {**given, **extra}
+        return ties.lift_order(record, values) if method == "lift" else ties.loop_order(record, side, values)
+
+    if dry_run:
+        return _dry_run(order({}), as_json=as_json)
+    return front.play(front.starter(order), headless=headless, as_json=as_json, events=events)
+
+
+@click.command(params=_params("lift"))
+def lift(**arguments: Any) -> int:
+    """Run a lift on a contradiction; its conditions become bridge rules."""
+    return _launch("lift", side=None, **arguments)
+
+
+@click.command(params=_params("loop"))
+@click.option("--claim", "side", metavar="CLAIM", help="The side to test, by its id. Default: the first.")
+def test(**arguments: Any) -> int:
+    """Test one side against --corpus; its fate becomes evidence."""
+    return _launch("loop", **arguments)
