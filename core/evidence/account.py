@@ -1,12 +1,9 @@
 """What a corpus holds and what was left out of it: for the journal, for prompts and for the user."""
 
-import re
-
 from pydantic import BaseModel, ConfigDict
 
+from disputatio.core.evidence.dialect import name
 from disputatio.core.plain import counted, one_line
-
-NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL\(.*\)")  # of DuckDB's types
 
 _OUTLINE_CHARS = 40_000
 _LISTED = 10
@@ -71,13 +68,9 @@ class Account(Frozen):
         return sorted({path for path, _ in self.hashes.items() ^ earlier.hashes.items()})
 
 
-def quoted(column: str) -> str:
-    return '"' + column.replace('"', '""') + '"'
-
-
 def _outline(table: Table) -> str:
     columns = ", ".join(
-        f"{column if column.isidentifier() else quoted(column)} {one_line(kind, 400)}"
+        f"{column if column.isidentifier() else name(column)} {one_line(kind, 400)}"
         for column, kind in table.columns.items()
     )
     rows = [" | ".join("NULL" if cell is None else one_line(cell) for cell in row) for row in table.sample]

@@ -10,7 +10,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -148,14 +148,15 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
 def _sniff_delimiter(lines: list[str]) -> str:
     def fit(delimiter: str) -> float:
         rows = [cells for cells in _split(lines, delimiter) if _filled(cells)]
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        if not widths:
-            return 0
-        header = rows[_header_index(rows)]
+        if not rows:
+            return 1  # nothing but these separators
+        start = _header_index(rows)
+        header, widths = rows[start], Counter(len(cells) for cells in rows[start:])
         if len(header) == 1 or (len(rows[0]) == 1 and len(header) == 2 and all(map(str.isdigit, header))):
             return 0  # one column, in which commas are part of the values
         # Rows that leave out their last cells still speak for a separator, if less than full ones.
-        return widths[len(header)] + sum(count for width, count in widths.items() if width < len(header)) / 2
+        short = sum(count for width, count in widths.items() if 1 < width < len(header))
+        return (widths[len(header)] + short / 2) / len(rows)
 
     best = max(_DELIMITERS, key=fit)
     return best if fit(best) else "\t"
@@ -191,7 +192,7 @@ def _header_index(rows: list[list[str]]) -> int:
         filled = _filled(cells)
         if filled == fullest or (len(cells) == 2 == fullest and not cells[0].strip()):
             return index
-        if filled == 1 and usual == 1 and not _looks_like_header(rows[index + 1 : index + 4], fullest):
+        if filled == 1 and usual == 1 and not _has_header(rows[index + 1 : index + 5], fullest):
             return index
         is_note = cells[0].strip().endswith(":") or cells[0].startswith("#") or any(map(_has_figure, cells))
         if filled > 1 and 2 * filled > usual and not (is_note and filled < usual):
@@ -199,8 +200,12 @@ def _header_index(rows: list[list[str]]) -> int:
     return 0
 
 
-def _looks_like_header(rows: list[list[str]], width: int) -> bool:
-    return any(_filled(cells) == width and all(re.fullmatch(r"[^\W\d]\w*", cell) for cell in cells) for cells in rows)
+def _has_header(rows: list[list[str]], width: int) -> bool:
+    """Whether a full row of names stands above a row of several cells."""
+    return any(
+        _filled(cells) == width and len(below) > 1 and all(re.fullmatch(r"[^\W\d]\w*", cell) for cell in cells)
+        for cells, below in pairwise(rows)
+    )
 
 
 def _is_fence(cells: list[str]) -> bool:

@@ -4,7 +4,8 @@ import unicodedata
 from dataclasses import dataclass, field
 
 from disputatio.core.errors import InputError
-from disputatio.core.evidence.worker.sql import Connection, columns_of, literal, name
+from disputatio.core.evidence.dialect import literal, name
+from disputatio.core.evidence.worker.sql import Connection, columns_of
 
 _SAMPLE = 2_000
 _LABEL_ROWS, _MAX_LABELS = 50_000, 200

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 
+from disputatio.core.evidence.dialect import NUMERIC, literal, name
 from disputatio.core.evidence.quotes import QUOTATION_MARKS
 from disputatio.core.evidence.worker.sealed import Snapshot
-from disputatio.core.evidence.worker.sql import columns_of, literal, name
+from disputatio.core.evidence.worker.sql import columns_of
 
 _MAX_CHARS = 2_000
 _GAP = rf"[\s\pZ{QUOTATION_MARKS}]*"
-_NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL\(.*\)")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
 _FIELD = re.compile(r'(?:"[^"]*"|[^,;|\t\n])+')
 
@@ -56,7 +56,7 @@ def _in_any_cell(words: str, columns: dict[str, str], *, whole: bool = False) ->
     is_number = _NUMBER.fullmatch(_bare(words)) is not None
     tests = ["false"]
     for column, kind in columns.items():
-        if not _NUMERIC.fullmatch(kind):
+        if not NUMERIC.fullmatch(kind):
             tests.append(_holds(column, words, whole=whole))
         elif is_number:
             tests.append(f"{name(column)}::DOUBLE = {literal(_bare(words))}::DOUBLE")

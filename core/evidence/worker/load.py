@@ -12,10 +12,11 @@ from typing import IO, Any
 import duckdb
 
 from disputatio.core.errors import InputError
+from disputatio.core.evidence.dialect import literal, name
 from disputatio.core.evidence.text import MAX_TEXT_BYTES
 from disputatio.core.evidence.worker.columns import Typist
 from disputatio.core.evidence.worker.sources import open_text
-from disputatio.core.evidence.worker.sql import Connection, columns_of, connect, count, literal, name
+from disputatio.core.evidence.worker.sql import Connection, columns_of, connect, count
 from disputatio.core.evidence.worker.staging import NotATable, Part, Stager, format_of
 from disputatio.core.evidence.workspace import PRIVATE_KEY, SECRET
 

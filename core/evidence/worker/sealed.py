@@ -9,7 +9,8 @@ from typing import Any
 import duckdb
 
 from disputatio.core.errors import InputError
-from disputatio.core.evidence.worker.sql import connect, literal, name
+from disputatio.core.evidence.dialect import literal, name
+from disputatio.core.evidence.worker.sql import connect
 from disputatio.core.plain import counted
 
 SHOWN_ROWS = 20
@@ -35,7 +36,7 @@ class Snapshot:
         """Column names, and up to `most` rows."""
         try:
             tree = self._admit(query)
-            relation = self.connection.sql(query)
+            relation = self.connection.sql(_without_terminator(query))
             columns = relation.columns
             # Python could take a zoned time only with a further library; the zone is always UTC.
             plain = [
@@ -100,6 +101,17 @@ def finding(value: object, output: str, *, was_read: bool) -> dict[str, Any]:
 def shown(value: object) -> str:
     text = "NULL" if value is None else " ".join(str(value).split())
     return text if len(text) <= _SHOWN_CHARS else f"{text[:_SHOWN_CHARS]} [cut]"
+
+
+def _without_terminator(query: str) -> str:
+    """A relation wraps its query, which a semicolon before a closing comment would break."""
+    encoded = query.encode()  # tokens are placed by the byte
+    for start, _ in reversed(duckdb.tokenize(query)):
+        if encoded[start : start + 1] == b";":
+            encoded = encoded[:start]
+        elif not encoded[start:].startswith((b"--", b"/*")):
+            break
+    return encoded.decode()
 
 
 def _nodes(tree: object) -> Iterator[Node]:

@@ -1,8 +1,10 @@
-"""Connections, and outside words put safely into SQL."""
+"""Connections to a snapshot, and what its tables hold."""
 
 import os
 
 import duckdb
+
+from disputatio.core.evidence.dialect import name
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -24,14 +26,6 @@ def connect(database: str, memory: int, *, read_only: bool) -> Connection:
     )
     connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
     return connection
-
-
-def name(identifier: str) -> str:
-    return '"' + identifier.replace('"', '""') + '"'
-
-
-def literal(text: str) -> str:
-    return "'" + text.encode(errors="replace").decode().replace("\0", "").replace("'", "''") + "'"
 
 
 def columns_of(connection: Connection, table: str) -> dict[str, str]:

@@ -13,10 +13,11 @@ from pathlib import Path
 import duckdb
 
 from disputatio.core.errors import InputError
+from disputatio.core.evidence.dialect import literal, name
 from disputatio.core.evidence.sheets import WORKBOOK_SUFFIXES, Sheet, column_names, delimited_sheet, workbook_sheets
 from disputatio.core.evidence.text import MAX_TEXT_BYTES
 from disputatio.core.evidence.worker.sources import is_gzipped, open_bytes, open_text
-from disputatio.core.evidence.worker.sql import Connection, columns_of, count, literal, name
+from disputatio.core.evidence.worker.sql import Connection, columns_of, count
 from disputatio.core.plain import counted
 
 LARGE_BYTES = 8 * 2**20  # from here on a file is first offered to DuckDB's own, stricter reader

@@ -5,7 +5,8 @@ import os
 from collections.abc import Mapping, Sequence
 
 from disputatio.core.errors import InputError
-from disputatio.core.evidence.account import NUMERIC, Account, quoted, some
+from disputatio.core.evidence import dialect
+from disputatio.core.evidence.account import Account, some
 from disputatio.core.evidence.corpus import Corpus, load_corpus
 from disputatio.core.evidence.measures import check_examples, corpus_tools, run_measure
 from disputatio.core.evidence.tool import Tool
@@ -98,8 +99,8 @@ class Bench:
         """The trial model cannot write SQL, so its grammar lets it choose among simple queries over this corpus."""
         queries = []
         for table in self.account.tables:
-            numbers = [column for column, kind in table.columns.items() if NUMERIC.fullmatch(kind)]
-            cells = ["count(*)", *(f"avg({quoted(column)})" for column in numbers)]
+            numbers = [column for column, kind in table.columns.items() if dialect.NUMERIC.fullmatch(kind)]
+            cells = ["count(*)", *(f"avg({dialect.name(column)})" for column in numbers)]
             queries += [f"SELECT {cell} FROM {table.name}" for cell in cells]
         return {f"{field}.code": {"x-tiny": {"enum": queries[:_TRIAL_MEASURES]}}} if queries else {}
 

@@ -20,7 +20,8 @@ LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
 SAVED = {
     "clean.csv": "name,mass,day\nZoë,1234.5,2024-01-15\nAl,NA,2024-02-03\n",
     "german.CSV": "name;mass;day\r\nZoë;1.234,5;15.01.2024\r\n;;\r\nAl;;03.02.2024\r\n".encode("cp1252"),
-    "american.csv": 'Report,,\nMade:,today,\n\n name , mass ,day\nZoë,"$1,234.50",1/15/24\nAl,-,2/3/24\nTotal,1234.5,\n',
+    "american.csv": "Report,,\nMade:,today,\n\n name , mass ,day\n"
+    'Zoë,"$1,234.50",1/15/24\nAl,-,2/3/24\nTotal,1234.5,\n',
     "french.tsv": "name\tmass\tday\nZoe\u0308 \t1\u202f234,5\t15/01/2024\nAl\tN/A\t3 Feb 2024".encode("utf-16"),
     "gaps.csv": "name,mass,day\nZoë\0,1234.5,2024/1/15\n,,\nname,mass,day\nAl,,2024/2/3\n" + "\n" * 100,
     "a [1].jsonl": LINES,

@@ -49,8 +49,12 @@ def attempt(corpus):
 async def test_the_penguins_reverse_by_species(corpus):
     query = "SELECT corr(bill_length_mm, bill_depth_mm) FROM records WHERE species LIKE '{}'"
     measures = [("sql", query.format(each)) for each in ("%", "Adelie", "Chinstrap", "Gentoo")]
-    script = "import statistics\nrows = sql('FROM records WHERE bill_length_mm > 0')\n"
-    script += "statistics.correlation([r['bill_length_mm'] for r in rows], [r['bill_depth_mm'] for r in rows])"
+    script = """
+from statistics import mean, pstdev
+rows = sql('FROM records WHERE bill_length_mm > 0')
+xs, ys = [row['bill_length_mm'] for row in rows], [row['bill_depth_mm'] for row in rows]
+(mean([x * y for x, y in zip(xs, ys)]) - mean(xs) * mean(ys)) / pstdev(xs) / pstdev(ys)
+"""
     measures.append(("python", script))
     results = await asyncio.gather(*(run_measure(corpus, *measure) for measure in measures))
     assert [round(result.value, 3) for result in results] == [-0.235, 0.391, 0.654, 0.643, -0.235]
@@ -61,6 +65,7 @@ async def test_the_penguins_reverse_by_species(corpus):
 def test_ways_to_reach_a_number(attempt):
     for language, code, value in [
         ("sql", "WITH t AS (FROM Records) SELECT (SELECT count(*) FROM t) / 2; -- half", 172),
+        ("sql", "SELECT count(*) FROM records WHERE sex <> 'é;日本' ; /* a; b */", 333),
         ("sql", "WITH records AS (FROM records LIMIT 3) SELECT count(*) > 2 FROM records", 1),
         ("sql", "SELECT count(*) FROM lines, unnest(split(text, ' '))", 7),
         ("python", "with open('data/notes.txt') as file:\n    result = len(file.readlines())", 3),

@@ -1,4 +1,4 @@
-"""The smallest method that measures, so that the shared parts are tested through the engine and apart from any real one."""
+"""The smallest method that measures, to test the shared parts through the engine and apart from any real one."""
 
 import pytest
 
