@@ -11,7 +11,7 @@ SPEC = MethodSpec(
     argument=Option("question", "The question to decide.", metavar="QUESTION"),
     own_options=(
         *CORPUS,
-        Option("max_lift_attempts", "How often the architect may try.", "int", "N", default=2, minimum=1),
+        Option("max_lift_attempts", "How often the architect may try. Default: 2.", "int", "N", minimum=1),
     ),
     rounds=2,
     seats=("Seat A", "Seat B"),

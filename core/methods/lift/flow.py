@@ -1,0 +1,82 @@
+"""The course of a lift. What each role sees is in `roles`."""
+
+from itertools import count
+
+from disputatio.core.methods.lift import reports, roles
+from disputatio.core.methods.lift.attempts import Audited, audit, auditors_seat, build
+from disputatio.core.methods.lift.contract import Switch, agree
+from disputatio.core.methods.lift.dossier import Dossier
+from disputatio.core.methods.lift.handshake import preserve
+from disputatio.core.methods.lift.problem import Problem, problem_of
+from disputatio.core.methods.lift.replies import MOST_DIVERGENCES
+from disputatio.core.methods.lift.routing import map_divergences, route
+from disputatio.core.methods.lift.sealing import draw, solve
+from disputatio.core.methods.measuring import Bench
+from disputatio.core.methods.measuring.hand_back import HAND_BACKS
+from disputatio.core.plain import one_line
+from disputatio.core.run.facts import Outcome
+from disputatio.core.run.flow import Flow, Order, Plan
+from disputatio.core.run.replies import Reply
+from disputatio.core.run.roles import Role
+from disputatio.core.run.run import Run
+
+
+async def lift(run: Run, problem: Problem) -> Outcome:
+    dossier, bench = Dossier(run, problem), Bench(run, problem.sources)
+    await bench.refresh()
+    await auditors_seat(run, 1)  # so that a loss of independence is known before any call
+
+    async with run.phase("contract", "Contract", pause=False):
+        contract = await agree(dossier)
+    if isinstance(contract, Switch):
+        return await run.switch(contract.method, contract.values, contract.texts)
+
+    async with run.phase("sealed", "Sealed"):
+        solutions = await run.together(solve(dossier, "a"), solve(dossier, "b"))
+        rivals = await draw(dossier, *solutions)
+
+    async with run.phase("mapped", "Mapped"):
+        ledger = await map_divergences(dossier)
+
+    async with run.phase("adjudicated", "Adjudicated"):
+        await route(dossier, bench, ledger)
+        reports.show_experiments(run, ledger)
+    if not ledger.standing:
+        return reports.no_material_divergence(run, rivals, ledger)
+
+    async with run.phase("preserved", "Preserved"):
+        uncertified = [one.label for one in await preserve(dossier, rivals) if not one.certified]
+
+    async with run.phase("lifted", "Lifted", pause=False):
+        last: Audited | None = None
+        for number in count(1):
+            async with run.phase(f"r{number}", f"Attempt {number}", round=number):
+                attempt = await build(dossier, ledger, number, last)
+                reports.show_attempt(run, rivals, number, attempt)
+                last = Audited(number, attempt, await audit(dossier, ledger, number, attempt), uncertified)
+                reports.show_audit(run, rivals, last)
+            if not last.failed or uncertified or await run.at_cap(number):
+                break
+
+    assert last
+    ending = reports.aporia if last.failed else reports.lifted
+    return ending(run, problem.question, rivals, ledger, last)
+
+
+def plan(order: Order) -> Plan[Problem]:
+    problem = problem_of(order)
+    attempts = order["max_lift_attempts"] or order["max_rounds"]
+    calls: dict[Role[Reply], int] = {role: len(role.seat) for role in roles.ROLES}
+    calls[roles.ARBITER] = MOST_DIVERGENCES * (1 + HAND_BACKS * bool(problem.sources))
+    calls[roles.ARCHITECT] = calls[roles.AUDIT] = attempts
+    return Plan(
+        one_line(problem.question, 80),
+        problem,
+        calls,
+        problem.sections,
+        reads=problem.sources.patterns,
+        warnings=problem.material.warnings,
+    )
+
+
+FLOW = Flow(Problem, plan, lift, roles=roles.ROLES, opposed=roles.OPPOSED)

@@ -1,0 +1,32 @@
+"""What a lift is about, as stored with the run."""
+
+from typing import Any
+
+from disputatio.core.methods.material import Material, named_files, required_text
+from disputatio.core.methods.measuring import Sources, sources_of
+from disputatio.core.options import CORPUS
+from disputatio.core.run.flow import Order
+from disputatio.core.run.roles import INPUT_LIMIT
+from disputatio.core.run.stored import Stored
+
+
+class Problem(Stored):
+    question: str
+    material: Material  # shown whole, since the solvers have no tools
+    texts: dict[str, str]  # the part of it that is in no file
+    sources: Sources
+    data_options: dict[str, Any]  # as given, for a method that the moderator switches to
+
+    @property
+    def sections(self) -> dict[str, str]:
+        return {"question": self.question, "files": self.material.section}
+
+
+def problem_of(order: Order) -> Problem:
+    return Problem(
+        question=required_text(order, "question", "Should we build our own billing, or buy it?"),
+        material=named_files(order, whole=INPUT_LIMIT),
+        texts=dict(order.texts),
+        sources=sources_of(order, with_files=True),
+        data_options={option.name: order[option.name] for option in CORPUS},
+    )

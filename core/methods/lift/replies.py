@@ -1,0 +1,151 @@
+"""What the roles of a lift reply, and the rules on a reply that a schema cannot hold."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, model_validator
+
+from disputatio.core.methods.measuring import Condition, Measure, require_exclusive
+from disputatio.core.run.replies import BadReply, Reply, Words, steer
+
+MOST_DIVERGENCES = 8
+
+Kind = Literal["semantic", "empirical", "causal", "normative", "constraint", "uncertainty"]
+
+_NO_WAY_TO_BE_WRONG = re.compile(
+    r"""\W*(none|nothing|no|n/?a|null|not\ applicable)?\W*$
+      | \W*(there\ is\ )?(none\W+)?(nothing|no\ (\w+\ )?(observation|evidence|result|fact|data))(\ that)?
+        \ (could|would|can|will)\ (ever\ )?(overturn|change|flip|reverse|refute|alter)\ (it|this|that|my|the)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def _as_prose(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "\n".join(value)
+    return str(value) if isinstance(value, int | float) else value
+
+
+# For a field whose name invites a list, a number or a yes: any of them says the same thing as text.
+Prose = Annotated[str, BeforeValidator(_as_prose)]
+
+
+class Terms(Reply):
+    question: Words
+    success_conditions: list[str] = []
+    constraints: list[str] = []
+    immovable: list[str] = []
+    observables: list[str] = []
+    decision_format: str = ""
+    missing_facts: list[str] = []
+
+
+class Draft(Terms):
+    better_method: Annotated[Literal["infer", "advocate", "loop"] | None, steer("Usually null.")] = None
+
+
+class Solution(Reply):
+    conclusion: Words
+    decision_rule: str = ""
+    causal_model: str = ""
+    assumptions: list[str] = []
+    invariants: list[str] = []
+    rejected: list[str] = []
+    flip_observation: Words
+    confidence: Annotated[Prose, steer("low, medium or high.", grammar={"enum": ["low", "medium", "high"]})] = ""
+
+
+def check_solution(solution: Solution) -> None:
+    if _NO_WAY_TO_BE_WRONG.match(solution.flip_observation):
+        raise BadReply("`flip_observation` must name something that could be observed and would overturn the solution.")
+
+
+class Difference(Reply):
+    text: Words
+    type: Kind
+    x_premise: str = ""
+    y_premise: str = ""
+    load_bearing: bool
+
+
+class Comparison(Reply):
+    shared_core: Prose = ""
+    divergences: Annotated[list[Difference], steer("The weightiest first.", maxItems=MOST_DIVERGENCES)]
+
+
+class Ruling(Reply):
+    finding: str = ""
+    x_wins_if: Condition | None = None
+    y_wins_if: Condition | None = None
+    measure: Measure | None = None
+    favours: Literal["X", "Y", "neither"] = "neither"
+    settles: bool = True
+
+
+def check_finding(ruling: Ruling) -> None:
+    if not ruling.finding.strip():
+        raise BadReply("`finding` is empty. It must say what you find, and why.")
+
+
+def check_experiment(ruling: Ruling) -> None:
+    if ruling.x_wins_if and ruling.y_wins_if:
+        require_exclusive(ruling.x_wins_if, ruling.y_wins_if, "`x_wins_if` and `y_wins_if`")
+    elif ruling.x_wins_if or ruling.y_wins_if or ruling.measure:
+        raise BadReply("An experiment needs both `x_wins_if` and `y_wins_if`.")
+
+
+class Steelman(Reply):
+    strongest_when: Words
+    lost_if_dropped: Prose = ""
+    failure_without: str = ""
+    still_incompatible: Prose = ""
+
+
+class Review(Reply):
+    faithful: bool
+    misrepresented: Prose = ""
+
+
+class Attempt(Reply):
+    mechanism: Words
+    conserves_x: Prose = ""
+    conserves_y: Prose = ""
+    new_element: str = ""
+    selects_x_when: Words
+    selects_y_when: Words
+    differs_from_average_when: str = ""
+    fails_if: str = ""
+    cause: str = ""
+    for_this_case: Words
+
+
+class Judgement(Reply):
+    evidence: str = ""  # first, so that a model gives its reason before its answer
+    passed: bool
+
+
+class Tests(Reply):
+    conservation: Judgement
+    discrimination: Judgement
+    novelty: Judgement
+    non_vacuity: Judgement
+    dominance: Judgement
+    falsifiability: Judgement
+    feasibility: Judgement
+
+    @model_validator(mode="before")
+    @classmethod
+    def _however_spelt(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {re.sub(r"[\s-]", "_", name.strip().lower()): test for name, test in data.items()}
+
+
+class Audit(Reply):
+    tests: Tests
+    causal: Judgement
+    irreducible_axis: str = ""
+    x_right_when: str = ""
+    y_right_when: str = ""
