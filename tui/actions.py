@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.screen import Screen
 
-_KEY_NAMES = {"escape": "esc", "enter": "enter", "pageup": "pgup", "pagedown": "pgdn", "shift+tab": "shift+tab"}
+from disputatio.tui.keymap import key_name
 
 
 @dataclass
@@ -27,5 +27,5 @@ def actions_of(screen: Screen[Any]) -> list[Action]:
     for key, (node, binding, enabled, _) in screen.active_bindings.items():
         if enabled and binding.description and (binding.id or binding.show):
             action = found.setdefault((node, binding.action), Action(node, binding))
-            action.keys.append(_KEY_NAMES.get(key) or screen.app.get_key_display(binding))
+            action.keys.append(key_name(key))
     return list(found.values())

@@ -13,7 +13,7 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from disputatio.core.errors import InputError
-from disputatio.tui import keymap, outside, theming
+from disputatio.tui import clipboard, keymap, outside, theming
 from disputatio.tui.actions import actions_of
 from disputatio.tui.keymap import bind
 from disputatio.tui.preferences import preference, wants_bell
@@ -106,8 +106,7 @@ class Console(App[None], inherit_bindings=False):
         self.notify(str(error), severity="error", timeout=10)
 
     def copy(self, text: str, what: str) -> None:
-        self.copy_to_clipboard(outside.editable(text))
-        self.notify(f"Copied {what}.", timeout=2)
+        clipboard.copy(self, text, what)
 
     def use_theme(self, name: str) -> None:
         self.ansi_theme_dark = self.ansi_theme_light = self._palettes[name].terminal()
@@ -142,15 +141,9 @@ class Console(App[None], inherit_bindings=False):
 
     async def _begun(self, begin: Begin) -> "Session | None":
         await in_thread(_load_run_screen)
-        from disputatio.core.launch.seats import NoParties
+        from disputatio.tui.beginning import begun
 
-        try:
-            return await in_thread(lambda: begin({}))
-        except NoParties:
-            from disputatio.tui.screens.setup import SetupScreen
-
-            values = await self.push_screen_wait(SetupScreen())
-            return None if values is None else await in_thread(lambda: begin(values))
+        return await begun(self, begin)
 
     async def _play(self, session: "Session") -> None:
         from disputatio.tui.live import LiveRun
@@ -195,6 +188,7 @@ class Console(App[None], inherit_bindings=False):
             if action.binding.action != "command_palette":
                 run = partial(self.run_action, action.binding.action, action.node)
                 yield SystemCommand(action.about[0].upper() + action.about[1:], f"key: {action.keys[0]}", run)
+        yield from getattr(screen, "more_commands", ())
 
     def action_help(self) -> None:
         from disputatio.tui.screens.help import HelpScreen

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from textual.binding import Binding
-from textual.keys import Keys, key_to_character
+from textual.dom import DOMNode
+from textual.keys import Keys, format_key, key_to_character
 
 from disputatio import tui
 from disputatio.core import places
@@ -16,6 +17,7 @@ from disputatio.core.errors import InputError
 from disputatio.tui.preferences import read_toml
 
 _NAMED_KEYS = {key.value for key in Keys}
+_KEY_NAMES = {"escape": "esc", "enter": "enter", "pageup": "pgup", "pagedown": "pgdn", "shift+tab": "shift+tab"}
 
 
 def bind(keys: str, action: str, label: str, id: str, about: str = "", *, show: bool = False) -> Binding:
@@ -62,3 +64,19 @@ def load_keymap() -> dict[str, str]:
             raise InputError(f'{path}: {name} must be keys such as "p" or "ctrl+b,f5", not {value!r}.')
         keymap[name] = ",".join(keys)
     return keymap
+
+
+def key_for(node: DOMNode, id: str) -> str:
+    """The first key of one of this node's bindings, as the user has mapped it and as it is shown."""
+    binding = next(binding for _, binding in node._bindings if binding.id == id)
+    return key_name(node.app._keymap.get(id, binding.key).split(",")[0])
+
+
+def remapped_keys(node: DOMNode) -> list[str]:
+    return [key for keys in node.app._keymap.values() for key in keys.split(",")]
+
+
+def key_name(key: str) -> str:
+    if key in _KEY_NAMES:
+        return _KEY_NAMES[key]
+    return "^" + format_key(key[5:]) if key.startswith("ctrl+") else format_key(key)

@@ -50,6 +50,10 @@ class LiveRun(Watcher):
         """Until the run has ended and given up its lock."""
         return self._thread.is_alive()
 
+    @property
+    def ended(self) -> bool:
+        return self._thread.ident is not None and not self.running
+
     def start(self) -> None:
         self._thread.start()
 

@@ -1,10 +1,13 @@
 """The styles and glyphs of text. The colours are ANSI names, which each theme maps to its own."""
 
+from collections.abc import Iterable
+
 from rich.text import Text
 
 from disputatio.tui import outside
 
 MUTED = "bright_black"
+FAINT = "bright_white"  # rules, in the colour of frames
 ACCENT = "blue"
 GOOD = "green"
 WARN = "yellow"
@@ -22,7 +25,7 @@ TONES = {
     "warn": ("!", WARN),
     "muted": ("–", MUTED),
 }
-_RANKS = {"critical": f"bold {BAD}", "high": BAD, "medium": WARN}
+RANKS = {"critical": f"bold {BAD}", "high": BAD, "medium": WARN}
 
 
 def status(word: str, tone: str) -> Text:
@@ -31,7 +34,7 @@ def status(word: str, tone: str) -> Text:
 
 
 def rank(word: str) -> Text:
-    return outside.line(word, _RANKS.get(word, MUTED))
+    return outside.line(word, RANKS.get(word, MUTED))
 
 
 def seat_style(seat: str) -> str:
@@ -48,3 +51,22 @@ def spread(left: Text, right: Text, width: int) -> Text:
     line = left.copy()
     line.truncate(max(width - right.cell_len - 2, 1) if right else width, overflow="ellipsis")
     return Text.assemble(line, " " * (width - line.cell_len - right.cell_len), right, no_wrap=True, overflow="ellipsis")
+
+
+def ruled(left: Text, right: Text, width: int) -> Text:
+    """As `spread`, with a rule between the two."""
+    line, tail = left.copy(), Text.assemble(" ", right) if right else right
+    line.truncate(max(width - tail.cell_len - 2, 1), overflow="ellipsis")
+    return Text.assemble(line, " ", ("─" * (width - line.cell_len - tail.cell_len - 1), FAINT), tail, no_wrap=True)
+
+
+def flowed(pieces: Iterable[Text], width: int) -> list[Text]:
+    """As many to a line as fit, and none broken."""
+    lines: list[Text] = []
+    for piece in pieces:
+        if lines and lines[-1].cell_len + 3 + piece.cell_len <= width:
+            lines[-1].append("   ").append(piece)
+        else:
+            lines.append(Text.assemble(piece))
+            lines[-1].truncate(width, overflow="ellipsis")
+    return lines

@@ -57,7 +57,7 @@ class Palette:
         """What the ANSI names in `looks` come to."""
         rgb = {name: Color.parse(value).rgb for name, value in self.colours.items()}
         normal = [rgb[name] for name in _ANSI_ORDER]
-        return TerminalTheme(rgb["background"], rgb["text"], [*normal], [rgb["muted"], *normal[1:]])
+        return TerminalTheme(rgb["background"], rgb["text"], [*normal], [rgb["muted"], *normal[1:-1], rgb["border"]])
 
 
 def _palette(path: Path) -> Palette:

@@ -6,6 +6,7 @@ from typing import ClassVar
 from rich.style import Style
 from rich.text import Text
 from textual.binding import BindingType
+from textual.reactive import reactive
 from textual.widget import Widget
 from textual.widgets import OptionList, TextArea
 
@@ -51,6 +52,7 @@ def stepped(choices: Sequence[str], value: str, step: int) -> str:
 class Choices(Widget, can_focus=True):
     """One of a few, on a line."""
 
+    auto_links = reactive(False)
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("right,l,space", "step(1)", "change", "choice.next", "Next choice", show=True),
         bind("left,h", "step(-1)", "Previous choice", "choice.previous"),

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from rich.style import Style
 from rich.text import Text
+from textual.reactive import reactive
 from textual.widget import Widget
 
 from disputatio.tui import looks
@@ -21,6 +22,7 @@ class KeyBar(Widget):
     """Shows the bindings that have `show` set."""
 
     ALLOW_SELECT = False
+    auto_links = reactive(False)  # or what can be clicked would lose its colours
 
     def __init__(self) -> None:
         super().__init__()

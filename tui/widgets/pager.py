@@ -9,18 +9,21 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.binding import BindingType
+from textual.content import Content
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.selection import Selection
 from textual.strip import Strip
 
+from disputatio.tui.clipboard import copy
 from disputatio.tui.keymap import bind
 from disputatio.tui.passages import Passage
 
-_FOUND = Style(color="black", bgcolor="yellow", bold=True)
+_FOUND = Style(color="yellow", reverse=True, bold=True)
 
 
 class Pager(ScrollView, can_focus=True):
+    MARGIN = 0  # cells that a subclass draws before each line
     BINDING_GROUP_TITLE = "Reading"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("j,down", "lines(1)", "Scroll down", "text.down"),
@@ -29,6 +32,11 @@ class Pager(ScrollView, can_focus=True):
         bind("pageup,ctrl+u", "pages(-1)", "Page up", "text.page_up"),
         bind("g,home", "top", "Go to the top", "text.top"),
         bind("G,end", "follow", "Go to the end, and follow what arrives", "text.end"),
+        bind("slash", "search", "search", "text.search", "Search here", show=True),
+        bind("n", "match(1)", "next", "text.next_match", "Next match", show=True),
+        bind("N", "match(-1)", "Previous match", "text.previous_match"),
+        bind("escape", "end_search", "end search", "text.end_search", "End the search", show=True),
+        bind("y", "copy", "Copy the selection, or else this text", "text.copy"),
     ]
 
     def __init__(
@@ -37,10 +45,11 @@ class Pager(ScrollView, can_focus=True):
         super().__init__(id=id, classes=classes)
         self.passages = passages
         self.following = self._follows = follows
-        self.sought = ""
+        self.sought = self.titled = ""
         self._found = -1
         self._starts = [0]  # the first line of each passage, and then the total
         self._settling = False
+        self._text_width = 1
 
     @property
     def plain(self) -> str:
@@ -49,6 +58,7 @@ class Pager(ScrollView, can_focus=True):
     def show(self, passages: Sequence[Passage], *, from_top: bool = False) -> None:
         place = (0, 0) if from_top else self._place(self.scroll_offset.y)
         self.passages = passages
+        self._starts = [0, *accumulate([passage.height for passage in passages])]
         self._settle(*place)
 
     def on_resize(self) -> None:
@@ -59,7 +69,7 @@ class Pager(ScrollView, can_focus=True):
         return index, y - self._starts[index]
 
     def _strips(self, index: int) -> list[Strip]:
-        return self.passages[index].strips(self.app.console, self.scrollable_content_region.width)
+        return self.passages[index].strips(self.app.console, self._text_width)
 
     def _draw(self, indexes: range, lines: int) -> None:
         for index in indexes:
@@ -70,8 +80,9 @@ class Pager(ScrollView, can_focus=True):
     def _settle(self, index: int, line: int) -> None:
         """Draw what is near the view, and scroll so that this line of this passage stays at its top."""
         width, height = self.scrollable_content_region.size
-        if width <= 0:
+        if width <= self.MARGIN or height <= 0:
             return
+        self._text_width = width - self.MARGIN
         count = len(self.passages)
         index = count if self.following else min(index, count)
         self._draw(range(index, count), line + 2 * height)
@@ -129,6 +140,29 @@ class Pager(ScrollView, can_focus=True):
         self._settle(found, next(lines, 0))
         return True
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.sought) or action not in ("match", "end_search")
+
+    def action_search(self) -> None:
+        from disputatio.tui.screens.search import Search
+
+        self.app.push_screen(Search(self.seek), lambda _: self.refresh_bindings())
+
+    def action_match(self, step: int) -> None:
+        self.seek(self.sought, step)
+
+    def action_end_search(self) -> None:
+        self.seek("")
+        self.refresh_bindings()
+
+    def copied(self) -> tuple[str, str]:
+        """The text to copy, and what to call it."""
+        return self.plain, "the text"
+
+    def action_copy(self) -> None:
+        selected = self.screen.get_selected_text()
+        copy(self.app, *((selected, "the selection") if selected else self.copied()))
+
     def action_lines(self, lines: int) -> None:
         self.scroll_target_y = self.scroll_y = self.scroll_offset.y + lines
 
@@ -141,6 +175,12 @@ class Pager(ScrollView, can_focus=True):
     def action_follow(self) -> None:
         self.following = self._follows
         self._settle(len(self.passages), 0)
+
+
+def set_title(pager: Pager, title: Content) -> None:
+    """Textual repaints on every assignment, changed or not."""
+    if title.plain != pager.titled:
+        pager.titled, pager.border_title = title.plain, title
 
 
 def _marked(strip: Strip, start: int, end: int, style: Style) -> Strip:

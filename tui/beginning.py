@@ -1,0 +1,39 @@
+"""Asks for what a run still needs before it can begin: parties, or the value of an option."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from disputatio.core.errors import InputError, MissingOption
+from disputatio.core.launch.seats import NoParties
+from disputatio.core.launch.session import Session
+from disputatio.tui.screens.dialogs import Field, Prompt
+from disputatio.tui.threads import in_thread
+
+if TYPE_CHECKING:
+    from disputatio.tui.app import Begin, Console
+
+
+async def begun(app: "Console", begin: "Begin") -> Session | None:
+    """Call it in a worker. None if the user backs out."""
+    values: dict[str, Any] = {}
+    missing: MissingOption | None = None
+    while True:
+        more: Mapping[str, Any] | None
+        try:
+            return await in_thread(lambda: begin(values))
+        except NoParties:
+            from disputatio.tui.screens.setup import SetupScreen
+
+            more = await app.push_screen_wait(SetupScreen())
+        except InputError as error:
+            missing = error if isinstance(error, MissingOption) else missing
+            if missing is None:
+                raise
+            name, typed = missing.option.name, values.get(missing.option.name, "")
+            field = Field(name, missing.option.help, typed, required=True)
+            more = await app.push_screen_wait(
+                Prompt(f"This run needs {missing.option.flag}", [field], about=str(error))
+            )
+        if more is None:
+            return None
+        values.update(more)

@@ -1,0 +1,12 @@
+"""Copying, through the terminal (OSC 52), which also works over SSH."""
+
+from typing import Any
+
+from textual.app import App
+
+from disputatio.tui import outside
+
+
+def copy(app: App[Any], text: str, what: str) -> None:
+    app.copy_to_clipboard(outside.editable(text))
+    app.notify(f"Copied {what}.", timeout=2)

@@ -1,0 +1,150 @@
+"""The lines above the panes: what this run is and costs, its timeline, and its warnings."""
+
+import time
+
+from rich.style import Style
+from rich.text import Text
+from textual.reactive import reactive
+from textual.widget import Widget
+
+from disputatio.core.plain import counted
+from disputatio.core.views.report import standing
+from disputatio.core.views.run_view import Phase, RunView
+from disputatio.tui import looks, outside
+from disputatio.tui.keymap import key_for
+from disputatio.tui.live import Progress
+from disputatio.tui.passages import wrapped
+from disputatio.tui.standing import Standing
+
+_DOT = Text(" · ", looks.MUTED)
+_TITLE_WIDTH = 14  # the least that the subject's title is cut to
+_MEGABYTE = 1_000_000
+
+
+def run_status(view: RunView) -> Text:
+    if view.status != "running":
+        word, tone = standing(view)
+        return looks.status(word.replace("_", " "), tone)
+    if view.question:
+        return looks.status("your turn", "warn")
+    if view.paused:
+        return Text("‖ pausing" if view.transcript.writing else "‖ paused", looks.WARN)
+    return Text("● running", looks.GOOD)
+
+
+def phase_cost(phase: Phase, view: RunView) -> str:
+    end = phase.ended or (time.time() if view.status == "running" else view.updated)
+    spent = looks.duration(end - phase.started)
+    return f"{spent} {phase.tally.price}" if phase.tally.cost else spent
+
+
+class _Line(Widget):
+    ALLOW_SELECT = False
+    auto_links = reactive(False)  # or what can be clicked would lose its colours
+
+    def __init__(self, run: Standing) -> None:
+        super().__init__()
+        self._run = run
+
+
+class Headline(_Line):
+    def render(self) -> Text:
+        view, width = self._run.view, self.size.width
+        facts = [f"round {view.rounds}/{view.settings.max_rounds}"] * bool(view.rounds)
+        facts += [f"{view.settings.mode} mode"] + ["fork"] * bool(view.started.forked_from)
+        marks = [Text("◂ earlier", looks.WARN) if self._run.past else run_status(view)]
+        marks += [Text("degraded", looks.WARN)] * view.degraded
+        if waiting := sum(not (record.applied or record.refused) for record in view.acts.values()):
+            marks.append(Text(f"{counted(waiting, 'act')} queued", looks.ACCENT))
+        name = outside.line(view.card.name, f"bold {looks.ACCENT}")
+        tally = view.transcript.own
+        for usage in (str(tally), f"{counted(tally.calls, 'call')} · {tally.price}", tally.price, ""):
+            right = _DOT.join([*marks, *[Text(usage, looks.MUTED)] * bool(usage)])
+            rest = Text("".join(f" · {fact}" for fact in facts), looks.MUTED)
+            room = width - name.cell_len - rest.cell_len - right.cell_len - 5
+            if room >= min(len(view.title), _TITLE_WIDTH):
+                break
+        title = outside.line(view.title, "bold")
+        title.truncate(max(room, _TITLE_WIDTH // 2), overflow="ellipsis")
+        return looks.spread(Text.assemble(name, _DOT, title, rest), right, width)
+
+
+class Timeline(_Line):
+    def _stops(self, *, costs: bool) -> tuple[list[Text], int]:
+        """And which of them the user is at."""
+        view, past = self._run.now, self._run.past
+        stops: list[Text] = []
+        here = None
+        for number, phase in enumerate(view.phases):
+            if phase.depth == 0:
+                title = phase.title if phase.ended else view.phase or phase.title
+                stop = outside.line(f"✓ {title}", looks.GOOD) if phase.ended else outside.line(f"● {title}", looks.KEY)
+                stop = Text.assemble(stop, (f" {phase_cost(phase, view)}" if costs else "", looks.MUTED))
+                stop.stylize(Style(meta={"@click": f"screen.look_at({number})"}))
+                stops.append(stop)
+            if past and phase.path == past.path:
+                here = len(stops) - 1
+                stops[here].stylize("reverse bold")
+        here = len(stops) - 1 if here is None else here
+        stops += [outside.line(f"○ {title}", looks.MUTED) for title in view.upcoming()]
+        report = Text("● Report", looks.KEY) if view.status == "finished" else Text("○ Report", looks.MUTED)
+        report.stylize(Style(meta={"@click": "screen.report"}))
+        return [*stops, report], max(here, 0)
+
+    def render(self) -> Text:
+        width = self.size.width
+        for costs, link in ((True, " ── "), (True, " ─ "), (False, " ─ ")):
+            stops, here = self._stops(costs=costs)
+            if sum(stop.cell_len + len(link) for stop in stops) - len(link) <= width:
+                return _joined(stops, link)
+        first, last = here, here + 1
+        while True:  # a window around where the user is
+            wider = [(first - 1, last)] * (first > 0) + [(first, last + 1)] * (last < len(stops))
+            wider.sort(key=lambda span: abs(span[0] + span[1] - 1 - 2 * here))
+            fitting = [span for span in wider if _window(stops, *span).cell_len <= width]
+            if not fitting:
+                return _window(stops, first, last)
+            first, last = fitting[0]
+
+
+def _joined(stops: list[Text], link: str) -> Text:
+    line = Text.assemble((link, looks.FAINT)).join(stops)
+    line.no_wrap, line.overflow = True, "ellipsis"
+    return line
+
+
+def _window(stops: list[Text], first: int, last: int) -> Text:
+    more = [Text("…", looks.MUTED)]
+    return _joined([*more * (first > 0), *stops[first:last], *more * (last < len(stops))], " ─ ")
+
+
+def _progress_bar(progress: Progress, width: int) -> Text:
+    what = outside.line(progress.what)
+    if not progress.total:
+        return looks.spread(Text.assemble(("◐ ", looks.ACCENT), what, "…"), Text(), width)
+    share, cells = max(progress.done / progress.total, 0), width // 4
+    bar = Text.assemble(("━" * int(share * cells), looks.ACCENT), ("─" * (cells - int(share * cells)), looks.FAINT))
+    size = f" of {progress.total / _MEGABYTE:,.0f} MB" if progress.total >= 5 * _MEGABYTE else ""
+    return looks.spread(what, Text.assemble(bar, f" {share:4.0%}{size}"), width)
+
+
+class Notices(_Line):
+    """Warnings stay in view for the whole run: they say how far its result can be trusted."""
+
+    def lines(self) -> list[Text]:
+        width, warnings = self.screen.size.width - 2, self._run.view.warnings
+        room = 1 if self.screen.size.height < 36 else 3
+        lines = [Text.assemble(("! ", looks.WARN), outside.line(text, looks.WARN)) for text in warnings[-room:]]
+        if lines and (len(warnings) > room or any(line.cell_len > width for line in lines)):
+            more = f" +{len(warnings) - room}" if len(warnings) > room else " more"
+            hint = Text.assemble((key_for(self.screen, "run.log"), looks.KEY), (more, looks.MUTED))
+            lines[-1] = looks.spread(lines[-1], hint, width)
+        lines = [wrapped(line, width, 1)[0] for line in lines]
+        return [*lines, _progress_bar(self._run.progress, width)] if self._run.progress else lines
+
+    def draw(self) -> None:
+        self.styles.height = len(self.lines())
+        self.refresh()
+
+    def render(self) -> Text:
+        return Text("\n", no_wrap=True).join(self.lines())

@@ -1,0 +1,48 @@
+"""What the panel under the panes says when no question is up: how the run stands, and what can be done next."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from disputatio.core.views.report import failure_line
+from disputatio.tui.passages import Passage, paragraphs
+from disputatio.tui.standing import Standing
+from disputatio.tui.widgets.run_head import run_status
+
+_AFTERWARDS = {
+    "run.resume": "resume",
+    "run.report": "report",
+    "run.diff": "diff",
+    "run.export": "export",
+    "run.fork": "fork",
+    "run.remember": "remember",
+    "run.back": "home",
+    "run.quit": "quit",
+}
+_IN_THE_PAST = {"run.fork": "fork from here", "run.earlier": "earlier", "run.later": "later", "run.back": "back to now"}
+
+
+@dataclass(frozen=True)
+class Word:
+    title: str = ""
+    tone: str = "muted"
+    passages: Sequence[Passage] = ()
+    offers: Mapping[str, str] = field(default_factory=dict)  # labels, by the id of their binding
+
+
+def word_of(run: Standing, *, is_ours: bool, is_asking: bool) -> Word:
+    view = run.now
+    if past := run.past:
+        text = f"The run as it stood then. This phase took {past.tally}." + " A question waits for you." * is_asking
+        return Word(f"◂ At the end of {past.title}", "pending", paragraphs(text), _IN_THE_PAST)
+    if is_ours:
+        if view.paused:
+            return Word("‖ Paused", "warn", paragraphs("No new call goes out."), {"run.proceed": "go on"})
+        return Word()
+    title = run_status(view).plain
+    if view.status == "running":
+        return Word(title, "pending", paragraphs("Another process is playing this run. You are watching it."))
+    if view.outcome:
+        return Word(title, "good" if view.outcome.settled else "warn", paragraphs(view.outcome.headline), _AFTERWARDS)
+    if view.error:
+        return Word(title, "bad", paragraphs(failure_line(view.error)), _AFTERWARDS)
+    return Word(title, "pending", paragraphs("It has no outcome yet. Every finished step is kept."), _AFTERWARDS)
