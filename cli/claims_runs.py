@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from disputatio.cli.methods import _dry_run, method_command
+from disputatio.cli.methods import show_dry_run, method_command
 from disputatio.core.methods.table import METHODS
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def _launch(
         return ties.lift_order(record, values) if method == "lift" else ties.loop_order(record, side, values)
 
     if dry_run:
-        return _dry_run(order({}), as_json=as_json)
+        return show_dry_run(order({}), as_json=as_json)
     return front.play(front.starter(order), headless=headless, as_json=as_json, events=events)
 
 

@@ -92,6 +92,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
+    if sys.getfilesystemencoding() == "ascii":  # it would garble every argument and path with an accent
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "disputatio.cli", *sys.argv[1:]])
     output.use_utf8()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     code = run()

@@ -28,7 +28,7 @@ def method_command(spec: MethodSpec) -> click.Command:
             return Order(spec.name, {**values, **extra}, texts=texts)
 
         if dry_run:
-            return _dry_run(order({}), as_json=as_json)
+            return show_dry_run(order({}), as_json=as_json)
         from disputatio.cli import front
 
         return front.play(front.starter(order), headless=headless, as_json=as_json, events=events)
@@ -53,7 +53,7 @@ def _read_stdin() -> str:
     return text
 
 
-def _dry_run(order: "Order", *, as_json: bool) -> int:
+def show_dry_run(order: "Order", *, as_json: bool) -> int:
     from disputatio.core.launch.prepare import dry_run, dry_run_sections, prepare
     from disputatio.core.views.markdown import sections_markdown
 

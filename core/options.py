@@ -55,6 +55,8 @@ class Option:
             raise InputError(f"{self.flag} must be at least {self.minimum:g}, not {value:g}.")
         if isinstance(value, str) and "\0" in value:
             raise InputError(f"{self.flag} cannot hold a NUL character.")
+        if isinstance(value, str) and any("\ud800" <= character <= "\udfff" for character in value):
+            raise InputError(f"{value!r} is not valid text. Check that the terminal and the locale agree.")
         return value
 
 

@@ -57,6 +57,7 @@ def project_dir(folder: Path | None = None) -> Path:
 
 def make_private(folder: Path) -> Path:
     """Create a folder and any missing parents, readable by their owner only."""
-    for missing in reversed([part for part in (folder, *folder.parents) if not part.exists()]):
-        missing.mkdir(mode=0o700, exist_ok=True)
+    if not folder.is_dir():
+        make_private(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
     return folder

@@ -40,6 +40,8 @@ def start(order: Order) -> Session:
             cwd=str(order.cwd),
             inputs=folder.put(plan.inputs.model_dump_json()),
             settings=settings,
+            roles=tuple(role.name for role, times in plan.calls.items() if times),
+            writes=plan.writes,
             recall=prepared.order["recall"],
             about=order.about,
         )

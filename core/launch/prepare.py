@@ -60,7 +60,7 @@ def prepare(order: Order) -> Prepared:
     values["max_rounds"] = values["max_rounds"] or config.max_rounds or spec.rounds
     order = replace(order, values=values)
     plan = spec.flow().plan(order)
-    settings = first_settings(spec, values, config)
+    settings = first_settings(spec, values | {"max_rounds": plan.rounds or values["max_rounds"]}, config)
     if plan.independence != "optional":
         settings = settings.model_copy(update={"independence": plan.independence})
     check_settings(settings)

@@ -99,14 +99,14 @@ class Session:
     async def _play(self, moderator: Moderator | None) -> None:
         spec = METHODS[self.view.started.card.name]
         self._chair = chair = Chair(self.recorder, moderator, self.given)
-        seating = Seating(self.recorder, spec.flow().roles)
+        seating = Seating(self.recorder, [role for role in spec.flow().roles if role.name in self.view.started.roles])
         run = Run(self.recorder, chair, Caller(self.recorder, chair, seating), METHODS)
 
         async def flow() -> Outcome:
             with scope.entered(method=spec.name):
                 chair.catch_up()
                 inputs = spec.flow().inputs.model_validate_json(self.folder.get(self.view.started.inputs))
-                await ties.before_run(run, self.view.started)
+                await ties.before_run(run, self.view.started, answered=self.given is not None)
                 return await spec.flow().run(run, inputs)
 
         self._flow = asyncio.create_task(flow())

@@ -35,6 +35,8 @@ class RunStarted(Event):
     cwd: str
     inputs: str  # the hash of the method's stored inputs
     settings: Settings
+    roles: tuple[str, ...] = ()  # those that this order may call on
+    writes: bool = False  # among the user's files
     recall: bool = False
     about: str = ""  # the contradiction in the register that this run works on
     forked_from: str | None = None

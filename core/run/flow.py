@@ -42,6 +42,8 @@ class Plan(Generic[Inputs]):
     reads: Sequence[str] = ()  # what tools may read; empty when no role gets any
     independence: Independence = "optional"
     warnings: Sequence[str] = ()
+    rounds: int | None = None  # the cap, where an option of the method's own sets it
+    writes: bool = False  # among the user's files
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from disputatio.core.run import events as ev
-from disputatio.core.run.moderator import Act
+from disputatio.core.run.moderator import LEDGER_ACTS, Act
 
 
 @dataclass
@@ -78,8 +78,10 @@ class Replay:
                     self.answers[event.key] = event
             case ev.ActApplied():
                 act = self.pending.pop(event.received)
-                if not event.refused:
-                    (self.notes if act.kind == "note" else self.applied[event.key]).append(act)
+                if not event.refused and act.kind == "note":
+                    self.notes.append(act)
+                elif not event.refused and act.kind in LEDGER_ACTS:
+                    self.applied[event.key].append(act)
             case ev.ActReceived():
                 self.pending[event.seq] = event.act
                 self.written.add(event.key)

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 _MOST_CANDIDATES = 200
 _LANDMARK = re.compile(r'</?think>|\{\s*["}]')
+_FIRST_KEY = re.compile(r'\{\s*"(\w+)"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -93,24 +94,28 @@ def require_each(what: str, given: Iterable[str], wanted: Iterable[str]) -> None
         raise BadReply(f"`{what}` {'; '.join(found)}. It needs {need}.")
 
 
-def _objects(text: str) -> list[dict[str, Any]]:
+def _objects(text: str, fields: Container[str]) -> list[dict[str, Any]]:
     """The JSON objects that stand outside any reasoning. A tag inside an object's strings is not a tag."""
     decoder = json.JSONDecoder(strict=False)
     found: list[dict[str, Any]] = []
-    position, failures = 0, 0
+    position, failures, broken = 0, 0, False
     while failures < _MOST_CANDIDATES and (mark := _LANDMARK.search(text, position)):
         position = mark.end()
         if mark.group() == "<think>":
             end = text.find("</think>", position)
             position = len(text) if end < 0 else end + len("</think>")
         elif mark.group() == "</think>":
-            found.clear()
+            found, broken = [], False
         else:
             try:
                 value, position = decoder.raw_decode(text, mark.start())
                 found.append(json.loads(well_formed(json.dumps(value, ensure_ascii=False))))
             except (ValueError, RecursionError):
                 failures += 1
+                key = _FIRST_KEY.match(text, mark.start())
+                broken |= key is not None and key[1] in fields
+    if broken:  # an object that it quotes, such as a verdict planted in the subject, must not pass for the reply
+        raise BadReply("Its JSON is malformed or incomplete. Check the quotation marks, commas and brackets.")
     return found
 
 
@@ -122,7 +127,7 @@ def well_formed(text: str) -> str:
 def read_reply(text: str, model: type[R], check: Callable[[R], None] | None = None) -> R:
     replies: list[R] = []
     problem = "It holds no JSON object with the fields that were asked for."
-    for candidate in _objects(text):
+    for candidate in _objects(text, model.model_fields):
         if not candidate.keys() & model.model_fields.keys():
             continue
         try:

@@ -42,9 +42,7 @@ R = TypeVar("R", bound=Reply)
 _GO_ON = (Choice(key="continue", label="Go on"), STOP)
 
 
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Run:
@@ -136,7 +134,22 @@ class Run:
             with self._chair.working():
                 result = work()
                 value = await result if inspect.isawaitable(result) else result
-            self._recorder.write(ev.Recorded(key=key, value=_adapter(kind).dump_python(value, mode="json")))
+            self._record(key, kind, value)
+        return self._recorded(key, kind)
+
+    async def detour(self, name: str, kind: type[T], work: Callable[[], Awaitable[T]]) -> T:
+        """A step around other steps and questions: once it has a result, a resume does not enter it again."""
+        key = self._recorder.key(name)
+        if key not in self._state.values:
+            with entered(path=key):
+                value = await work()
+            self._record(key, kind, value)
+        return self._recorded(key, kind)
+
+    def _record(self, key: str, kind: type[T], value: T) -> None:
+        self._recorder.write(ev.Recorded(key=key, value=_adapter(kind).dump_python(value, mode="json")))
+
+    def _recorded(self, key: str, kind: type[T]) -> T:
         stored: T = _adapter(kind).validate_python(self._state.values[key].value)
         return stored
 

@@ -97,10 +97,11 @@ class Seating:
         return [role.name for role in self._roles if seat[0] in role.seat and role.name not in self._settings.roles]
 
     def stand_in(self, seat: str, absent: PartySpec, cause: str, role: str = "") -> bool:
-        """Let A take an unavailable party's seat, where the method allows it."""
+        """Let A take an unavailable B's seat, where the method allows it. On a panel, nobody speaks for another."""
         settings = self._settings
         lead = settings.seats["a"]
-        if settings.independence != "optional" or seat == "a" or absent == lead or for_role(settings.roles, role):
+        replaceable = settings.critics == (seat,) and for_role(settings.roles, role) is None
+        if settings.independence != "optional" or not replaceable or absent == lead:
             return False
         if settings.seats[seat] == absent:  # a parallel call may have moved the seat already
             self._recorder.warn(

@@ -42,7 +42,7 @@ class RunFolder:
         path = self.path / name
         draft = path.with_name(f".{path.name}.{os.getpid()}")
         try:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            places.make_private(path.parent)
             with open(draft, "wb", opener=lambda file, flags: os.open(file, flags, 0o600)) as file:
                 file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
                 if durable:

@@ -106,9 +106,12 @@ def _ledger(view: RunView, threads: list[Thread]) -> Iterator[Section]:
         blocks.append(Paragraph(text=f"{entry_name(thread)}, {entry_status(thread)}: {thread.entry.text}"))
         lines: list[str] = []
         for move in thread.moves:
-            lines.append(move_line(view, move))
-            if move.blocks:
-                blocks.extend([Bullets(items=tuple(lines)), *move.blocks])
+            pairs = [
+                f"{name}: {text}" for block in move.blocks if isinstance(block, Pairs) for name, text in block.items
+            ]
+            lines.append(" · ".join([move_line(view, move), *pairs]))
+            if others := [block for block in move.blocks if not isinstance(block, Pairs)]:
+                blocks.extend([Bullets(items=tuple(lines)), *others])
                 lines = []
         blocks.extend([Bullets(items=tuple(lines))] if lines else [])
     yield Section(id="threads", title=f"{view.card.ledger}, one by one", blocks=tuple(blocks))

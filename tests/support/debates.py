@@ -1,5 +1,7 @@
 """Scripted replies for the methods over objections."""
 
+import re
+
 PLAN = """# Move orders to the new database
 
 1. Copy the orders table overnight.
@@ -64,3 +66,13 @@ def arrange(server, folder, replies=AGREEMENT):
     (folder / "plan.md").write_text(PLAN)
     server.script(replies)
     return ["debate", "plan.md"]
+
+
+def rule_all(ruling):
+    """A lead who gives this ruling on whatever is due."""
+
+    def reply(request):
+        due = re.findall(r"one ruling for each of ((?:O\d+(?:, )?)+)", request.text)[-1]
+        return lead(**dict.fromkeys(filter(None, due.split(", ")), ruling))
+
+    return reply

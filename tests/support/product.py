@@ -81,7 +81,7 @@ def essence(result):
     return {key: result[key] for key in ("status", "outcome", "headline", "rounds", "degraded", "ledger", "details")}
 
 
-def assert_resumes_at_every_cut(server, result, *, every=1, ignore=()):
+def assert_resumes_at_every_cut(server, result, *, first=1, every=1, ignore=()):
     """Cut a finished headless run's journal after each line and resume it: same result, no finished call repeated.
 
     The server's replies must not depend on how often they were asked for. `ignore` names details that may differ.
@@ -94,7 +94,7 @@ def assert_resumes_at_every_cut(server, result, *, every=1, ignore=()):
     lines = journal.read_bytes().splitlines(keepends=True)
     events = events_of(result)
     facts = Counter(event["type"] for event in events if event["type"] not in ("call_started", "run_resumed"))
-    for cut in range(1, len(lines), every):
+    for cut in range(first, len(lines), every):
         journal.write_bytes(b"".join(lines[:cut]))
         before = len(server.requests)
         resumed = cli("resume", result["run"], "--json").json

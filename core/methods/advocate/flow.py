@@ -71,7 +71,7 @@ def plan(order: Order) -> Plan[Case]:
         LEAD: rounds - 1,
     }
     warnings = [*case.subject.warnings, *case.material.warnings]
-    return Plan(case.title, case, calls, known_sections(case), reads=case.reads, warnings=warnings)
+    return Plan(case.title, case, calls, known_sections(case), reads=case.reads, warnings=warnings, writes=case.write)
 
 
 FLOW = Flow(Case, plan, advocate, roles=(OPENING, CRITIC, LEAD), opposed=(("lead", "critic"),))

@@ -130,9 +130,8 @@ class Docket:
             )
             if same is None:
                 self.requests.append(Request(f"E{len(self.requests) + 1}", seat, want.text, file.path, file.declined))
-                self._run.say(
-                    f"{self.requests[-1].id} {'declined: ' + file.declined if file.declined else 'supplied: ' + file.path}"
-                )
+                fate = f"declined: {file.declined}" if file.declined else f"supplied: {file.path}"
+                self._run.say(f"{self.requests[-1].id} {fate}")
             elif same.declined:
                 self._still_needed(same)
         self._floor.announce()

@@ -150,6 +150,7 @@ def plan(order: Order) -> Plan[Inputs]:
         reads=case.reads,
         independence="pinned" if inputs.pins else "both",
         warnings=[*case.subject.warnings, *case.material.warnings],
+        writes=case.write,
     )
 
 

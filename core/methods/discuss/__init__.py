@@ -6,7 +6,7 @@ from disputatio.core.options import Option
 
 SPEC = MethodSpec(
     name="discuss",
-    summary="Reach a written conclusion on a question, under a standing critic.",
+    summary="Reach a written conclusion, under a standing critic.",
     fits="For an open question, where you want a reasoned position and its remaining tensions on paper.",
     package=__name__,
     argument=Option("goal", "The question to settle.", metavar="GOAL"),

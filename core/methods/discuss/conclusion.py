@@ -14,7 +14,7 @@ from disputatio.core.views.markdown import sections_markdown
 
 ENDINGS = {
     "no_objections": "It converged: the critic had nothing further.",
-    "repeats": "It converged: the critic brought nothing new. What it still maintains is listed as unresolved tensions.",
+    "repeats": "It converged: the critic brought nothing new. What it maintains is listed as unresolved tensions.",
     "goal_settled": "It converged: the critic holds that what remains would not change the answer.",
     "cap": "It reached the cap on rounds without converging.",
     "error": "It was cut short by a failed call, and did not converge.",

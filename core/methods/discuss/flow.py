@@ -16,7 +16,7 @@ from disputatio.core.methods.objections.floor import Floor, Heard, OnFailure
 from disputatio.core.methods.objections.opening import LEAD, OPENING, known_sections, lay_out
 from disputatio.core.methods.objections.replies import MOST_NEW, Critique, Point
 from disputatio.core.places import repository_root
-from disputatio.core.plain import counted, one_line
+from disputatio.core.plain import counted
 from disputatio.core.run.facts import Memory, Outcome, Paragraph, Side
 from disputatio.core.run.flow import Flow, Order, Plan
 from disputatio.core.run.halts import CallFailure, Stopped
@@ -159,8 +159,8 @@ def plan(order: Order) -> Plan[Inputs]:
     case = Case(topic=goal, material=material, reads=(*([relative(root, order.cwd)] if root else []), *material.named))
     rounds = order["max_rounds"]
     calls: dict[Role[Reply], int] = {PREFLIGHT: 1, OPENING: 1, CRITIC: rounds, LEAD: rounds}
-    inputs = Inputs(case=case, out=out)
-    return Plan(one_line(goal, 80), inputs, calls, known_sections(case), case.reads, "both", material.warnings)
+    inputs, sections = Inputs(case=case, out=out), known_sections(case)
+    return Plan(case.title, inputs, calls, sections, case.reads, "both", material.warnings, writes=out is not None)
 
 
 FLOW = Flow(Inputs, plan, discuss, roles=(PREFLIGHT, OPENING, CRITIC, LEAD), opposed=(("lead", "critic"),))

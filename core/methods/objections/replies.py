@@ -87,6 +87,7 @@ class Defence(Reply):
 def critique_hints(ledger: Ledger, critic: str) -> Hints:
     return {
         "responses": each_of(ids(ledger.ruled_for(critic))),
+        "objections": {"x-tiny": {"minItems": 0 if ledger.all else 1}},  # else the trial model agrees at once
         "objections.repeats": one_of([None, *ids(ledger.all)]),
     }
 
