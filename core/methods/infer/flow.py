@@ -1,0 +1,197 @@
+"""The rules of strong inference. Whoever names the causes does not design the tests."""
+
+from itertools import count
+
+from disputatio.core.methods.infer import briefs, report
+from disputatio.core.methods.infer.board import Board, Hypothesis
+from disputatio.core.methods.infer.replies import Design, Review, Rival, Rivals, check_design, check_rivals
+from disputatio.core.methods.material import named_files, required_text
+from disputatio.core.methods.measuring import (
+    FAILED,
+    Bench,
+    Condition,
+    HandBack,
+    Sources,
+    by_hand,
+    measure_one,
+    sources_of,
+)
+from disputatio.core.methods.measuring.hand_back import HAND_BACKS
+from disputatio.core.plain import one_line
+from disputatio.core.run.facts import Bullets, Outcome, Pairs, Quote
+from disputatio.core.run.flow import Flow, Order, Plan
+from disputatio.core.run.moderator import STOP, Choice, Question
+from disputatio.core.run.replies import Reply
+from disputatio.core.run.roles import CORPUS_INPUT_LIMIT, MEASURING, RECALLED, Role
+from disputatio.core.run.run import Run
+from disputatio.core.run.schema import one_of
+from disputatio.core.run.stored import Stored
+
+_CASE = ("problem", "files", "corpus")
+_STATE = ("hypotheses", "log")
+
+HYPOTHESES = Role("hypotheses", "b", Rivals, (*_CASE, RECALLED, *_STATE), stable=4)
+EXPERIMENT = Role(
+    "experiment",
+    "a",
+    Design,
+    (*_CASE, *_STATE, "registered_test", FAILED),
+    stable=3,
+    tools=MEASURING,
+    input_limit=CORPUS_INPUT_LIMIT,
+)
+REVIEW = Role("review", "b", Review, (*_CASE, *_STATE), stable=3)
+
+_ALL_ELIMINATED = Question(
+    text="Every hypothesis has been eliminated. Is there anything that the parties should know before new ones?",
+    options=(
+        Choice(key="continue", label="Go on"),
+        Choice(key="context", label="Add context", needs="text", prompt="what you know"),
+        STOP,
+    ),
+)
+
+
+class Inputs(Stored):
+    problem: str
+    files: str
+    sources: Sources
+
+
+async def infer(run: Run, inputs: Inputs) -> Outcome:
+    search = _Search(run, inputs)
+    board = search.board
+    search.publish()
+    for number in count(1):
+        async with run.round(number, pause=False):
+            await search.bench.refresh()
+            if not board.standing:
+                await search.propose(number)
+            await search.experiment(number)
+            if board.survivor:
+                await search.review(number, board.survivor)
+            if board.finding or board.only_deferred_remain or await run.at_cap(number):
+                break
+            if not board.standing:
+                await search.take_context()
+    return report.outcome_of(inputs.problem, board)
+
+
+class _Search:
+    def __init__(self, run: Run, inputs: Inputs) -> None:
+        self.board = Board()
+        self.bench = Bench(run, inputs.sources)
+        self._run = run
+        self._inputs = inputs
+
+    @property
+    def _sections(self) -> dict[str, str]:
+        case = {"problem": self._inputs.problem, "files": self._inputs.files, "corpus": self.bench.outline}
+        return case | briefs.standing(self.board)
+
+    def publish(self) -> None:
+        report.publish(self._run, self._inputs.problem, self.board)
+
+    async def propose(self, number: int) -> None:
+        async with self._run.phase("hypotheses", "Hypotheses"):
+            reply = await self._run.ask(HYPOTHESES, self._sections, suffix=f"r{number}", check=check_rivals)
+            self._admit(reply.hypotheses)
+            self.publish()
+
+    async def experiment(self, number: int) -> None:
+        """The first design is the registered one: a measure that is handed back cannot move the expectations."""
+        designs: list[Design] = []
+
+        async def ask(back: HandBack) -> Design:
+            kept = (
+                {"registered_test": briefs.registered(designs[0].text, self._expected(designs[0]))} if designs else {}
+            )
+            designs.append(await self._design(number, kept | back.sections))
+            if len(designs) == 1:
+                self._register(designs[0])
+            return designs[-1]
+
+        async with self._run.phase("experiment", "Experiment"):
+            if self.bench.sources:
+                _, taken = await measure_one(self.bench, "experiment", ask, lambda reply: reply.measure)
+            else:
+                await ask(HandBack())
+                taken = None
+            text, expected = designs[0].text, self._expected(designs[0])
+            if taken is None:
+                terms = Quote(text=text), Bullets(items=briefs.terms(expected))
+                taken = await by_hand(self._run, "experiment", "This experiment needs a person to run it.", terms)
+            report.enter_result(self._run, self.board, self.board.record(number, text, expected, taken))
+            self.publish()
+
+    async def review(self, number: int, survivor: Hypothesis) -> None:
+        async with self._run.phase("review", "Review"):
+            reply = await self._run.ask(REVIEW, self._sections, suffix=f"r{number}", facts={"id": survivor.id})
+            self.board.review(number, survivor, reply)
+            move = "upheld" if reply.upheld else "doubted"
+            report.enter(self._run, self.board, survivor, "b", move, reply.reason, flag=move)
+            self._admit([] if reply.upheld else reply.rivals)
+            self.publish()
+
+    async def take_context(self) -> None:
+        answer = await self._run.consult(
+            "context", _ALL_ELIMINATED, default="continue", modes=("interactive", "deadlock"), if_present=True
+        )
+        if answer.key == "context":
+            self._run.note(answer.text, "moderator")
+
+    async def _design(self, number: int, more: dict[str, str]) -> Design:
+        standing = [hypothesis.id for hypothesis in self.board.standing]
+        return await self._run.ask(
+            EXPERIMENT,
+            self._sections | more,
+            suffix=f"r{number}",
+            facts={"ids": standing},
+            hints={
+                **self.bench.hints("measure"),
+                "expectations": {"x-tiny": {"maxItems": 1}},  # a grammar cannot forbid naming an id twice
+                "expectations.id": one_of(standing),
+            },
+            check=lambda reply: check_design(reply, self.board.hypotheses),
+            tools=self.bench.tools,
+        )
+
+    def _expected(self, design: Design) -> dict[str, Condition]:
+        return self.board.at_stake({expectation.id: expectation.holds_if for expectation in design.expectations})
+
+    def _register(self, design: Design) -> None:
+        for id, condition in self._expected(design).items():
+            terms = f"{design.text} ({id} holds if {condition})"
+            report.enter(self._run, self.board, self.board.hypotheses[id], "a", "put to a test", terms, flag="testing")
+
+    def _admit(self, rivals: list[Rival]) -> None:
+        for hypothesis in self.board.add(rivals):
+            grounds = [Pairs(items=items)] if (items := briefs.grounds(hypothesis)) else []
+            report.enter(self._run, self.board, hypothesis, "b", "proposed", blocks=grounds)
+
+
+def plan(order: Order) -> Plan[Inputs]:
+    problem = required_text(order, "problem", "Checkout has been slow since Tuesday")
+    material = named_files(order)
+    # Notes that quote a log would be counted with it, so beside a corpus only files too large to show are measured.
+    sources = sources_of(order, with_files=not order["corpus"] or bool(material.outline))
+    no_data = [] if sources else ["With no --corpus or --file, every experiment is one that you must run yourself."]
+    rounds = order["max_rounds"]
+    calls: dict[Role[Reply], int] = {HYPOTHESES: rounds, EXPERIMENT: rounds * (1 + HAND_BACKS), REVIEW: rounds}
+    return Plan(
+        one_line(problem, 80),
+        Inputs(problem=problem, files=material.section, sources=sources),
+        calls,
+        {"problem": problem, "files": material.section},
+        reads=sources.patterns,
+        warnings=[*material.warnings, *no_data],
+    )
+
+
+FLOW = Flow(
+    Inputs,
+    plan,
+    infer,
+    roles=(HYPOTHESES, EXPERIMENT, REVIEW),
+    opposed=(("hypotheses", "experiment"), ("experiment", "review")),
+)

@@ -1,0 +1,150 @@
+"""The search's account of itself. It is published after every step, so that a run cut short reports what it has."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from disputatio.core.methods.infer import briefs
+from disputatio.core.methods.infer.board import Board, Experiment, Hypothesis, Reviewed
+from disputatio.core.methods.measuring import Condition, gauge, measure_blocks, result_words
+from disputatio.core.methods.reply_fields import WEIGHTS
+from disputatio.core.plain import counted, one_line
+from disputatio.core.run.facts import Block, Bullets, Entry, Gauge, Memory, Outcome, Pairs, Paragraph, Quote, Side, Tone
+from disputatio.core.run.run import Run
+
+_TONES: dict[str, Tone] = {"open": "open", "supported": "good", "eliminated": "muted"}
+
+
+def enter(
+    run: Run,
+    board: Board,
+    hypothesis: Hypothesis,
+    by: str,
+    move: str,
+    reason: str = "",
+    blocks: Sequence[Block] = (),
+    *,
+    flag: str = "",
+) -> None:
+    last = next((one for one in reversed(board.experiments) if hypothesis.id in one.marks), None)
+    entry = Entry(
+        id=hypothesis.id,
+        text=hypothesis.rival.text,
+        status=hypothesis.status,
+        tone=_TONES[hypothesis.status],
+        evidence=_against(last, hypothesis.id) if last else "",
+        gauge=_gauge(last.taken.value, last.expectations[hypothesis.id]) if last else None,
+        flag=flag,
+        settled=hypothesis.status == "eliminated" or flag == "upheld",
+        data={"grounds": hypothesis.rival.grounds, "ruled_out_by": hypothesis.rival.ruled_out_by},
+    )
+    run.enter(entry, by, move, reason, blocks)
+
+
+def enter_result(run: Run, board: Board, experiment: Experiment) -> None:
+    for id in experiment.expectations:
+        hypothesis = board.hypotheses[id]
+        if id in experiment.marks:
+            enter(run, board, hypothesis, "code", f"marked {hypothesis.status}", _against(experiment, id))
+        else:
+            flag = "deferred" if experiment.deferred else "unverified"
+            enter(run, board, hypothesis, "code", "left undecided", f"the test is {flag}", flag=flag)
+    run.say(f"Round {experiment.round}: {result_words(experiment.taken)}; {briefs.marks(experiment)}.")
+
+
+def publish(run: Run, problem: str, board: Board) -> None:
+    found = board.finding
+    cause = board.hypotheses[found.id].rival.text if found else None
+    run.detail(
+        problem=problem,
+        cause=cause,
+        cause_id=found and found.id,
+        **{name: found and getattr(found.review, name) for name in ("confidence", "fix", "prevention")},
+        experiments=[_row(experiment) for experiment in board.experiments],
+    )
+    run.publish("problem", "The problem", Quote(text=problem), order=1)
+    if found and cause:
+        run.publish("cause", "The cause", _cause(found, cause), order=2)
+    elif board.hypotheses:
+        left = tuple(f"{one.id} ({one.status}): {one.rival.text}" for one in board.standing)
+        block = Bullets(items=left) if left else Paragraph(text="Every hypothesis so far has been eliminated.")
+        run.publish("cause", "Still standing (no cause is established)", block, order=2)
+    if board.log:
+        run.publish("chain", "Chain of evidence", *_chain(board), order=3)
+    run.publish("deferred", "Tests left for you to run", *_deferred(board), order=4)
+
+
+def outcome_of(problem: str, board: Board) -> Outcome:
+    if found := board.finding:
+        return _found(problem, board, found)
+    standing = ", ".join(hypothesis.id for hypothesis in board.standing)
+    rounds = counted(len(board.experiments), "round")
+    why = "Only deferred tests remain" if board.only_deferred_remain else f"The cap was reached after {rounds}"
+    left = f"Still standing: {standing}." if standing else "Every hypothesis was eliminated."
+    return Outcome(name="inconclusive", settled=False, headline=f"No cause was established. {why}. {left}")
+
+
+def _found(problem: str, board: Board, found: Reviewed) -> Outcome:
+    cause = board.hypotheses[found.id].rival.text
+    decisive = [experiment for experiment in board.experiments if experiment.marks]
+    headline = (
+        f"The cause is {found.id}: {cause.rstrip('.')}. It outlasted {counted(len(board.hypotheses) - 1, 'rival')} in "
+        f"{counted(len(decisive), 'experiment')}, and the review upheld it with {found.review.confidence} confidence."
+    )
+    if any(experiment.taken.by == "moderator" for experiment in decisive):
+        headline += " It rests on a result that the moderator entered."
+    evidence = tuple(f"{one_line(one.text)} = {result_words(one.taken)} ({briefs.marks(one)})" for one in decisive)
+    side = Side(statement=cause, source="infer", confidence=WEIGHTS[found.review.confidence], evidence=evidence)
+    return Outcome(
+        name="cause_found", settled=True, headline=headline, memories=(Memory(topic=problem, sides=(side,)),)
+    )
+
+
+def _against(experiment: Experiment, id: str) -> str:
+    return f"{result_words(experiment.taken)}, where it needed {experiment.expectations[id]}"
+
+
+def _gauge(value: float | None, condition: Condition, label: str = "") -> Gauge:
+    return gauge(value, (condition, "holds", "good"), label=label)
+
+
+def _cause(found: Reviewed, cause: str) -> Pairs:
+    review = found.review
+    items = (found.id, cause), ("Confidence", review.confidence), ("Fix", review.fix), ("Prevention", review.prevention)
+    return Pairs(items=tuple((name, text) for name, text in items if text))
+
+
+def _chain(board: Board) -> Iterator[Block]:
+    for step in board.log:
+        if isinstance(step, Reviewed):
+            verdict = "upheld" if step.review.upheld else "not upheld"
+            yield Pairs(items=((f"Round {step.round}, review", f"{step.id} was {verdict}. {step.review.reason}"),))
+            continue
+        yield Pairs(items=((f"Round {step.round}, experiment", step.text),))
+        yield from measure_blocks(step.taken, label="Result")
+        for id, condition in step.expectations.items():
+            yield _gauge(step.taken.value, condition, f"{id} {step.marks.get(id, 'undecided')}")
+
+
+def _deferred(board: Board) -> Iterator[Block]:
+    """Those that could still decide something."""
+    for experiment in board.experiments:
+        if experiment.deferred and not board.finding and (expected := board.at_stake(experiment.expectations)):
+            yield Quote(text=experiment.text)
+            yield Bullets(items=briefs.terms(expected))
+
+
+def _row(experiment: Experiment) -> dict[str, Any]:
+    taken = experiment.taken
+    return {
+        "round": experiment.round,
+        "text": experiment.text,
+        "measure": taken.measure and taken.measure.model_dump(),
+        "status": "deferred" if experiment.deferred else "unverified" if taken.value is None else "measured",
+        "value": taken.value,
+        "by": None if taken.value is None else taken.by,
+        "error": taken.error or None,
+        "expectations": [
+            {"id": id, "holds_if": when.model_dump(), "result": experiment.marks.get(id)}
+            for id, when in experiment.expectations.items()
+        ],
+    }

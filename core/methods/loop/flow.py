@@ -1,0 +1,97 @@
+"""The rules of the dialectic loop. Whoever holds the claim does not test it."""
+
+from itertools import count
+
+from disputatio.core.methods.loop import briefs, ledger, report, roles, rules
+from disputatio.core.methods.loop.abduction import Start, abduce
+from disputatio.core.methods.loop.inputs import Inputs, plan
+from disputatio.core.methods.loop.inquiry import Inquiry
+from disputatio.core.methods.loop.replies import Prediction, check_deduction, prediction_ids
+from disputatio.core.methods.loop.trial import Trial
+from disputatio.core.methods.measuring import Bench, exclusive_hints
+from disputatio.core.run.facts import Outcome
+from disputatio.core.run.flow import Flow
+from disputatio.core.run.run import Run
+
+
+async def loop(run: Run, inputs: Inputs) -> Outcome:
+    report.announce(run, inputs.claim)
+    corpus = Bench(run, inputs.corpus)
+    bench = Bench(run, inputs.holdout, title="Holdout") if inputs.holdout else corpus
+    await corpus.refresh()
+    held_out = bench is not corpus and await _kept_apart(run, bench, corpus)
+    start = await abduce(run, inputs, corpus) if inputs.abduce else Start(claim=inputs.claim, abduced=False)
+
+    async with run.phase("definition", "Definition"):
+        sections = {"corpus": bench.outline, "files": inputs.files, "claim": start.claim}
+        definition = await run.ask(roles.DEFINITION, sections)
+        inquiry = Inquiry(start.claim, start.abduced, start.abduced and not held_out, definition)
+        report.publish(run, inquiry, inputs.tolerance)
+
+    for number in count(1):
+        async with run.round(number, pause=False):
+            if number > 1:
+                await bench.refresh()
+            predictions = await _deduce(run, inputs, bench, inquiry, number)
+            await _test(run, inputs, bench, inquiry, predictions)
+            await _arbitrate(run, inputs, bench, inquiry, number)
+            if inquiry.converged or await run.at_cap(number):
+                break
+    return report.outcome_of(inquiry)
+
+
+async def _kept_apart(run: Run, holdout: Bench, corpus: Bench) -> bool:
+    await holdout.refresh()
+    seen = set(corpus.account.hashes.values())
+    if copies := [path for path, digest in holdout.account.hashes.items() if digest in seen]:
+        run.warn(f"The holdout repeats the corpus ({', '.join(copies[:5])}), so a test on it is still in-sample.")
+    return not copies
+
+
+async def _deduce(run: Run, inputs: Inputs, bench: Bench, inquiry: Inquiry, number: int) -> dict[str, Prediction]:
+    holder, _ = rules.seats_of(number, rotate=inputs.rotate)
+    async with run.phase("deduction", "Deduction"):
+        reply = await run.ask(
+            roles.DEDUCTION,
+            {"corpus": bench.outline, **briefs.standing(inquiry, inquiry.rounds)},
+            suffix=f"r{number}",
+            seat=holder,
+            hints=exclusive_hints("predictions.supports_if", "predictions.refutes_if"),
+            check=check_deduction,
+        )
+        predictions = prediction_ids(reply.predictions)
+        ledger.register(run, number, holder, predictions)
+        return predictions
+
+
+async def _test(run: Run, inputs: Inputs, bench: Bench, inquiry: Inquiry, predictions: dict[str, Prediction]) -> None:
+    async with run.phase("induction", "Induction"):
+        trial = Trial(run, bench, inputs, inquiry, predictions)
+        ids = list(predictions)
+        while ids:
+            round = await trial.attempt(ids)
+            inquiry.add(round)
+            report.publish(run, inquiry, inputs.tolerance)
+            ids = await trial.to_retry(round)
+
+
+async def _arbitrate(run: Run, inputs: Inputs, bench: Bench, inquiry: Inquiry, number: int) -> None:
+    *earlier, round = inquiry.rounds
+    sections = {
+        "corpus": bench.outline,
+        **briefs.standing(inquiry, earlier),
+        "false_if": inquiry.definition.false_if,
+        "scorecard": briefs.scorecard(round),
+        "evidence": briefs.evidence(round),
+    }
+    async with run.phase("arbitration", "Arbitration"):
+        reply = await run.ask(roles.ARBITRATION, sections, suffix=f"r{number}")
+        inquiry.arbitrate(reply, degraded=await run.step("degraded", bool, lambda: run.degraded))
+        if reply.changed:
+            run.revise(f"Round {number}", f"-{round.hypothesis}\n+{reply.hypothesis}\n")
+        report.publish(run, inquiry, inputs.tolerance)
+        change = f"The hypothesis is now: {reply.hypothesis}" if reply.changed else "The hypothesis is unchanged."
+        run.say(f"Round {number}: {report.tally(round)}. {change}")
+
+
+FLOW = Flow(Inputs, plan, loop, roles.ROLES, roles.OPPOSED)

@@ -1,0 +1,94 @@
+"""What a loop has found so far."""
+
+from dataclasses import dataclass, field
+
+from disputatio.core.methods.loop import rules
+from disputatio.core.methods.loop.replies import Arbitration, Definition, Prediction
+from disputatio.core.methods.measuring import Taken
+from disputatio.core.methods.reply_fields import Confidence
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    counter: bool
+    found: bool | None  # None: the check could not be finished
+
+    def __str__(self) -> str:
+        mark = {True: "found in the corpus", False: "NOT found in the corpus", None: "not checked"}[self.found]
+        return f"{'Counterexample' if self.counter else 'Example'} ({mark}): {self.text}"
+
+
+@dataclass(frozen=True)
+class Score:
+    id: str
+    prediction: Prediction
+    measured: Taken
+    recomputed: Taken
+    examples: tuple[Example, ...]
+    verdict: rules.Verdict
+
+
+@dataclass
+class Round:
+    number: int
+    hypothesis: str
+    scores: list[Score]
+    missed: list[str]  # by the tester's account
+    arbitration: Arbitration | None = None
+
+    @property
+    def tested(self) -> rules.Tested:
+        changed = self.arbitration.changed if self.arbitration else None
+        return rules.Tested([score.verdict for score in self.scores], changed)
+
+
+@dataclass
+class Inquiry:
+    claim: str
+    abduced: bool
+    drawn_from_the_data: bool  # that now tests it
+    definition: Definition  # as last refined
+    rounds: list[Round] = field(default_factory=list)
+    confidence: Confidence = "low"
+    lowered_because: list[str] = field(default_factory=list)
+
+    @property
+    def tested(self) -> list[rules.Tested]:
+        return [round.tested for round in self.rounds]
+
+    @property
+    def fate(self) -> rules.Fate:
+        return rules.fate_of(self.tested)
+
+    @property
+    def converged(self) -> bool:
+        return bool(self.rounds) and rules.converged(self.rounds[-1].tested)
+
+    @property
+    def in_sample(self) -> bool:
+        return rules.in_sample(self.tested, drawn_from_the_data=self.drawn_from_the_data)
+
+    @property
+    def missed(self) -> list[str]:
+        items: list[str] = []
+        for round in self.rounds:
+            items += [*round.missed, *(round.arbitration.missed if round.arbitration else [])]
+        return list(dict.fromkeys(items))
+
+    def add(self, round: Round) -> None:
+        """The confidence of an earlier round says nothing of these numbers."""
+        self.rounds[round.number - 1 :] = [round]
+        self.confidence, self.lowered_because = "low", []
+
+    def arbitrate(self, reply: Arbitration, *, degraded: bool) -> None:
+        """Unless it is declared as changed, the hypothesis keeps the very words that were tested."""
+        last = self.rounds[-1]
+        last.arbitration = reply
+        if reply.changed:
+            rule = reply.extraction_rule.strip() or self.definition.extraction_rule
+            changes = {"hypothesis": reply.hypothesis, "extraction_rule": rule, "false_if": ""}
+            self.definition = self.definition.model_copy(update=changes)
+        self.confidence, self.lowered_because = rules.capped(
+            reply.confidence, last.tested.verdicts, degraded=degraded, in_sample=self.in_sample
+        )

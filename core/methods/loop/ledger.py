@@ -1,0 +1,104 @@
+"""Predictions as entries of the ledger: registered first, then given their numbers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from disputatio.core.methods.loop.inquiry import Score
+from disputatio.core.methods.loop.replies import Prediction
+from disputatio.core.methods.loop.rules import judged
+from disputatio.core.methods.measuring import gauge, measure_blocks, number_text
+from disputatio.core.run.facts import Block, Bullets, Entry, Gauge, Tone
+from disputatio.core.run.run import Run
+
+_TONES: dict[str, Tone] = {
+    "supported": "good",
+    "refuted": "bad",
+    "partial": "warn",
+    "disputed": "warn",
+    "unverified": "muted",
+}
+
+
+def register(run: Run, round: int, seat: str, predictions: Mapping[str, Prediction]) -> None:
+    for id, prediction in predictions.items():
+        terms = f"{prediction.quantity} (supported if {prediction.supports_if}; refuted if {prediction.refutes_if})"
+        run.enter(_registered(round, id, prediction), seat, "registered", terms)
+
+
+def enter_score(run: Run, round: int, score: Score) -> None:
+    value, recomputed = numbers(score)
+    changes = {
+        "status": score.verdict,
+        "tone": _TONES[score.verdict],
+        "settled": score.verdict not in ("disputed", "unverified"),
+        "evidence": f"{value}, recomputed {recomputed}" if score.verdict != "unverified" else "no number",
+        "gauge": gauge_of(score.prediction, score.measured.value),
+        "data": row_of(round, score),
+    }
+    blocks: list[Block] = [*measure_blocks(score.measured), *measure_blocks(score.recomputed, label="Recompute")]
+    if score.examples:
+        blocks.append(Bullets(items=tuple(map(str, score.examples))))
+    entry = _registered(round, score.id, score.prediction).model_copy(update=changes)
+    run.enter(entry, "code", f"marked {score.verdict}", _why(score), blocks)
+
+
+def gauge_of(prediction: Prediction, value: float | None, label: str = "") -> Gauge:
+    marks = (prediction.supports_if, "supported", "good"), (prediction.refutes_if, "refuted", "bad")
+    return gauge(value, *marks, label=label)
+
+
+def numbers(score: Score) -> tuple[str, str]:
+    """Fractions get three digits, unless that would hide a disagreement or cross a threshold."""
+
+    def text(value: float | None) -> str:
+        if value is None:
+            return "none"
+        short = float(f"{value:.3g}")
+        harmless = score.verdict != "disputed" and judged(score.prediction, short) == judged(score.prediction, value)
+        return number_text(short if abs(value) < 1 and harmless else value)
+
+    return text(score.measured.value), text(score.recomputed.value)
+
+
+def row_of(round: int, score: Score) -> dict[str, Any]:
+    measures = {"measure": score.measured, "recompute": score.recomputed}
+    examples = [{"text": one.text, "counter": one.counter, "verified": one.found} for one in score.examples]
+    return {
+        "round": round,
+        "id": score.id,
+        **score.prediction.model_dump(),
+        "value": score.measured.value,
+        "recomputed": score.recomputed.value,
+        "verdict": score.verdict,
+        **{name: taken.measure and taken.measure.model_dump() for name, taken in measures.items()},
+        **{f"{name}_error": taken.error or None for name, taken in measures.items()},
+        "examples": examples,
+    }
+
+
+def _registered(round: int, id: str, prediction: Prediction) -> Entry:
+    return Entry(
+        id=id,
+        group=f"R{round}",
+        text=prediction.text,
+        status="registered",
+        tone="pending",
+        rank="counter-test" if prediction.counter_test else "test",
+        gauge=gauge_of(prediction, None),
+        data={"round": round, **prediction.model_dump()},
+    )
+
+
+def _why(score: Score) -> str:
+    value, recomputed, prediction = score.measured.value, score.recomputed.value, score.prediction
+    if value is None:
+        return "its measure gave no number"
+    if recomputed is None:
+        return "the recompute gave no number, so nothing confirms the measure"
+    if score.verdict != "disputed":
+        met = {"supported": f"is {prediction.supports_if}", "refuted": f"is {prediction.refutes_if}"}
+        return f"{numbers(score)[0]} {met.get(score.verdict, 'meets neither condition')}, and the recompute agrees"
+    first, second = judged(prediction, value), judged(prediction, recomputed)
+    if first != second:
+        return f"the measure would make it {first}, and the recompute {second}"
+    return "the two numbers differ by more than the tolerance"

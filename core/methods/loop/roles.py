@@ -1,0 +1,42 @@
+"""Who may see what. No role after `definition` has a section for the user's claim or for abduction."""
+
+from disputatio.core.methods.loop import replies
+from disputatio.core.methods.measuring import FAILED
+from disputatio.core.run.roles import CORPUS_INPUT_LIMIT, MEASURING, RECALLED, Role
+
+ABDUCTION = Role(
+    "abduction",
+    "b",
+    replies.Abduction,
+    ("corpus", "files", RECALLED, "direction"),
+    tools=MEASURING,
+    input_limit=CORPUS_INPUT_LIMIT,
+)
+SELECTION = Role("selection", "a", replies.Selection, ("corpus", "direction", "candidates"))
+DEFINITION = Role("definition", "a", replies.Definition, ("corpus", "files", RECALLED, "claim"))
+DEDUCTION = Role("deduction", "a", replies.Deduction, ("corpus", "hypothesis", "extraction_rule", "earlier_scorecards"))
+INDUCTION = Role(
+    "induction",
+    "b",
+    replies.Induction,
+    ("corpus", "hypothesis", "extraction_rule", "earlier_scorecards", "earlier_evidence", "predictions", FAILED),
+    tools=MEASURING,
+    input_limit=CORPUS_INPUT_LIMIT,
+)
+RECOMPUTE = Role(
+    "recompute",
+    "a",
+    replies.Recompute,
+    ("corpus", "extraction_rule", "quantities", FAILED),
+    tools=MEASURING,
+    input_limit=CORPUS_INPUT_LIMIT,
+)
+ARBITRATION = Role(
+    "arbitration",
+    "a",
+    replies.Arbitration,
+    ("corpus", "earlier_scorecards", "hypothesis", "extraction_rule", "false_if", "scorecard", "evidence"),
+)
+
+ROLES = (ABDUCTION, SELECTION, DEFINITION, DEDUCTION, INDUCTION, RECOMPUTE, ARBITRATION)
+OPPOSED = (("deduction", "induction"), ("induction", "recompute"), ("abduction", "selection"))

@@ -1,0 +1,127 @@
+"""The measuring of one round: induction and the blind recompute side by side, then code's verdicts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from disputatio.core.methods.loop import briefs, ledger, roles, rules
+from disputatio.core.methods.loop.inputs import Inputs
+from disputatio.core.methods.loop.inquiry import Example, Inquiry, Round, Score
+from disputatio.core.methods.loop.replies import Induction, Prediction, Recompute, check_findings
+from disputatio.core.methods.measuring import Bench, HandBack, Taken, measure_each
+from disputatio.core.run.facts import Pairs
+from disputatio.core.run.moderator import STOP, Choice, Question
+from disputatio.core.run.roles import Role
+from disputatio.core.run.run import Run
+from disputatio.core.run.schema import each_of
+
+R = TypeVar("R", Induction, Recompute)
+
+_NO_MEASURE = Taken(error="No measure was given.")
+
+
+class Trial:
+    def __init__(
+        self, run: Run, bench: Bench, inputs: Inputs, inquiry: Inquiry, predictions: Mapping[str, Prediction]
+    ) -> None:
+        self._run = run
+        self._bench = bench
+        self._tolerance = inputs.tolerance
+        self._definition = inquiry.definition
+        self._predictions = predictions
+        self._number = len(inquiry.rounds) + 1
+        self._holder, self._tester = rules.seats_of(self._number, rotate=inputs.rotate)
+        earlier = inquiry.rounds
+        self._background = briefs.standing(inquiry, earlier) | {"earlier_evidence": briefs.earlier_evidence(earlier)}
+        self._measured: dict[str, Taken] = {}
+        self._recomputed: dict[str, Taken] = {}
+        self._examples: dict[str, list[Example]] = {id: [] for id in predictions}
+        self._missed: list[str] = []
+
+    async def attempt(self, ids: Sequence[str]) -> Round:
+        """The round as it stands after measuring these. A number that exists is never taken again."""
+        await self._run.together(self._induce(ids), self._recompute(ids))
+        scores = [self._score(id) for id in self._predictions]
+        for score in scores:
+            if score.id in ids:
+                ledger.enter_score(self._run, self._number, score)
+        return Round(self._number, self._definition.hypothesis, scores, list(self._missed))
+
+    async def to_retry(self, round: Round) -> list[str]:
+        """The unverified predictions, if the moderator wants another attempt at them."""
+        failed = {score.id: score.measured.error for score in round.scores if score.verdict == "unverified"}
+        if not failed:
+            return []
+        question = Question(
+            text=f"No number could be had for {', '.join(failed)}. Unverified is never support.",
+            blocks=(Pairs(items=tuple(failed.items())),),
+            entry=next(iter(failed)),
+            options=(
+                Choice(key="retry", label="Make another attempt"),
+                Choice(key="continue", label="Go on without"),
+                STOP,
+            ),
+        )
+        answer = await self._run.consult(
+            "unverified", question, default="continue", modes=("interactive",), if_present=True
+        )
+        return list(failed) if answer.key == "retry" else []
+
+    def _score(self, id: str) -> Score:
+        prediction, measured, recomputed = self._predictions[id], self._measured[id], self._recomputed[id]
+        verdict = rules.verdict_of(prediction, measured.value, recomputed.value, self._tolerance)
+        return Score(id, prediction, measured, recomputed, tuple(self._examples[id]), verdict)
+
+    async def _induce(self, ids: Sequence[str]) -> None:
+        def sections(wanted: Mapping[str, Prediction]) -> dict[str, str]:
+            return self._background | {"predictions": briefs.predictions(wanted)}
+
+        replies = await self._measure(roles.INDUCTION, self._tester, sections, ids, self._measured)
+        self._missed = list(dict.fromkeys([*self._missed, *(text for reply in replies for text in reply.missed)]))
+        offered = dict.fromkeys(
+            (finding.id, text, counter)
+            for reply in replies
+            for finding in reply.findings
+            for counter, texts in ((False, finding.examples), (True, finding.counterexamples))
+            for text in texts
+            if finding.id in ids and all(text != known.text for known in self._examples[finding.id])
+        )
+        marks = await self._bench.found("induction", [text for _, text, _ in offered])
+        for (id, text, counter), found in zip(offered, marks, strict=True):
+            self._examples[id].append(Example(text, counter, found))
+
+    async def _recompute(self, ids: Sequence[str]) -> None:
+        def sections(wanted: Mapping[str, Prediction]) -> dict[str, str]:
+            return {"extraction_rule": self._definition.extraction_rule, "quantities": briefs.quantities(wanted)}
+
+        if lacking := [id for id in ids if self._recomputed.get(id, _NO_MEASURE).value is None]:
+            await self._measure(roles.RECOMPUTE, self._holder, sections, lacking, self._recomputed)
+
+    async def _measure(
+        self,
+        role: Role[R],
+        seat: str,
+        sections: Callable[[Mapping[str, Prediction]], dict[str, str]],
+        ids: Sequence[str],
+        results: dict[str, Taken],
+    ) -> Sequence[R]:
+        """Put a result for each id into `results`, which holds this role's own earlier failures and nobody else's."""
+        own = {"corpus": self._bench.outline, **HandBack({id: [results[id]] for id in ids if id in results}).sections}
+
+        async def ask(back: HandBack) -> R:
+            wanted = back.ids or ids
+            return await self._run.ask(
+                role,
+                {**own, **sections({id: self._predictions[id] for id in wanted}), **back.sections},
+                suffix=f"r{self._number}",
+                seat=seat,
+                facts={"ids": list(wanted)},
+                hints={"findings": each_of(wanted), **self._bench.hints("findings.measure")},
+                check=lambda reply: check_findings(reply, wanted, list(self._predictions)),
+                tools=self._bench.tools,
+            )
+
+        replies, taken = await measure_each(
+            self._bench, role.name, ask, lambda reply: {one.id: one.measure for one in reply.findings if one.id in ids}
+        )
+        results.update({id: taken.get(id, _NO_MEASURE) for id in ids})
+        return replies
