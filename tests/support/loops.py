@@ -108,3 +108,19 @@ def small_script():
         "loop/recompute-*": findings(MEAN, LARGEST, SMALLEST),
         "loop/arbitration-*": arbitration("Sizes are large."),
     }
+
+
+def remember_the_workers_answers(monkeypatch):
+    """For resuming one run many times over unchanged files: each distinct job starts a real worker only once."""
+    from disputatio.core.evidence.jobs import run_job
+
+    answers = {}
+
+    async def remembering(job, on_progress=None, **request):
+        key = repr((job, request | {"database": None}))
+        if key not in answers:
+            answers[key] = await run_job(job, on_progress, **request)
+        return answers[key]
+
+    for module in ("corpus", "measures"):
+        monkeypatch.setattr(f"disputatio.core.evidence.{module}.run_job", remembering)

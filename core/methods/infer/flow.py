@@ -103,10 +103,8 @@ class _Search:
         designs: list[Design] = []
 
         async def ask(back: HandBack) -> Design:
-            kept = (
-                {"registered_test": briefs.registered(designs[0].text, self._expected(designs[0]))} if designs else {}
-            )
-            designs.append(await self._design(number, kept | back.sections))
+            kept = briefs.registered(designs[0].text, self._expected(designs[0])) if designs else ""
+            designs.append(await self._design(number, {"registered_test": kept, **back.sections}))
             if len(designs) == 1:
                 self._register(designs[0])
             return designs[-1]

@@ -94,9 +94,8 @@ def _found(problem: str, board: Board, found: Reviewed) -> Outcome:
         headline += " It rests on a result that the moderator entered."
     evidence = tuple(f"{one_line(one.text)} = {result_words(one.taken)} ({briefs.marks(one)})" for one in decisive)
     side = Side(statement=cause, source="infer", confidence=WEIGHTS[found.review.confidence], evidence=evidence)
-    return Outcome(
-        name="cause_found", settled=True, headline=headline, memories=(Memory(topic=problem, sides=(side,)),)
-    )
+    memory = Memory(topic=problem, sides=(side,))
+    return Outcome(name="cause_found", settled=True, headline=headline, memories=(memory,))
 
 
 def _against(experiment: Experiment, id: str) -> str:

@@ -72,9 +72,7 @@ def plan(order: Order) -> Plan[Inputs]:
 
 def _check_flags(order: Order) -> None:
     if order["holdout"] and not order["abduce"]:
-        raise InputError(
-            "--holdout goes with --abduce. To test a claim of your own on fresh data, give it as --corpus."
-        )
+        raise InputError("--holdout goes with --abduce. To test your own claim on fresh data, give that as --corpus.")
     if order["abduce"] and order["rotate"]:
         raise InputError("--abduce cannot go with --rotate: B would deduce from a hypothesis that it proposed.")
     if order["abduce"] and order["single_model"]:

@@ -33,8 +33,7 @@ def publish(run: Run, inquiry: Inquiry, tolerance: float) -> None:
         missed=inquiry.missed,
         scorecard=[ledger.row_of(round.number, score) for round in inquiry.rounds for score in round.scores],
     )
-    claim = Pairs(items=(("Claim", inquiry.claim), ("Fate", inquiry.fate)))
-    run.publish("claim", "The claim", claim, Paragraph(text=_fate(inquiry)), order=1)
+    run.publish("claim", "The claim", _pairs(("Claim", inquiry.claim), ("Fate", _fate(inquiry))), order=1)
     title = "The hypothesis" if inquiry.converged else "The hypothesis so far (not converged)"
     run.publish("hypothesis", title, _hypothesis(inquiry), order=2)
     if inquiry.rounds:
@@ -154,7 +153,10 @@ def _memories(inquiry: Inquiry) -> tuple[Memory, ...]:
     if rules.VERIFIED.isdisjoint(last.tested.verdicts) or any("refuted" in round.tested.verdicts for round in own):
         return ()
     whose = "" if own else "Of the hypothesis that it replaced: "
-    evidence = [f"{whose}{one.prediction.quantity} = {ledger.numbers(one)[0]} ({one.verdict})" for one in last.scores]
+    evidence = [
+        f"{whose}{score.prediction.text} ({score.prediction.quantity}: {ledger.numbers(score)[0]}, {score.verdict})"
+        for score in last.scores
+    ]
     evidence.append(f"{'Converged' if inquiry.converged else 'Not converged'}; {_scope(inquiry)}.")
     weight = WEIGHTS[inquiry.confidence if inquiry.converged else "low"]
     side = Side(statement=hypothesis, source="loop", confidence=weight, evidence=tuple(evidence))
