@@ -1,0 +1,230 @@
+import asyncio
+import json
+import os
+import signal
+import subprocess
+from contextlib import asynccontextmanager
+
+import pytest
+from jsonschema import Draft202012Validator
+from mcp import Client, StdioServerParameters
+
+from disputatio.cli.serve_jobs import Jobs
+from disputatio.cli.serve_stdio import make_server
+from disputatio.core.claims import Register
+from disputatio.core.methods.table import METHODS
+from disputatio.core.run.store import Store
+from tests.support import debates
+from tests.support.product import COMMAND, spawn
+from tests.support.server import Held, Status
+
+PLAN = {"paths": ["plan.md"]}
+DISCUSSION = {
+    "discuss/preflight": {"ok": True},
+    "discuss/opening": {"position": "Keep one service for now."},
+    "discuss/critic-r1": {"objections": [], "verdict": "NO FURTHER OBJECTIONS"},
+}
+
+
+@asynccontextmanager
+async def connected(allow_write=False):
+    """The package's client, on a server in this process."""
+    jobs = Jobs()
+    try:
+        async with Client(make_server(jobs, allow_write=allow_write)) as client:
+            yield client
+    finally:
+        jobs.close()
+
+
+async def use(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    assert json.loads(result.content[0].text) == result.structured_content
+    return result.structured_content
+
+
+async def refusal(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert result.is_error
+    assert "The log is at" not in result.content[0].text
+    return result.content[0].text
+
+
+def files_of(project):
+    return {path: path.read_bytes() for path in project.rglob("*")}
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_a_client_starts_a_debate_answers_its_deadlock_and_reads_the_result(server, project, cli, mode):
+    debates.arrange(server, project, debates.DEADLOCK)
+    progress = []
+
+    async def hear(step, total, message):
+        progress.append((step, message))
+
+    arguments = [*COMMAND[1:], "mcp", "--project", str(project)]
+    process = StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ), cwd=project.parent)
+    order = PLAN | {"mode": "deadlock", "a": server.party(model="a"), "b": [server.party(model="b")]}
+    async with Client(process, mode=mode) as client:
+        waiting = (await client.call_tool("debate", order, progress_callback=hear)).structured_content
+        assert (waiting["status"], waiting["outcome"]) == ("waiting", None)
+        assert "uphold" in [option["key"] for option in waiting["question"]["options"]]
+        assert "Choose one of" in await refusal(client, "answer", run=waiting["run"], answer="perhaps")
+        done = await use(client, "answer", run=waiting["run"], answer="dismiss")
+        assert await use(client, "status", run="last") == done
+    assert (done["outcome"], done["ledger"][0]["status"]) == ("agreement", "dismissed")
+    assert "The index build blocks writes." in done["report_text"]
+    assert progress[0] == (1, f"debate · run {done['run']}")
+    assert any("O1" in message for _, message in progress)
+    assert [row["outcome"] for row in cli("runs", "--json").json] == ["agreement"]
+
+
+async def test_each_method_is_a_tool_with_its_own_options():
+    async with connected(allow_write=True) as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+    for name, spec in METHODS.items():
+        assert tools[name].input_schema["properties"].keys() >= {option.name for option in spec.options}
+    for tool in tools.values():
+        Draft202012Validator.check_schema(tool.input_schema)
+    assert (tools["status"].annotations.read_only_hint, tools["debate"].annotations.read_only_hint) == (True, False)
+
+
+async def test_bad_arguments_are_tool_errors_and_store_nothing(server, project):
+    debates.arrange(server, project)
+    wrong = [
+        ("debate", {}, "needs a subject"),
+        ("debate", {"paths": ["none.md"]}, "none.md"),
+        ("debate", {"paths": ["-"]}, "no standard input"),
+        ("debate", {"paths": [7]}, "takes text"),
+        ("debate", {"text": " "}, "empty"),
+        ("debate", PLAN | {"rounds": 2}, "no argument rounds"),
+        ("debate", PLAN | {"max_rounds": 0}, "at least 1"),
+        ("debate", PLAN | {"wait": "long"}, "a number"),
+        ("debate", PLAN | {"a": "nobody"}, "nobody"),
+        ("status", {}, "needs run"),
+        ("status", {"run": "../.."}, "no run"),
+        ("answer", {"run": "last", "answer": "x", "set": ["y"]}, "FIELD=VALUE"),
+        ("claims_add", {"statement": "a", "stakes": 2}, "from 0 to 1"),
+        ("claims_show", {"id": "X9"}, "no contradiction"),
+        ("argue", {}, "no tool"),
+    ]
+    async with connected() as client:
+        for tool, arguments, cause in wrong:
+            assert cause in await refusal(client, tool, **arguments)
+        assert (await use(client, "debate", **PLAN, dry_run=True))["max_calls"] > 0
+        assert ((await use(client, "runs"))["runs"], server.requests) == ([], [])
+        assert (await use(client, "debate", text=debates.PLAN, max_rounds=1))["outcome"] == "dispute_remains"
+    assert "Drop the old table" in server.requests[0].text
+
+
+async def test_a_run_outlasts_the_call_that_began_it(server, project):
+    held = Held(debates.agrees())
+    debates.arrange(server, project, {"debate/critic-r1": held})
+    async with connected() as client:
+        first = await use(client, "debate", **PLAN, wait=0)
+        assert (first["status"], first["outcome"], "`status`" in first["next"]) == ("running", None, True)
+        assert "still going on" in await refusal(client, "resume", run=first["run"])
+        abandoned = asyncio.create_task(use(client, "debate", **PLAN))
+        await asyncio.to_thread(server.wait_for, "debate/critic-r1", 2)
+        abandoned.cancel()
+        await asyncio.wait([abandoned])
+        held.gate.set()
+        for row in (await use(client, "runs"))["runs"]:
+            assert (await use(client, "status", run=row["run"]))["outcome"] == "agreement"
+    assert len(server.requests) == 2
+
+
+async def test_a_stopped_or_failed_run_has_no_outcome_and_can_be_resumed(server, project):
+    debates.arrange(server, project, {"debate/critic-r1": [Held(debates.agrees()), Status(402), debates.agrees()]})
+    async with connected() as client:
+        await use(client, "debate", **PLAN, wait=0)
+        await asyncio.to_thread(server.wait_for, "debate/critic-r1")
+        assert (await use(client, "stop", run="last"))["status"] == "interrupted"
+        failed = json.loads(await refusal(client, "resume", run="last"))
+        assert (failed["status"], failed["outcome"], failed["error"]["role"]) == ("failed", None, "critic-r1")
+        assert (await use(client, "resume", run="last"))["outcome"] == "agreement"
+
+
+async def test_nothing_is_written_among_the_users_files_without_the_flag(server, project, cli):
+    debates.arrange(server, project, debates.AGREEMENT | DISCUSSION)
+    before = files_of(project)
+    begun = [("debate", "plan.md", "--write"), ("discuss", "Split?")]
+    stored = [(await asyncio.to_thread(cli, *command, "--max-calls", 0, "--json")).json["run"] for command in begun]
+    async with connected() as client:
+        tools = {tool.name: tool.input_schema["properties"] for tool in (await client.list_tools()).tools}
+        assert ("write" in tools["debate"], "out" in tools["discuss"]) == (False, False)
+        assert "--allow-write" in await refusal(client, "debate", **PLAN, write=True)
+        assert "--allow-write" in await refusal(client, "discuss", goal="Split?", out="here.md")
+        for run in stored:
+            assert "--allow-write" in await refusal(client, "answer", run=run, answer="continue")
+            assert "--allow-write" in await refusal(client, "resume", run=run, max_calls=9)
+        assert (await use(client, "debate", **PLAN, write=False))["details"]["proposal"]
+        discussion = await use(client, "discuss", goal="Split?")
+        assert discussion["details"]["conclusion"].startswith(discussion["dir"])
+    assert files_of(project) == before
+    async with connected(allow_write=True) as client:
+        assert (await use(client, "answer", run=stored[0], answer="continue"))["details"]["written"] == ["plan.md"]
+    assert "for a week" in (project / "plan.md").read_text()
+
+
+async def test_the_register_can_be_added_to_and_asked():
+    async with connected() as client:
+        for port in ("80", "8080"):
+            added = await use(client, "claims_add", statement=f"Port is {port}", topic="port", value=port)
+        assert (added["claim"], added["contradictions"][0]["id"]) == ("C2", "X1")
+        assert (await use(client, "claims_add", statement="Lunch is at noon"))["checked"] is False
+        assert (await use(client, "claims_ask", topic="port"))["truth"] == -1
+        assert (await use(client, "claims_evidence", id="X1", claim="C1", weight=0.5))["strategy"] == "branch"
+        record = await use(client, "claims_bridge", id="X1", when="dev", prefer="C2")
+        assert (await use(client, "claims_ask", topic="port", context="dev"))["value"] == "8080"
+        assert await use(client, "claims_show", id="x1") == record
+        assert await use(client, "claims_list", active=True) == {"contradictions": [record], "more": 0}
+        assert [claim["id"] for claim in (await use(client, "claims_search", words="lunch"))["claims"]] == ["C3"]
+
+
+async def test_free_text_is_judged_and_a_failed_judge_is_an_error(server):
+    verdict = {"findings": [{"id": "C1", "relation": "contradicts"}], "reason": "", "scope": 0.5, "stakes": 0.5}
+    server.script({"claims/judge": [verdict | {"reversibility": 0.5}, Status(401)]})
+    async with connected() as client:
+        await use(client, "claims_add", statement="Logs are kept a week")
+        assert len((await use(client, "claims_add", statement="Logs are kept a month"))["contradictions"]) == 1
+        assert "C3 is stored as unchecked" in await refusal(client, "claims_add", statement="Logs are kept a year")
+
+
+async def test_an_agent_cannot_answer_a_critical_contradiction_away(server, project):
+    debates.arrange(server, project)
+    for value in "ab":
+        Register().add(value, topic="t", value=value, scope=1, reversibility=0, stakes=1)
+    async with connected() as client:
+        assert "X1" in (await use(client, "debate", **PLAN))["question"]["text"]
+        assert (await use(client, "answer", run="last", answer="continue"))["status"] == "waiting"
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(("ending", "code"), [("close", 0), ("signal", 130)])
+def test_a_server_that_ends_leaves_its_run_for_a_person_to_resume(server, project, cli, ending, code):
+    debates.arrange(server, project)
+    server.script({"debate/lead-r1": [Held({}), debates.AGREEMENT["debate/lead-r1"]]})
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    order = PLAN | {"a": server.party(model="a"), "b": server.party(model="b")}
+    call = {"name": "debate", "arguments": order, "_meta": {"progressToken": 7}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": call},
+    ]
+    with spawn("mcp", stdin=subprocess.PIPE) as process:
+        try:
+            lines = [json.dumps({"jsonrpc": "2.0"} | message) for message in messages]
+            print(*lines[:2], "not JSON", lines[2], sep="\n", file=process.stdin, flush=True)
+            server.wait_for("debate/lead-r1", timeout=60)
+            process.stdin.close() if ending == "close" else process.send_signal(signal.SIGTERM)
+            assert process.wait(30) == code
+        finally:
+            process.kill()
+        assert {json.loads(line)["jsonrpc"] for line in process.stdout} == {"2.0"}
+        assert "Traceback" not in process.stderr.read()
+    assert not Store.of().find("last").is_live()
+    assert cli("runs", "--json").json[0]["status"] == "interrupted"
+    assert (cli("resume", "last").code, server.roles().count("debate/critic-r1")) == (0, 1)
