@@ -74,7 +74,10 @@ def add(statement: str, party: str | None, preset: str | None, as_json: bool, **
 @party_options
 @json_option
 def check(claim_ids: tuple[str, ...], limit: int, party: str | None, preset: str | None, as_json: bool) -> int:
-    """Have a party judge the unchecked claims, or those named: a call each."""
+    """Have a party judge unchecked claims.
+
+    It takes those named, or else the oldest, at one call each.
+    """
     from disputatio.cli import claims_judged
 
     register = _register()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from disputatio.cli.methods import show_dry_run, method_command
+from disputatio.cli.methods import method_command, show_dry_run
 from disputatio.core.methods.table import METHODS
 
 if TYPE_CHECKING:
@@ -34,7 +34,10 @@ def _launch(
 
 @click.command(params=_params("lift"))
 def lift(**arguments: Any) -> int:
-    """Run a lift on a contradiction; its conditions become bridge rules."""
+    """Run a lift on a contradiction.
+
+    If it is accepted, its conditions become bridge rules.
+    """
     return _launch("lift", side=None, **arguments)
 
 

@@ -182,6 +182,14 @@ def _exported_rows(text: str) -> list[tuple[int, dict[str, str]]] | None:
     return [(number, dict(zip(header, row, strict=True))) for number, row in enumerate(rows, 2)]
 
 
+def _without_missing(rows: list[tuple[int, dict[str, str]]]) -> list[tuple[int, dict[str, str]]]:
+    """`NA` can be a region. It means "missing" in a table that also has it for a topic or a number."""
+    telling = ("topic", "confidence", *FACTORS)
+    if not any(cell == "NA" and key(name) in telling for _, row in rows for name, cell in row.items()):
+        return rows
+    return [(number, {name: "" if cell == "NA" else cell for name, cell in row.items()}) for number, row in rows]
+
+
 def _rows(path: Path) -> Iterator[tuple[str, object]]:
     suffix, rows = path.suffix.lower(), None
     if suffix not in WORKBOOK_SUFFIXES:
@@ -189,7 +197,7 @@ def _rows(path: Path) -> Iterator[tuple[str, object]]:
         if suffix in (".json", ".jsonl", ".ndjson") or (suffix != ".csv" and text.lstrip().startswith(("[", "{"))):
             return _json_rows(path, text)
         rows = _exported_rows(text)
-    rows = read_rows(path) if rows is None else rows
+    rows = _without_missing(read_rows(path)) if rows is None else rows
     return ((f"row {number}", {name: unguard(cell) for name, cell in row.items()}) for number, row in rows)
 
 

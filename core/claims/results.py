@@ -63,7 +63,8 @@ def _storable(text: str) -> str:
 def _claim(side: Side, run: Finished) -> Claim:
     grounds = tuple(Ground(_storable(note)) for note in side.evidence)
     confidence = min(max(side.confidence, 0), 1)
-    return Claim(_storable(side.statement), f"{run.name}, {side.source}", confidence, grounds=grounds)
+    source = ", ".join(filter(None, (run.name, side.source.removeprefix(run.method).lstrip(", "))))
+    return Claim(_storable(side.statement), source, confidence, grounds=grounds)
 
 
 def _sides(memory: Memory) -> list[Side]:

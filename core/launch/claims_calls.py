@@ -15,10 +15,12 @@ from disputatio.core.run.schema import each_of
 
 
 def party_at_hand(name: str | None = None, preset: str | None = None) -> PartySpec | None:
-    """The one named, else the config's judge, else the usual seat A."""
+    """The one named, else the config's judge, else the usual seat A if it can be called."""
     config = load_config()
-    name = name or (naming.PRESETS[preset].a if preset else None) or config.claims.judge or default_seats(config)[0]
-    return naming.parse_party(name, config) if name else None
+    if chosen := name or (naming.PRESETS[preset].a if preset else None) or config.claims.judge:
+        return naming.parse_party(chosen, config)
+    usual = naming.parse_party(seated, config) if (seated := default_seats(config)[0]) else None
+    return None if usual is None or naming.missing(usual) else usual
 
 
 def judge(party: PartySpec, claim: Claim, candidates: Sequence[Claim], *, watcher: Watcher | None = None) -> Judgement:

@@ -71,10 +71,14 @@ def _texts(stored: object) -> Iterator[str]:
             yield from _texts(part)
 
 
+def related_to(title: str, inputs: str, cwd: Path) -> lookup.Related:
+    """What `--recall` finds for a run, given its method's inputs as JSON."""
+    return lookup.related("\n".join([title, *_texts(json.loads(inputs))]), cwd)
+
+
 async def _recall(run: Run, started: ev.RunStarted) -> None:
     async def related() -> lookup.Related:
-        subject = [started.title, *_texts(json.loads(run.folder.get(started.inputs)))]
-        return await asyncio.to_thread(lookup.related, "\n".join(subject), run.cwd)
+        return await asyncio.to_thread(related_to, started.title, run.folder.get(started.inputs), run.cwd)
 
     async def high() -> list[str]:
         return [record.id for record in (await related()).high if record.id != started.about]

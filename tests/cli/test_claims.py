@@ -30,14 +30,6 @@ def clash(claims):
     return claims("add 'Port is 8080' --topic port --value 8080 --context dev --json")
 
 
-@pytest.fixture
-def server(monkeypatch):
-    with ModelServer() as server:
-        for name, value in server.env().items():
-            monkeypatch.setenv(name, value)
-        yield server
-
-
 def test_the_json_has_the_promised_keys(claims, clash):
     (record,) = clash["contradictions"]
     assert clash["claim"] == "C2"
@@ -123,14 +115,26 @@ def test_a_failed_call_is_never_no_contradiction(claims, server, home, reply, co
     assert [request.model for request in server.requests] == ["judge"] * calls
 
 
-def test_a_drafted_rewrite_takes_effect_when_accepted(claims, clash, server):
+def test_a_usual_seat_without_its_key_is_no_party_at_hand(claims, monkeypatch):
+    monkeypatch.setenv("DISPUTATIO_A", "anthropic")
+    assert [claims(f"add 'Logs are kept a {span}' --json")["checked"] for span in ("week", "month")] == [False, False]
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_drafted_rewrite_takes_effect_when_accepted(claims, clash, server, api):
     def reply(*topics):
         sides = [{"id": f"C{n}", "topic": topic, "condition": ""} for n, topic in enumerate(topics, 1)]
         return {"revision": "There are two ports", "sides": sides}
 
     server.script({"claims/rewrite": [reply("same", "same"), reply("public port", "local port")]})
-    assert "There are two ports" in claims(f"rewrite X1 --a {server.party()}")
+    assert "There are two ports" in claims(f"rewrite X1 --a {server.party(api)}")
     assert "clash again" in claims.told
     assert claims("ask 'local port' --json")["truth"] == 0
     assert claims("accept X1 --json")["resolution"]["kind"] == "rewrite"
     assert claims("ask 'local port' --json")["value"] == "8080"
+
+
+def test_a_rewrite_that_fails_leaves_the_record_as_it_was(claims, clash, server):
+    server.script({"claims/rewrite": "I would rather not."})
+    claims("rewrite X1", code=5)
+    assert claims("show X1 --json") == clash["contradictions"][0]

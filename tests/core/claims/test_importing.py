@@ -65,6 +65,13 @@ def test_a_bad_row_is_named_and_nothing_is_imported(register, name, text, cause)
     assert not register.path.exists()
 
 
+def test_na_is_missing_only_in_a_table_that_uses_it_so(register):
+    load(register, "a.csv", "statement,topic,value,context\nWe ship there first,region,NA,NA\n")
+    load(register, "b.csv", "statement,topic,value,context\nLunch is at noon,NA,NA,NA\nIt is unknown,region,NA,NA\n")
+    found = [(claim.topic, claim.value, claim.context) for claim in register.claims()]
+    assert found == [("region", "NA", "NA"), ("", "", ""), ("region", "", "")]
+
+
 def test_a_column_that_is_not_read_is_reported(register):
     assert load(register, "a.csv", "statement,owner\nfine,ops\n").ignored_columns == ("owner",)
 
