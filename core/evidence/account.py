@@ -75,7 +75,7 @@ def _outline(table: Table) -> str:
     )
     rows = [" | ".join("NULL" if cell is None else one_line(cell) for cell in row) for row in table.sample]
     heading = f"Table {table.name}: {counted(table.rows, 'row')}, from {some(table.paths)}"
-    return "\n".join([heading, f"Columns: {columns}", "First rows:", *rows])
+    return "\n".join([heading, f"Columns: {columns}", *["First rows:"] * bool(rows), *rows])
 
 
 def some(items: list[str]) -> str:

@@ -4,27 +4,31 @@ import csv
 import datetime
 import io
 import re
-import statistics
 import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from disputatio.core.errors import InputError
+from disputatio.core.evidence.headers import (
+    Row,
+    after_title_block,
+    filled,
+    header_index,
+    is_data,
+    span,
+    starts_with_units,
+)
 from disputatio.core.evidence.text import MAX_TEXT_BYTES, cannot_read, read_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
-Row = tuple[int, list[str]]  # the number that a spreadsheet shows beside it, and its cells
-
 _DELIMITERS = "\t;,|"  # a tie goes to the one less likely to occur inside a cell
 _SAMPLE_ROWS = 200
-_MAX_TITLE_ROWS = 30
-_NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d\s*")
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Sheet:
     header_row: int  # 0 when the first row is already data
     rows: Iterator[Row]  # none blank; longer than the header only when the excess holds something
     delimiter: str = ""  # empty for a workbook
+    units_row: int = 0  # the first of `rows`, if it seems to give the columns' units
 
 
 def read_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
@@ -147,82 +152,44 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
 
 def _sniff_delimiter(lines: list[str]) -> str:
     def fit(delimiter: str) -> float:
-        rows = [cells for cells in _split(lines, delimiter) if _filled(cells)]
+        rows = [row for row in enumerate(_split(lines, delimiter)) if filled(row[1])]
         if not rows:
             return 1  # nothing but these separators
-        start = _header_index(rows)
-        header, widths = rows[start], Counter(len(cells) for cells in rows[start:])
-        if len(header) == 1 or (len(rows[0]) == 1 and len(header) == 2 and all(map(str.isdigit, header))):
+        start = header_index(rows)
+        header, widths = rows[start][1], Counter(len(cells) for _, cells in rows[start:])
+        if len(header) == 1 or (len(rows[0][1]) == 1 and len(header) == 2 and all(map(str.isdigit, header))):
             return 0  # one column, in which commas are part of the values
         # Rows that leave out their last cells still speak for a separator, if less than full ones.
         short = sum(count for width, count in widths.items() if 1 < width < len(header))
-        return (widths[len(header)] + short / 2) / len(rows)
+        return (widths[len(header)] + short / 2) / (len(rows) - after_title_block(rows))
 
     best = max(_DELIMITERS, key=fit)
     return best if fit(best) else "\t"
 
 
 def _sheet(name: str, rows: Iterator[Row], delimiter: str) -> Sheet | None:
-    filled = (row for row in rows if any(map(str.strip, row[1])) and not _is_fence(row[1]))
-    head = list(islice(filled, _SAMPLE_ROWS))
+    kept = (row for row in rows if any(map(str.strip, row[1])) and not _is_fence(row[1]))
+    head = list(islice(kept, _SAMPLE_ROWS))
     if not head:
         return None
-    start = _header_index([cells for _, cells in head])
+    start = header_index(head)
     number, cells = head[start]
     # Columns without a name count when the header has a cell for them, or when the sheet is a grid.
-    width = max(_span(row if not delimiter else row[: len(cells)]) for _, row in head[start:])
-    if all(_NUMBER.fullmatch(cell) for cell in cells[:width]) and not all(map(_is_year, cells[:width])):
+    width = max(span(row if not delimiter else row[: len(cells)]) for _, row in head[start:])
+    if is_data(cells[:width]):
         number, cells, start = 0, [], start - 1
     header = column_names((cells + [""] * width)[:width])
-    return Sheet(name, header, number, _fitted(chain(head[start + 1 :], filled), width, cells), delimiter)
+    below = head[start + 1 :]
+    units_row = below[0][0] if starts_with_units([row for _, row in below]) else 0
+    return Sheet(name, header, number, _fitted(chain(below, kept), width, cells), delimiter, units_row)
 
 
 def _fitted(rows: Iterable[Row], width: int, header: list[str]) -> Iterator[Row]:
     for number, cells in rows:
         if cells == header and width > 1:  # repeated where two exports were joined
             continue
-        yield number, cells if len(cells) <= width else cells[: max(width, _span(cells))]
-
-
-def _header_index(rows: list[list[str]]) -> int:
-    """The first row that is not a title or a note. Those hold fewer cells than the table below them."""
-    fullest = max(map(_filled, rows))
-    usual = statistics.median_high(map(_filled, rows))
-    for index, cells in enumerate(rows[:_MAX_TITLE_ROWS]):
-        filled = _filled(cells)
-        if filled == fullest or (len(cells) == 2 == fullest and not cells[0].strip()):
-            return index
-        if filled == 1 and usual == 1 and not _has_header(rows[index + 1 : index + 5], fullest):
-            return index
-        is_note = cells[0].strip().endswith(":") or cells[0].startswith("#") or any(map(_has_figure, cells))
-        if filled > 1 and 2 * filled > usual and not (is_note and filled < usual):
-            return index
-    return 0
-
-
-def _has_header(rows: list[list[str]], width: int) -> bool:
-    """Whether a full row of names stands above a row of several cells."""
-    return any(
-        _filled(cells) == width and len(below) > 1 and all(re.fullmatch(r"[^\W\d]\w*", cell) for cell in cells)
-        for cells, below in pairwise(rows)
-    )
+        yield number, cells if len(cells) <= width else cells[: max(width, span(cells))]
 
 
 def _is_fence(cells: list[str]) -> bool:
     return len(cells) == 1 and re.fullmatch(r"```\w*", cells[0].strip()) is not None
-
-
-def _has_figure(cell: str) -> bool:
-    return re.search(r"\b\d", cell) is not None and not _is_year(cell)
-
-
-def _is_year(cell: str) -> bool:
-    return re.fullmatch(r"(19|20)\d\d", cell.strip()) is not None
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
-
-
-def _span(cells: list[str]) -> int:
-    return max((position for position, cell in enumerate(cells, 1) if cell.strip()), default=0)

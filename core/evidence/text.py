@@ -74,6 +74,8 @@ def lines_of(text: str) -> list[str]:
 def encode_like(new_text: str, original: bytes) -> bytes:
     """`new_text` in the encoding and line ends of `original`, with its BOM."""
     raw, encoding = _decode_keeping_line_ends(original, "The original")
+    if _as_text(original, encoding, True) is None:
+        raise InputError(f"The file has bytes that are not valid {encoding}, which would be lost. Change it by hand.")
     mark = _MARKS.get(encoding, b"")
     try:
         return (mark if original.startswith(mark) else b"") + _restore_line_ends(new_text, raw).encode(encoding)
@@ -89,7 +91,7 @@ def sniff_encoding(data: bytes, *, whole: bool = True) -> str | None:
     marked = next((encoding for encoding, mark in _MARKS.items() if data.startswith(mark)), None)
     if marked:
         return marked if _as_text(data, marked, whole) is not None else None
-    if b"\x00" not in data and _as_text(data, "utf-8", whole) is not None:
+    if b"\x00" not in data and (_as_text(data, "utf-8", whole) is not None or _is_damaged_utf8(data)):
         return "utf-8"
     readings = {
         encoding: text[:_PROBE]
@@ -110,7 +112,7 @@ def _decode_keeping_line_ends(data: bytes, name: str) -> tuple[str, str]:
     encoding = sniff_encoding(data)
     if encoding is None:
         raise InputError(f"{name} is binary, or text in an unknown encoding. Save or export it as UTF-8 text.")
-    return data.decode(encoding).removeprefix("\ufeff"), encoding
+    return data.decode(encoding, "replace").removeprefix("\ufeff"), encoding
 
 
 def _as_text(data: bytes, encoding: str, whole: bool) -> str | None:
@@ -120,6 +122,14 @@ def _as_text(data: bytes, encoding: str, whole: bool) -> str | None:
         return None
     probe = text[:_PROBE]
     return None if "\x00" in text or len(re.findall(_CONTROL, probe)) > 2 + len(probe) // 50 else text
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """Logs cut lines in mid-character. Other encodings seldom give valid UTF-8 by chance."""
+    text = data.decode(errors="replace")
+    broken = text.count("\ufffd")
+    sound = len(text) - len(text.encode("ascii", "ignore")) - broken
+    return 0 < 4 * broken <= sound and _as_text(text[:_PROBE].encode(), "utf-8", True) is not None
 
 
 def _is_wide(text: str) -> bool:

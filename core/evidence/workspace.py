@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from disputatio.core import places
 from disputatio.core.errors import InputError
 from disputatio.core.evidence.text import cannot_read, decode, read_bytes
-from disputatio.core.places import repository_root
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -146,6 +146,7 @@ class Workspace(Readable):
     def _walk(self, root: Path, matches: set[Path] | None) -> Iterator[Path]:
         """Files below `root`; with `matches`, only those that are a match or lie inside one."""
         leading = {parent for match in matches or () for parent in match.parents}
+        ours = _own_folders()
         pending = [(root, _inherited_rules(root), matches is None or root in matches)]
         while pending:
             folder, rules, wanted = pending.pop()
@@ -158,7 +159,7 @@ class Workspace(Readable):
             for entry in entries:
                 path = Path(entry.path)
                 chosen = wanted or path in (matches or ())
-                if entry.name == ".git" or not (chosen or path in leading):
+                if entry.name == ".git" or path in ours or not (chosen or path in leading):
                     continue
                 if reason := _reason_to_skip(entry, root, rules):
                     self.skipped[relative(path, self.cwd)] = reason
@@ -166,6 +167,12 @@ class Workspace(Readable):
                     pending.append((path, rules, chosen))
                 elif not entry.is_symlink():  # what a link inside the folder leads to is listed under its own name
                     yield path
+
+
+def _own_folders() -> set[Path]:
+    """They may lie inside what the user named, and a journal holds what some roles must not see."""
+    folders = (places.config_dir(), places.state_dir(), places.state_dir() / "projects", places.cache_dir())
+    return {folder.resolve() for folder in folders}
 
 
 def _reason_to_skip(entry: os.DirEntry[str], root: Path, rules: "Rules") -> str | None:
@@ -187,7 +194,7 @@ def _reason_to_skip(entry: os.DirEntry[str], root: Path, rules: "Rules") -> str 
 
 def _inherited_rules(folder: Path) -> "Rules":
     """The rules from above. They are void when they ignore the folder itself, which the user asked for by name."""
-    top = repository_root(folder)
+    top = places.repository_root(folder)
     if top is None:
         return ()
     rules = _rules_in(top, ".git/info/exclude")

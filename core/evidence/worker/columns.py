@@ -1,5 +1,6 @@
 """Columns of text given their types, judged by every value. What could be read in two ways is not guessed."""
 
+import re
 import unicodedata
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ from disputatio.core.evidence.dialect import literal, name
 from disputatio.core.evidence.worker.sql import Connection, columns_of
 
 _SAMPLE = 2_000
+_DATE_NAME = re.compile(r"(\b|_)(date|day|datum)(\b|_)", re.IGNORECASE)
 _LABEL_ROWS, _MAX_LABELS = 50_000, 200
 _NO_VALUE = "'', 'na', 'n/a', 'n.a.', 'nan', 'null', 'none', 'nil', '-', '--', '–', '—', '.', '?', '#n/a', '#div/0!'"
 
@@ -27,7 +29,7 @@ _VIEW = rf"""
         regexp_full_match(n, '{_POINT}') AS point, regexp_full_match(n, '{_COMMA}') AS comma,
         regexp_full_match(n, '{_EITHER}') AS either,
         regexp_full_match(v, '{_YEAR_FIRST}') AS year_first, regexp_full_match(v, '{_YEAR_LAST}') AS year_last
-    FROM (SELECT v, {{number}} AS n FROM ({{values}}) WHERE lower(v) NOT IN ({_NO_VALUE}))
+    FROM (SELECT v, times, {{number}} AS n FROM ({{values}}) WHERE lower(v) NOT IN ({_NO_VALUE}))
 """
 
 
@@ -59,10 +61,12 @@ class Typist:
                 self._to_date(column, orders[column] or set().union(*orders.values()))
             else:
                 self._change(column, kind, f"try_cast(trim({name(column)}) AS {kind})")
+                if kind == "BIGINT" and _DATE_NAME.search(column):
+                    self._note_day_numbers(column)
 
     def _ask(self, column: str, questions: str, limit: int | None = None) -> tuple[object, ...]:
         rows = f"FROM {name(self.table)} WHERE {name(column)} IS NOT NULL" + (f" LIMIT {limit}" if limit else "")
-        values = f"SELECT DISTINCT trim({name(column)}) AS v FROM (SELECT {name(column)} {rows})"
+        values = f"SELECT trim(cell) AS v, count(*) AS times FROM (SELECT {name(column)} AS cell {rows}) GROUP BY cell"
         view = _VIEW.replace("{number}", _bare_number("v")).replace("{values}", values)
         return self.connection.execute(f"SELECT {questions} FROM ({view})").fetchall()[0]
 
@@ -73,12 +77,12 @@ class Typist:
             "BOOLEAN": "lower(v) IN ('true', 'false')",
             "date": f"year_first OR year_last OR try_strptime(v, {_formats(_NAMED_MONTHS)}) IS NOT NULL",
         }
-        counts = ", ".join(f"count(*) FILTER ({test})" for test in tests.values())
-        total, odd, *passed = self._ask(column, f"count(*), min(v) FILTER (NOT (point OR comma)), {counts}", limit)
+        counts = ", ".join(f"coalesce(sum(times) FILTER ({test}), 0)" for test in tests.values())
+        total, odd, *passed = self._ask(column, f"sum(times), min(v) FILTER (NOT (point OR comma)), {counts}", limit)
         if not total:
             return "unknown" if limit else None
         kind = next((kind for kind, fitting in zip(tests, passed, strict=True) if fitting == total), None)
-        if kind is None and float(str(passed[1])) >= 0.8 * float(str(total)):
+        if kind is None and float(str(passed[1])) > 0.5 * float(str(total)):
             self._note(column, f"is mostly numbers, but stays text because of {str(odd)[:40]!r}")
         return kind
 
@@ -93,6 +97,11 @@ class Typist:
             if other != label:
                 self._note(column, f"has both {other[:40]!r} and {label[:40]!r}, which count as different")
                 return
+
+    def _note_day_numbers(self, column: str) -> None:
+        query = f"SELECT bool_and({name(column)} BETWEEN 20000 AND 60000) FROM {name(self.table)}"
+        if self.connection.execute(query).fetchall()[0][0]:
+            self._note(column, "may hold a spreadsheet's day numbers, which count from 1899-12-30; they stay numbers")
 
     def _marks(self, column: str) -> set[str]:
         point, comma = self._ask(column, "bool_or(point AND NOT comma), bool_or(comma AND NOT point)")
@@ -153,7 +162,7 @@ def _bare_number(value: str) -> str:
     """Without a currency or percent sign or spaces between thousands, and with a plain minus."""
     plain = f"translate({value}, '−–０１２３４５６７８９．', '--0123456789.')"
     signless = rf"regexp_replace({plain}, '[$€£¥₹]\pZ?|\pZ?[$€£¥₹%]$', '')"
-    negative = rf"regexp_replace({signless}, '^\((.*)\)$', '-\1')"
+    negative = rf"regexp_replace({signless}, '^(?:\((.*)\)|(.*\d)-)$', '-\1\2')"
     return rf"regexp_replace({negative}, '[\pZ''’](\d{{3}})\b', '\1', 'g')"
 
 

@@ -152,6 +152,7 @@ def _make_tables(
         table = "records" if len(groups) == 1 else _table_name(connection, group, taken={"files", "lines", *tables})
         tables[table] = list(dict.fromkeys(part.path for part in group))
         _join(connection, group, table)
+        _drop_nans(connection, table)
         if not all(part.is_typed for part in group):
             source = group[0].path + " and the files joined to it" * (len(tables[table]) > 1)
             usually_point = all(part.is_json or part.delimiter == "," for part in group)
@@ -159,6 +160,13 @@ def _make_tables(
             typist.give_types()
             notes += typist.notes
     return tables
+
+
+def _drop_nans(connection: Connection, table: str) -> None:
+    """NaN marks a missing value, but DuckDB ranks it above every number and lets it spoil a mean."""
+    for column, kind in columns_of(connection, table).items():
+        if kind in ("DOUBLE", "FLOAT"):
+            connection.execute(f"UPDATE {name(table)} SET {name(column)} = NULL WHERE isnan({name(column)})")
 
 
 def _by_shape(parts: list[Part]) -> list[list[Part]]:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import IO
 
 import duckdb
 
@@ -16,6 +17,7 @@ from disputatio.core.errors import InputError
 from disputatio.core.evidence.dialect import literal, name
 from disputatio.core.evidence.sheets import WORKBOOK_SUFFIXES, Sheet, column_names, delimited_sheet, workbook_sheets
 from disputatio.core.evidence.text import MAX_TEXT_BYTES
+from disputatio.core.evidence.worker.records import Record, document_records, documents, line_records
 from disputatio.core.evidence.worker.sources import is_gzipped, open_bytes, open_text
 from disputatio.core.evidence.worker.sql import Connection, columns_of, count
 from disputatio.core.plain import counted
@@ -25,6 +27,7 @@ LARGE_BYTES = 8 * 2**20  # from here on a file is first offered to DuckDB's own,
 _DELIMITED, _JSON = (".csv", ".tsv", ".tab"), (".json", ".jsonl", ".ndjson")
 _MISSING = "'', 'NA', 'N/A', 'n/a', '#N/A', 'NULL', 'null', 'NaN', 'nan', '<NA>', '\\N'"
 _MAX_COLUMNS = 2_000
+_COVER, _COVER_ROWS = re.compile("read ?me|notes|about|info|cover", re.IGNORECASE), 20
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt|合計):?\s*", re.IGNORECASE)
 
 
@@ -61,6 +64,7 @@ class Stager:
         suffix = format_of(shown)
         if suffix in WORKBOOK_SUFFIXES:
             parts = [self._from_sheet(self._part(path, shown), sheet) for sheet in workbook_sheets(path)]
+            parts = self._without_covers(parts)
             if len(parts) == 1:
                 parts[0].title = Path(shown).stem
         elif suffix in _DELIMITED:
@@ -71,12 +75,29 @@ class Stager:
             parts = [self._create(self._part(path, shown), f"FROM read_parquet({_file(path)})")]
             parts[0].is_typed = True
         filled = [part for part in parts if count(self._connection, part.table)]
-        for part in parts:
-            if part not in filled:
-                self._connection.execute(f"DROP TABLE {name(part.table)}")
+        self._drop(part for part in parts if part not in filled)
         if not filled:
             raise InputError("no row fits its header" if any(part.unreadable for part in parts) else "no rows")
         return filled
+
+    def _without_covers(self, parts: list[Part]) -> list[Part]:
+        """A few lines of prose on a sheet of their own are about the data, and would keep it from being `records`."""
+        covers = [
+            part for part in parts if len(part.columns) == 1 and count(self._connection, part.table) < _COVER_ROWS
+        ]
+        covers = [part for part in covers if _COVER.search(part.title) or " " in next(iter(part.columns))]
+        kept = [part for part in parts if part not in covers]
+        if not any(len(part.columns) > 1 for part in kept):
+            return parts
+        kept[0].notes += [
+            f"{part.path}: the sheet {part.title!r} was taken for notes, and left out." for part in covers
+        ]
+        self._drop(covers)
+        return kept
+
+    def _drop(self, parts: Iterable[Part]) -> None:
+        for part in parts:
+            self._connection.execute(f"DROP TABLE {name(part.table)}")
 
     def _part(self, path: Path, shown: str) -> Part:
         self._made += 1
@@ -98,7 +119,12 @@ class Stager:
             if sheet is None:
                 return []
             part.delimiter = sheet.delimiter
-            if not part.temporary and sheet.header_row == 1 and _starts_with_header(path, sheet):
+            if (
+                not part.temporary
+                and not sheet.units_row
+                and sheet.header_row == 1
+                and _starts_with_header(path, sheet)
+            ):
                 with suppress(duckdb.InvalidInputException):
                     return [self._create(part, _cells(path, sheet.header, sheet.delimiter, has_header=True))]
             return [self._from_sheet(part, sheet)]
@@ -113,7 +139,17 @@ class Stager:
             part.notes.append(f"{part.path}: {found}.")
         with self._scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
             csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(_data_rows(sheet, part))
-        return self._create(part, _cells(self._scratch, sheet.header, ",", has_header=False))
+        self._create(part, _cells(self._scratch, sheet.header, ",", has_header=False))
+        for position, column in enumerate(sheet.header, 1):  # margins and spacers: no name and no value
+            if column == f"column{position}" and len(part.columns) > 1 and not self._holds_values(part, column):
+                self._connection.execute(f"ALTER TABLE {name(part.table)} DROP {name(column)}")
+                del part.columns[column]
+        return part
+
+    def _holds_values(self, part: Part, column: str) -> bool:
+        return bool(
+            self._connection.execute(f"FROM {name(part.table)} WHERE {name(column)} NOTNULL LIMIT 1").fetchall()
+        )
 
     def _from_json(self, path: Path, part: Part) -> Part:
         part.is_json = True
@@ -123,12 +159,10 @@ class Stager:
                 return self._read_json(part, path, "newline_delimited" if is_lines else "auto")
         spellings: dict[str, str] = {}
         with open_text(path) as source, self._scratch.open("w", encoding="utf-8", errors="replace") as file:
-            for record in _line_records(source, part) if is_lines else _document_records(source.read(), part):
+            for record in _records(source, part, by_line=is_lines, size=path.stat().st_size):
                 tidy = {spellings.setdefault(key.strip().casefold(), key.strip()): record[key] for key in record}
                 file.write(json.dumps(tidy, ensure_ascii=False) + "\n")
-        if not spellings:
-            raise NotATable if part.unreadable else InputError("no rows")
-        if len(spellings) > _MAX_COLUMNS:
+        if not 0 < len(spellings) <= _MAX_COLUMNS:
             raise NotATable
         return self._read_json(part, self._scratch, "newline_delimited")
 
@@ -140,8 +174,8 @@ class Stager:
         )
         self._create(part, f"FROM read_json({_file(path)}, {options})")
         for column, kind in part.columns.items():
-            if kind == "JSON":  # values of several kinds, such as numbers and "NA"
-                change = f"{name(column)} TYPE VARCHAR USING {name(column)} ->> '$'"
+            if kind in ("JSON", '"NULL"'):  # values of several kinds, such as numbers and "NA", or of none
+                change = f"{name(column)} TYPE VARCHAR USING {name(column)}::JSON ->> '$'"
                 self._connection.execute(f"ALTER TABLE {name(part.table)} ALTER {change}")
                 part.columns[column] = "VARCHAR"
         return part
@@ -151,7 +185,9 @@ def _data_rows(sheet: Sheet, part: Part) -> Iterator[list[str]]:
     """Rows of the header's width, without a closing total, which would count everything twice."""
     width, short = len(sheet.header), 0
     for (number, cells), following in pairwise(chain(sheet.rows, [(0, [])])):
-        if not following[0] and _TOTAL.fullmatch(cells[0]):
+        if number == sheet.units_row:
+            part.notes.append(f"{part.path}: row {number} was taken for units, and left out.")
+        elif not following[0] and _TOTAL.fullmatch(cells[0]):
             part.notes.append(f"{part.path}: row {number} was taken for a total, and left out.")
         elif len(cells) > width or (len(cells) == 1 and width > 2 and sheet.delimiter):
             part.unreadable.append(number)
@@ -196,32 +232,19 @@ def _cells(path: Path, header: list[str], delimiter: str, *, has_header: bool) -
     """
 
 
-def _line_records(lines: Iterable[str], part: Part) -> Iterator[dict[str, object]]:
-    for number, line in enumerate(lines, 1):
-        if line := line.strip().removeprefix("\ufeff").removesuffix(","):
-            try:
-                record = json.loads(line, strict=False)
-            except (ValueError, RecursionError):
-                record = None
-            if isinstance(record, dict):
-                yield record
-            else:
-                part.unreadable.append(number)
-
-
-def _document_records(text: str, part: Part) -> Iterable[dict[str, object]]:
-    """A list of records, an object that wraps one such list, a single record, or JSON Lines under this suffix."""
-    try:
-        document = json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return _line_records(text.split("\n"), part)
-    if isinstance(document, dict):
-        lists = [key for key, value in document.items() if value and isinstance(value, list)]
-        if len(lists) != 1 or "id" in document or not all(isinstance(item, dict) for item in document[lists[0]]):
-            return [document]
-        if others := [key for key in document if key != lists[0]]:
-            part.notes.append(f"{part.path}: the rows are those under {lists[0]!r}, without {', '.join(others[:8])}.")
-        document = document[lists[0]]
-    if not isinstance(document, list):
-        raise NotATable
-    return [item if isinstance(item, dict) else {"value": item} for item in document]
+def _records(source: IO[str], part: Part, *, by_line: bool, size: int) -> Iterable[Record]:
+    """Line by line where that may work, since one bad line then spoils no other."""
+    if by_line:
+        first = next((line for line in source if line.strip()), "")
+        source.seek(0)
+        if size > MAX_TEXT_BYTES or list(line_records([first], [])):
+            return line_records(source, part.unreadable)
+    text = source.read()
+    if (values := documents(text)) is None:
+        # Some lines of a broken list would parse, and pass for the whole of it.
+        return [] if not by_line and text.lstrip()[:1] == "[" else line_records(text.split("\n"), part.unreadable)
+    records, remark = document_records(values)
+    part.notes += [f"{part.path}: {remark}."] * bool(remark)
+    if not records:
+        raise InputError("no rows")
+    return records

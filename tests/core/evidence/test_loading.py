@@ -30,6 +30,12 @@ SAVED = {
     "list.json": json.dumps(RECORDS, indent=1).encode("utf-8-sig"),
     "wrapped.json": json.dumps({"count": 2, "data": RECORDS}),
     "lines.json": LINES,
+    "margin.csv": ",name,mass,day\n,Zoë,1234.5,2024-01-15\n,Al,NA,2024-02-03\n",
+    "list.jsonl": json.dumps(RECORDS, indent=1),
+    "pretty.jsonl": "\n".join(json.dumps(record, indent=1) for record in RECORDS),
+    "nan.jsonl": "# made today\n" + LINES.replace("null", "NaN").replace("}", ",}"),
+    "nan.ndjson": LINES.replace("null", "NaN"),
+    "pasted.json": "```json\n// two rows\n" + json.dumps(RECORDS, indent=1).replace("}\n]", "},\n]") + "\n```\n",
 }
 
 
@@ -60,6 +66,8 @@ def test_workbooks_and_parquet(loaded):
     book = openpyxl.Workbook()
     for row in (["Title"], [], ["name", "mass", "day"], ["Zoë", 1.234, DAY]):
         book.active.append(row)
+    book.create_sheet("Read me", 0).append(["Exported today"])
+    book["Read me"].append(["By hand"])
     book.save("a.xlsx")
     duckdb.execute("COPY (SELECT 'Al' AS name, 2.5::DOUBLE AS mass, DATE '2024-01-15' AS day) TO 'b.parquet'")
     assert loaded({"a.xlsx": None})[0] == [("Zoë", 1.234, DAY)]
@@ -84,6 +92,29 @@ def test_what_is_ambiguous_needs_an_option(loaded, cell, flag, options, value):
     assert loaded(files, **options)[0] == [("a", value)]
 
 
+@pytest.mark.parametrize(
+    ("second", "first_row", "note"),
+    [
+        (",[kg],m2", ("a", 1, 2), "row 2 was taken for units"),
+        (",NA,-", None, ""),
+        ("z,few,none", ("z", "few", None), "stays text because of 'few'"),
+    ],
+)
+def test_a_row_of_units_is_no_data(loaded, second, first_row, note):
+    rows, account = loaded({"t.csv": f"k,x,y\n{second}\na,1,2\nb,3,4\n"})
+    assert first_row in (None, rows[0])
+    assert note in account.outline()
+    assert ("units" in account.outline()) == ("units" in note)
+
+
+def test_day_numbers_are_pointed_out(loaded):
+    assert "day numbers" in loaded({"t.csv": "order_date,days\n45306,45000\n"})[1].notes[0]
+
+
+def test_a_broken_list_is_text_rather_than_some_of_its_rows(loaded):
+    assert loaded({"t.json": '[\n{"a": 1},\n{"a": 2},\n{"a"'}, "SELECT count(*) FROM lines")[0] == [(4,)]
+
+
 def test_another_column_can_settle_it(loaded):
     assert loaded({"t.csv": "x;y\n1.234;0,5\n"})[0] == [(1234, 0.5)]
 
@@ -94,7 +125,7 @@ def test_another_column_can_settle_it(loaded):
         (["007", "12"], ["007", "12"]),
         (["12345678901234567890123"], ["12345678901234567890123"]),
         (["9007199254740993", "?"], [9007199254740993, None]),
-        (["(5.5)", "−2", "1e3", "12%"], [-5.5, -2, 1000, 12]),
+        (["(5.5)", "−2", "1e3", "12%", "3.5-"], [-5.5, -2, 1000, 12, -3.5]),
         (["TRUE", "false"], [True, False]),
         (["two\nlines", "None"], ["two\nlines", "None"]),
         (["2024-01-15T10:00+02:00", "2024-01-15 08:00:00"], [datetime.datetime(2024, 1, 15, 8)] * 2),

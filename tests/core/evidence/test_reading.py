@@ -55,6 +55,12 @@ async def test_nothing_else_can_be_read(tree, project):
     assert (await use(tree, "list_files", path="..")).failed
 
 
+def test_stored_runs_are_never_part_of_a_folder(project, write, monkeypatch):
+    write({"a.txt": "a", "home/projects/p/runs/r/events.jsonl": "{}", "home/cache/snapshots/s.lock": ""})
+    monkeypatch.setenv("DISPUTATIO_HOME", "home")
+    assert Workspace([".", "**/*", "home"], project).files() == ["a.txt"]
+
+
 def test_what_is_named_by_itself_is_read(tree, project):
     named = Workspace(["src/.env", "src/debug.log", "build", "src/deploy/token.txt"], project)
     assert len(named.files()) == 4

@@ -68,6 +68,23 @@ def test_a_written_table_is_read_back(width, delimiter, title, data):
     assert (sheet.header, [cells for _, cells in sheet.rows]) == (header, rows)
 
 
+TITLES = [[], [["Sales report"]], [["Sales, by region"], ["Exported 2024-01-15"], []], [["Date:", "2024-01-15"], []]]
+NAMES = ["id", "mass (g)", "Price, USD", "Q1 2024", "Größe", "% done", "No."]
+COLUMNS = [["1,5", "20,25"], ["a, b", "x; y", '5" disk', "two\nlines"], ["2024-01-15 10:00"], ["", "", "NA", "x"]]
+
+
+@given(st.sampled_from(",;\t"), st.sampled_from(TITLES), st.booleans(), st.data())
+def test_an_exported_sheet_is_found_under_its_titles(delimiter, title, padded, data):
+    columns = [["7", "1200"], *data.draw(st.lists(st.sampled_from(COLUMNS), min_size=1, max_size=4))]
+    header = data.draw(st.permutations(NAMES))[: len(columns)]
+    rows = data.draw(st.lists(st.tuples(*map(st.sampled_from, columns)).map(list), min_size=2, max_size=8))
+    title = [row + [""] * (len(header) - len(row)) * padded for row in title]
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows([*title, header, *rows])
+    sheet = delimited_sheet(io.StringIO(file.getvalue()))
+    assert (sheet.header, [cells for _, cells in sheet.rows]) == (header, rows)
+
+
 @given(st.text('a1,;\t"\n \0=sep'))
 def test_any_text_gives_distinct_names_and_rising_row_numbers(text):
     if sheet := delimited_sheet(io.StringIO(text)):

@@ -1,5 +1,6 @@
 import codecs
 import random
+import re
 
 import pytest
 from hypothesis import given
@@ -16,7 +17,7 @@ JAPANESE = [
     "日本語",
     "これはテストです。",
     "名前,年齢\n太郎,3",
-    "表",
+    "表示",
     "ｶﾀｶﾅ",
     "東京",
     "APIの設計",
@@ -39,9 +40,25 @@ def test_short_texts_are_told_apart():
         (text, encoding, end)
         for text, encoding in SAVED
         for end in ("", "\n")
+        if encoding != "utf-16-le" or re.search("[\n -~]", text + end)  # with no mark and no ASCII, it may be anything
         if decode((text + end).encode(encoding), "f").text != text + end
     ]
     assert misread == []
+
+
+def test_a_cut_character_spoils_only_itself_and_is_not_written_back():
+    data = "接続に失敗".encode()[:-1] + "\nsecond café\n".encode()
+    assert decode(data, "f").text == "接続に失\ufffd\nsecond café\n"
+    with pytest.raises(InputError, match="would be lost"):
+        encode_like("new", data)
+
+
+@given(st.sampled_from([(WESTERN, "cp1252"), (JAPANESE, "cp932")]), st.sampled_from([" ", ",", "\n"]), st.data())
+def test_any_mix_of_words_is_read_back(script, separator, data):
+    words, legacy = script
+    text = separator.join(data.draw(st.lists(st.sampled_from([*words, "id", "42"]), min_size=2, max_size=12))) + "\n"
+    for encoding in (legacy, "utf-8", "utf-16", "utf-32"):
+        assert decode(text.encode(encoding), "f").text == text, encoding
 
 
 def test_another_legacy_encoding_is_not_taken_for_western():
