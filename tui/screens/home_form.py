@@ -13,10 +13,11 @@ from textual.containers import VerticalScroll
 from textual.screen import ModalScreen, Screen
 from textual.widgets import Static, TextArea
 
-from disputatio.core.errors import InputError
+from disputatio.core.errors import InputError, MissingOption
 from disputatio.tui import editor, looks, outside
 from disputatio.tui.keymap import bind
 from disputatio.tui.passages import Passage
+from disputatio.tui.screens.dialogs import Confirm
 from disputatio.tui.screens.home_errands import Errand, Values
 from disputatio.tui.screens.home_picker import FilePicker
 from disputatio.tui.threads import in_thread
@@ -172,6 +173,8 @@ class FormScreen(Screen[None]):
         self._show_help()
         self._problem = str(error)
         self._draft.update({name: field.typed for name, field in self._fields.items()})
+        if isinstance(missing := error.__cause__ or error, MissingOption):
+            field = self._fields.get(missing.option.name)
         if field := field or self._blamed(self._problem):
             field.add_class("wrong")
             self.set_focus(field.entry)
@@ -196,12 +199,20 @@ class FormScreen(Screen[None]):
     def action_arrow(self, step: int) -> None:
         self.action_field(step)
 
-    def action_start(self) -> None:
+    @work(exclusive=True, group="start")
+    async def action_start(self) -> None:
         if (values := self._values()) is None:
             return
+        if self.app.live and self.app.live.running and not self._began:
+            question = "Another run is going on here. Interrupt it? Its finished steps are kept for a resume."
+            if not await self.app.push_screen_wait(Confirm(question, "Start")):
+                return
 
         def begin(seats: Mapping[str, Any]) -> "Session":
-            session = self._errand.begin({**values, **seats})
+            try:
+                session = self._errand.begin({**values, **seats})
+            except MissingOption as missing:  # the console would ask in a dialog, but the form has a field for it
+                raise InputError(str(missing)) from missing
             self._began = True
             return session
 
