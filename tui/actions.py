@@ -28,4 +28,13 @@ def actions_of(screen: Screen[Any]) -> list[Action]:
         if enabled and binding.description and (binding.id or binding.show):
             action = found.setdefault((node, binding.action), Action(node, binding))
             action.keys.append(key_name(key))
-    return list(found.values())
+    nodes = list(dict.fromkeys(action.node for action in found.values()))
+    declared = {node: _declared(node) for node in nodes}
+    return sorted(found.values(), key=lambda a: (nodes.index(a.node), declared[a.node].get(a.binding.action, 0)))
+
+
+def _declared(node: DOMNode) -> dict[str, int]:
+    """The place of each action among its class's bindings, a subclass's own coming first."""
+    bindings = (binding for kind in type(node).__mro__ for binding in vars(kind).get("BINDINGS", ()))
+    names = dict.fromkeys(binding.action for binding in bindings if isinstance(binding, Binding))
+    return {name: place for place, name in enumerate(names)}

@@ -1,6 +1,7 @@
 """The console: themes, keys, help, and the way from one screen to the next."""
 
 import gc
+import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib import import_module
@@ -42,7 +43,7 @@ class Console(App[None], inherit_bindings=False):
     ]
 
     def __init__(self, begin: Begin | None = None) -> None:
-        super().__init__()
+        super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)  # or Textual would send greys
         self.live: LiveRun | None = None  # the latest run of this process
         self.failure: Exception | None = None  # why the console closed, if not by the user's wish
         self.rings = wants_bell()
@@ -52,7 +53,7 @@ class Console(App[None], inherit_bindings=False):
         self._quitting = False
         self._palettes, self._problems = theming.load_palettes()
         for palette in self._palettes.values():
-            self.register_theme(palette.theme())
+            self.register_theme(palette.theme(colourless=self.no_color))
         if (name := preference("theme", theming.DEFAULT)) not in self._palettes:
             self._problems.append(f"There is no theme {name!r}. The themes are: {', '.join(self._palettes)}.")
             name = theming.DEFAULT

@@ -40,7 +40,8 @@ def arrange(width: int, height: int, wishes: Wishes) -> dict[str, Region]:
         return places | {wishes.focused: upper}
     beside = wishes.has_boards and width >= _BOTH_WIDTH
     wanted = height if beside or wishes.lower == BOARDS else wishes.ledger_height
-    lower = min(wanted, upper.height * 2 // 5)
+    is_read = wishes.focused == BOARDS and upper.height >= 2 * _PANE_HEIGHT
+    lower = min(wanted, upper.height * (3 if is_read else 2) // 5)
     if upper.height < _PANE_HEIGHT + _FRAME + 2:
         lower = upper.height if wishes.focused in (LEDGER, BOARDS) else 0
     top, bottom = upper.split_horizontal(upper.height - lower)

@@ -69,7 +69,7 @@ def _code_lines(block: facts.Code) -> Iterable[Text]:
     code = outside.text(block.text.rstrip("\n"))
     if block.language == "diff":
         return (
-            Text(line, next((style for start, style in _DIFF_STYLES.items() if line.startswith(start)), ""))
+            Text.styled(line, next((style for start, style in _DIFF_STYLES.items() if line.startswith(start)), ""))
             for line in code.plain.split("\n")
         )
     if block.language and len(code) < _LONGEST_COLOURED:
@@ -114,7 +114,7 @@ def block_passages(block: facts.Block) -> list[Passage]:
             words = "\n".join(" ".join(row) for row in (block.columns, *block.rows))
             return [Passage(partial(_table, block), outside.editable(words))]
         case facts.Code():
-            return [hanging(Text("  "), line) for line in _code_lines(block)]
+            return [hanging(Text("  "), line, Text("    ")) for line in _code_lines(block)]
         case facts.Checklist():
             return list(_checklist(block))
         case facts.Gauge():

@@ -20,7 +20,10 @@ async def _chosen_call(app: "Console", run: Standing) -> str | None:
     """The cursor starts on the first call after what is on the screen."""
     view = run.now
     speeches = list(view.transcript.speeches.values())
-    items = [MenuItem(s.key, s.role, about=f"{s.phase} · {view.seat_title(s.seat)}".strip(" ·")) for s in speeches]
+    items = [
+        MenuItem(s.key, s.role + "".join(s.key.partition("#")[1:]), about=f"{view.seat_title(s.seat)} · {s.phase}")
+        for s in speeches
+    ]
     later = (speech for speech in speeches if speech.first_seq > run.view.seq)
     return await app.push_screen_wait(Menu("Fork: which call is made anew?", items, next(later, speeches[-1]).key))
 

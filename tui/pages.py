@@ -12,7 +12,7 @@ from rich.text import Text
 from disputatio.core.run import events as ev
 from disputatio.core.run.facts import Block, Bullets, Code, Pairs, Section
 from disputatio.core.run.store import RunFolder
-from disputatio.core.views.markdown import report_markdown
+from disputatio.core.views.markdown import report_markdown, sections_markdown
 from disputatio.core.views.progress import progress_line
 from disputatio.core.views.report import entry_name, entry_status, report_of
 from disputatio.core.views.run_view import RunView, Thread
@@ -20,6 +20,7 @@ from disputatio.core.views.transcript import Speech
 from disputatio.tui import looks, outside
 from disputatio.tui.blocks import block_passages, blocks_passages, sections_passages
 from disputatio.tui.passages import Indented, Passage, gap, hanging, heading, paragraphs
+from disputatio.tui.widgets.boards import boards_of
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,13 @@ def thread_pages(view: RunView, threads: Sequence[Thread]) -> list[Page]:
         return Leaf(_thread(view, thread))
 
     return [Page(f"{entry_name(thread)} {thread.entry.status}", partial(content, thread)) for thread in threads]
+
+
+def board_pages(view: RunView) -> list[Page]:
+    def content(section: Section) -> Leaf:
+        return Leaf(blocks_passages(section.blocks), sections_markdown([section]))
+
+    return [Page(title, partial(content, section)) for _, title, section in boards_of(view)]
 
 
 def report_page(view: RunView, folder: RunFolder) -> Page:

@@ -9,21 +9,30 @@ from disputatio.core.views.transcript import Speech
 from disputatio.tui import looks, outside
 from disputatio.tui.passages import Joined, Passage, gap, hanging, heading
 
-SEALED = "◈ sealed"
 _ENDINGS = {"failed": "bad", "interrupted": "warn"}
+_TITLE = f"bold {looks.MUTED}"
+_SIDES = {"Old": ("−", looks.BAD), "New": ("+", looks.GOOD)}  # of an edit
+
+
+def _is_item(line: Line) -> bool:
+    """Its label is an id, a ruling or a severity, rather than the name of a field."""
+    return line.indent == 1 and (not line.label[:1].isupper() or any(map(str.isdigit, line.label)))
 
 
 def _label(line: Line, colour: str) -> Text:
+    if line.label in _SIDES:
+        return Text.styled(*_SIDES[line.label])
     if line.label == "•":
         return Text("•", colour)
-    if line.indent != 1 or (line.label[:1].isupper() and not any(map(str.isdigit, line.label))):
-        return outside.line(line.label + (":" if line.text else ""), looks.MUTED)
+    if not _is_item(line):
+        return outside.line(line.label + ":", looks.MUTED) if line.text else outside.line(line.label, _TITLE)
     return Text(" ").join(outside.line(word, f"bold {looks.RANKS.get(word, colour)}") for word in line.label.split())
 
 
 @lru_cache(maxsize=1024)  # so that of a reply that is arriving, only the last paragraph is wrapped again
 def _paragraph(line: Line, colour: str, is_first: bool) -> Passage:
-    margin = "  " * max(line.indent - 1, 0)
+    is_inner_field = line.indent == 1 and not _is_item(line) and bool(line.text or not is_first)
+    margin = "  " * max(line.indent - 1, is_inner_field)
     words = outside.text(line.text)
     if is_first and line.label:
         return hanging(Text(margin), Text.assemble(_label(line, colour), " ", words), Text(margin + "  "))
@@ -34,7 +43,7 @@ def _heading(speech: Speech) -> Passage:
     title = outside.line(speech.phase or speech.role, f"bold {looks.seat_style(speech.seat)}")
     if speech.phase:
         title = Text.assemble(title, " ", outside.line(speech.role, looks.MUTED))
-    marks = [Text(SEALED, looks.WARN)] * speech.sealed + [Text("kept", looks.MUTED)] * speech.inherited
+    marks = [Text("◈ sealed", looks.WARN)] * speech.sealed + [Text("kept", looks.MUTED)] * speech.inherited
     if speech.state in _ENDINGS:
         marks.append(looks.status(speech.state, _ENDINGS[speech.state]))
     elif speech.ended:
@@ -42,15 +51,26 @@ def _heading(speech: Speech) -> Passage:
     return heading(title, Text(" ").join(marks))
 
 
+def _compacted(lines: list[Line]) -> list[Line]:
+    """A bullet with no words of its own takes those of its first field."""
+    kept: list[Line] = []
+    for line in lines:
+        if kept and (kept[-1].label, kept[-1].text) == ("•", "") and line.indent > kept[-1].indent and line.text:
+            kept[-1] = Line("•", line.text, kept[-1].indent)
+        else:
+            kept.append(line)
+    return kept
+
+
 def speech_passage(speech: Speech, arriving: str, *, is_first: bool) -> Passage:
-    lines = partial_lines(arriving) if speech.reply is None else reply_lines(speech.reply)
+    lines = _compacted(partial_lines(arriving) if speech.reply is None else reply_lines(speech.reply))
     colour = looks.seat_style(speech.seat)
 
     def parts() -> list[Passage]:
         found = [*([] if is_first else [gap()]), _heading(speech)]
         found += [hanging(Text("↳ ", looks.WARN), outside.text(line, looks.MUTED)) for line in speech.activity]
         for line in lines:
-            for number, text in enumerate(line.text.split("\n")):
+            for number, text in enumerate(line.text.strip("\n").split("\n")):
                 found.append(_paragraph(Line(line.label, text, line.indent), colour, not number))
         if not lines and speech.state in ("writing", "done"):
             nothing = "waiting for the first words…" if speech.state == "writing" else "Nothing to say."

@@ -23,11 +23,12 @@ class Palette:
     dark: bool
     colours: dict[str, str]
 
-    def theme(self) -> Theme:
+    def theme(self, *, colourless: bool = False) -> Theme:
         """Stylesheets may use `$muted`, `$good`, `$warn`, `$bad`, `$lead`, `$critic`, `$selection` and `$frame`."""
         c = self.colours
         own = {name: c[name] for name in ("muted", "good", "warn", "bad", "lead", "critic", "selection")}
-        cursor = {"background": c["selection"], "foreground": c["text"], "text-style": "none"}
+        marked = "reverse" if colourless else "none"
+        cursor = {"background": c["selection"], "foreground": c["text"], "text-style": marked}
         return Theme(
             name=self.name,
             dark=self.dark,
@@ -45,6 +46,8 @@ class Palette:
                 **own,
                 **{f"block-cursor-{part}": value for part, value in cursor.items()},
                 **{f"scrollbar-background{state}": c["background"] for state in ("", "-hover", "-active")},
+                "block-cursor-blurred-text-style": marked,
+                "input-cursor-text-style": marked,
                 "frame": c["border"],
                 "border": c["accent"],
                 "border-blurred": c["border"],

@@ -111,7 +111,7 @@ class Prompt(Dialog[dict[str, str]]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "enter", "done", priority=True, id="dialog.enter"),
         bind("ctrl+s", "submit", "done", "dialog.submit", "Finish, from any field", show=True),
-        bind("tab", "app.focus_next", "next field", "dialog.next", show=True),
+        bind("tab", "next", "next field", "dialog.next", show=True),
         bind("ctrl+g", "editor", "editor", "dialog.editor", "Write this field in $VISUAL or $EDITOR", show=True),
     ]
 
@@ -140,7 +140,11 @@ class Prompt(Dialog[dict[str, str]]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         in_list = type(self.focused) is Lines
-        return {"enter": not in_list, "editor": isinstance(self.focused, TextArea)}.get(action, True)
+        allowed = {"enter": not in_list, "editor": isinstance(self.focused, TextArea), "next": len(self._fields) > 1}
+        return allowed.get(action, True)
+
+    def action_next(self) -> None:
+        self.focus_next()
 
     def action_enter(self) -> None:
         self.action_submit()

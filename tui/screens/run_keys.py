@@ -11,15 +11,15 @@ def _group(title: str, *bindings: Binding) -> list[Binding]:
     return [replace(binding, group=Binding.Group(title)) for binding in bindings]
 
 
-def _act(key: str, kind: str, about: str, label: str = "") -> Binding:
-    return bind(key, f"act('{kind}')", label or kind, f"run.{kind}", about, show=bool(label))
+def _act(key: str, kind: str, about: str) -> Binding:
+    return bind(key, f"act('{kind}')", kind, f"run.{kind}", about)
 
 
 ACTS = _group(
     "Moderate",
-    _act("p", "pause", "Pause after the running call", "pause"),
-    _act("p", "proceed", "Let a paused run go on", "go on"),
-    _act("n", "note", "Send a note to one party or all", "note"),
+    _act("p", "pause", "Pause after the running call"),
+    _act("p", "proceed", "Let a paused run go on"),
+    _act("n", "note", "Send a note to one party or all"),
     _act("o", "object", "Raise an objection of your own"),
     _act("u", "uphold", "Uphold an objection"),
     _act("d", "dismiss", "Dismiss an objection"),
@@ -36,6 +36,14 @@ KEYS = [
     *_group("Moderate", bind("space", "acts", "moderate", "run.acts", "List all that you can do now", show=True)),
     *ACTS,
     *_group(
+        "Moving about",
+        bind("tab", "cycle(1)", "pane", "run.next_pane", "Next pane", show=True),
+        bind("shift+tab", "cycle(-1)", "Previous pane", "run.previous_pane"),
+        bind("z", "zoom", "zoom", "run.zoom", "Zoom this pane, or back out", show=True),
+        bind("escape", "back", "back", "run.back", "Back: out of a zoom, to the present, then home"),
+        bind("q", "app.quit", "quit", "run.quit", "Quit the console"),
+    ),
+    *_group(
         "The run",
         bind("r", "resume", "resume", "run.resume", "Resume this run"),
         bind("R", "report", "report", "run.report", "Show the report, or the interim one", show=True),
@@ -50,13 +58,5 @@ KEYS = [
         bind("E", "export", "export", "run.export", "Export as Markdown, HTML or JSON"),
         bind("M", "remember", "remember", "run.remember", "File the result in the register of claims"),
         bind("C", "register", "register", "run.register", "Open the register of claims"),
-    ),
-    *_group(
-        "Moving about",
-        bind("tab", "cycle(1)", "pane", "run.next_pane", "Next pane", show=True),
-        bind("shift+tab", "cycle(-1)", "Previous pane", "run.previous_pane"),
-        bind("z", "zoom", "zoom", "run.zoom", "Zoom this pane, or back out", show=True),
-        bind("escape", "back", "back", "run.back", "Back: out of a zoom, to the present, then home"),
-        bind("q", "app.quit", "quit", "run.quit", "Quit the console"),
     ),
 ]

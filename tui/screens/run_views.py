@@ -63,6 +63,9 @@ class RunViews(Screen[None]):
         ledger, view = self.stage.ledger, self.run.view
         self._read(view.card.ledger, pages.thread_pages(view, ledger.threads), ledger.cursor)
 
+    def action_read_boards(self) -> None:
+        self._read("Boards", pages.board_pages(self.run.view), self.stage.boards.in_view)
+
     def action_report(self) -> None:
         self._read("", [pages.report_page(self.run.view, self.folder)], offers=("diff", "export", "fork", "remember"))
 

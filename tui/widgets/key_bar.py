@@ -33,7 +33,10 @@ class KeyBar(Widget):
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
 
     def render(self) -> Text:
-        self._actions = [a for a in actions_of(self.screen) if a.binding.show and a.keys[0] not in self.taken]
+        shown = [a for a in actions_of(self.screen) if a.binding.show and a.keys[0] not in self.taken]
+        labels = [action.binding.description for action in shown]
+        self._actions = [action for n, action in enumerate(shown) if labels.index(labels[n]) == n]
+        self._actions.sort(key=lambda action: action.binding.id == "text.search")  # it is everywhere, so it gives way
         left, right = Text(), Text()
         hints = [
             (action, key_hint(action.keys[0], Text(action.binding.description, looks.MUTED), f"press({number})"))

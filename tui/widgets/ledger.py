@@ -158,6 +158,7 @@ class Ledger(Rows):
 
     def on_resize(self) -> None:
         self.draw(self._view)
+        self.move_to(self.cursor)
 
     def point_at(self, entry_id: str) -> None:
         rows = [number for number, thread in enumerate(self.threads) if thread.entry.id == entry_id]

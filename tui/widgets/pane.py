@@ -10,7 +10,7 @@ from disputatio.core.views.transcript import Speech
 from disputatio.tui import looks, outside
 from disputatio.tui.keymap import key_for
 from disputatio.tui.passages import Passage, paragraphs
-from disputatio.tui.speeches import SEALED, speech_passage
+from disputatio.tui.speeches import speech_passage
 from disputatio.tui.widgets.pager import Pager
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
@@ -58,7 +58,7 @@ class Pane(Pager):
     def _state(self) -> Content:
         if self._writing:
             now = time.time()
-            sealed = f"{SEALED} " if self._writing[-1].sealed else "writing "
+            sealed = "sealed " if self._writing[-1].sealed else "writing "
             spent = looks.duration(now - self._writing[0].started)
             return Content.styled(f"{_SPINNER[int(now * 5) % len(_SPINNER)]} {sealed}{spent}", "$warn not bold")
         if self.speeches and self.speeches[-1].state == "failed":
@@ -68,7 +68,7 @@ class Pane(Pager):
     def retitle(self) -> None:
         """Call it often: the title holds a clock."""
         state, room = self._state(), self.outer_size.width - _TITLE_MARGIN
-        titled = (state.plain, room, self._who, self._party, self.has_focus, self.following)
+        titled = (state.plain, room, self._who, self._party, self.has_focus, self.following, self.outer_size.height)
         if titled == self._titled:
             return
         self._titled = titled
@@ -80,7 +80,8 @@ class Pane(Pager):
             title = title.truncate(max(room - state.cell_length - 3, 1), ellipsis=True)
             rule = "─" * (room - title.cell_length - state.cell_length - 2)
             title = Content.assemble(title, (f" {rule} ", "$primary" if self.has_focus else "$frame"), state)
-        self.border_title = title
+        folded = self.has_class("folded")
+        self.border_title = Content.assemble(("▸ ", "$muted"), title, " ") if folded else title
         follow = f"↓ {key_for(self, 'text.end')} to follow"
         self.border_subtitle = Content() if self.following else outside.content(follow, "$warn")
 

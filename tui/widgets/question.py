@@ -1,5 +1,6 @@
 """The panel under the panes: a question with its form and a key for each answer, or else word of how things stand."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from string import ascii_lowercase
 from typing import ClassVar
@@ -41,7 +42,7 @@ class Form(Rows):
     BINDING_GROUP_TITLE = "The question"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("enter", "choose", "change", "question.edit", "Change this field", show=True),
-        bind("right", "step(1)", "Next choice", "question.next"),
+        bind("right", "step(1)", "flip", "question.next", "Next choice", show=True),
         bind("left", "step(-1)", "Previous choice", "question.previous"),
         bind("ctrl+g", "editor", "editor", "question.editor", "Write this field in $VISUAL or $EDITOR", show=True),
         bind("backspace", "restore", "undo", "question.restore", "Put this field back as it was", show=True),
@@ -138,12 +139,17 @@ class _Keys(Widget):
     ALLOW_SELECT = False
     auto_links = reactive(False)  # or what can be clicked would lose its colours
     hints: Sequence[Text] = ()
+    brief: Sequence[Text] = ()  # for where the hints would take too many lines
+
+    def lines(self, width: int) -> list[Text]:
+        whole = looks.flowed(self.hints, width)
+        return looks.flowed(self.brief, width) if len(whole) > 2 and self.brief else whole
 
     def get_content_height(self, container: object, viewport: object, width: int) -> int:
-        return len(looks.flowed(self.hints, width))
+        return len(self.lines(width))
 
     def render(self) -> Text:
-        return Text("\n", no_wrap=True).join(looks.flowed(self.hints, self.size.width))
+        return Text("\n", no_wrap=True).join(self.lines(self.size.width))
 
 
 class QuestionPanel(Widget):
@@ -165,7 +171,7 @@ class QuestionPanel(Widget):
     def wanted_height(self, width: int, most: int) -> int:
         if not self.form.passages:
             return 0
-        height = 2 + len(looks.flowed(self._hints.hints, width - 4))
+        height = 2 + len(self._hints.lines(width - 4))
         for passage in self.form.passages[:most]:
             height += len(passage.strips(self.app.console, max(width - 4, 1)))
         return height
@@ -173,8 +179,14 @@ class QuestionPanel(Widget):
     def ask(self, question: Question, reserved: Collection[str], give: Callable[[Answer], None]) -> None:
         self.keys, self._give = answer_keys(question.options, reserved), give
         self.form.put(question)
-        hints = [key_hint(key, outside.line(o.label), f"screen.answer('{key}')") for key, o in self.keys.items()]
-        self._dress("? Your turn", "warn", hints)
+
+        def hints(labels: Sequence[str]) -> list[Text]:
+            pairs = zip(self.keys, labels, strict=True)
+            return [key_hint(key, outside.line(label), f"screen.answer('{key}')") for key, label in pairs]
+
+        labels = [option.label for option in self.keys.values()]
+        clauses = [re.split("[;:,] ", label)[0] for label in labels]
+        self._dress("? Your turn", "warn", hints(labels), hints(clauses) if len(set(clauses)) == len(labels) else ())
 
     def tell(self, title: str, tone: str, passages: Sequence[Passage], hints: Sequence[Text]) -> None:
         """With no passages, the panel is gone."""
@@ -182,10 +194,10 @@ class QuestionPanel(Widget):
         self.form.tell(passages)
         self._dress(title, tone, hints)
 
-    def _dress(self, title: str, tone: str, hints: Sequence[Text]) -> None:
+    def _dress(self, title: str, tone: str, hints: Sequence[Text], brief: Sequence[Text] = ()) -> None:
         self.border_title = outside.content(title)
         self.set_classes(["framed", tone])
-        self._hints.hints = hints
+        self._hints.hints, self._hints.brief = hints, brief
         self._hints.refresh(layout=True)
 
     def answer(self, key: str) -> None:

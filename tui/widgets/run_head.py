@@ -7,6 +7,7 @@ from rich.text import Text
 from textual.reactive import reactive
 from textual.widget import Widget
 
+from disputatio.core.method_spec import ROUNDS
 from disputatio.core.plain import counted
 from disputatio.core.views.report import standing
 from disputatio.core.views.run_view import Phase, RunView
@@ -18,6 +19,7 @@ from disputatio.tui.standing import Standing
 
 _DOT = Text(" · ", looks.MUTED)
 _TITLE_WIDTH = 14  # the least that the subject's title is cut to
+_REACH = 24  # more stops than a line can show
 _MEGABYTE = 1_000_000
 
 
@@ -50,7 +52,7 @@ class _Line(Widget):
 class Headline(_Line):
     def render(self) -> Text:
         view, width = self._run.view, self.size.width
-        facts = [f"round {view.rounds}/{view.settings.max_rounds}"] * bool(view.rounds)
+        facts = [f"round {view.rounds}/{view.settings.max_rounds}"] * bool(view.rounds and ROUNDS in view.card.phases)
         facts += [f"{view.settings.mode} mode"] + ["fork"] * bool(view.started.forked_from)
         marks = [Text("◂ earlier", looks.WARN) if self._run.past else run_status(view)]
         marks += [Text("degraded", looks.WARN)] * view.degraded
@@ -70,33 +72,37 @@ class Headline(_Line):
 
 
 class Timeline(_Line):
+    def _stop(self, number: int, *, costs: bool, is_here: bool) -> Text:
+        view = self._run.now
+        phase = view.phases[number]
+        title = phase.title if phase.ended else view.phase or phase.title
+        stop = outside.line(f"✓ {title}", looks.GOOD) if phase.ended else outside.line(f"● {title}", looks.KEY)
+        if is_here and self._run.past:
+            stop.stylize("reverse bold")
+        stop.append(f" {phase_cost(phase, view)}" if costs else "", looks.MUTED)
+        stop.stylize(Style(meta={"@click": f"screen.look_at({number})"}))
+        return stop
+
     def _stops(self, *, costs: bool) -> tuple[list[Text], int]:
-        """And which of them the user is at."""
+        """Those near the user, and which of them the user is at."""
         view, past = self._run.now, self._run.past
-        stops: list[Text] = []
-        here = None
-        for number, phase in enumerate(view.phases):
-            if phase.depth == 0:
-                title = phase.title if phase.ended else view.phase or phase.title
-                stop = outside.line(f"✓ {title}", looks.GOOD) if phase.ended else outside.line(f"● {title}", looks.KEY)
-                stop = Text.assemble(stop, (f" {phase_cost(phase, view)}" if costs else "", looks.MUTED))
-                stop.stylize(Style(meta={"@click": f"screen.look_at({number})"}))
-                stops.append(stop)
-            if past and phase.path == past.path:
-                here = len(stops) - 1
-                stops[here].stylize("reverse bold")
-        here = len(stops) - 1 if here is None else here
-        stops += [outside.line(f"○ {title}", looks.MUTED) for title in view.upcoming()]
-        report = Text("● Report", looks.KEY) if view.status == "finished" else Text("○ Report", looks.MUTED)
+        begun = [n for n, phase in enumerate(view.phases) if phase.depth == 0]
+        passed = [n for n in begun if not past or view.phases[n].first_seq <= past.first_seq]
+        near = [*passed[-_REACH:], *begun[len(passed) :][:_REACH]]
+        stops = [self._stop(number, costs=costs, is_here=[number] == passed[-1:]) for number in near]
+        stops += [outside.line(f"○ {title}", looks.MUTED) for title in view.upcoming()[:_REACH]]
+        report = outside.line(*(("● Report", looks.KEY) if view.status == "finished" else ("○ Report", looks.MUTED)))
         report.stylize(Style(meta={"@click": "screen.report"}))
+        here = len(stops) if view.status == "finished" and not past else len(passed[-_REACH:]) - 1
         return [*stops, report], max(here, 0)
 
     def render(self) -> Text:
         width = self.size.width
-        for costs, link in ((True, " ── "), (True, " ─ "), (False, " ─ ")):
+        for costs in (True, False):
             stops, here = self._stops(costs=costs)
-            if sum(stop.cell_len + len(link) for stop in stops) - len(link) <= width:
-                return _joined(stops, link)
+            for link in (" ── ", " ─ "):
+                if sum(stop.cell_len + len(link) for stop in stops) - len(link) <= width:
+                    return _joined(stops, link)
         first, last = here, here + 1
         while True:  # a window around where the user is
             wider = [(first - 1, last)] * (first > 0) + [(first, last + 1)] * (last < len(stops))
