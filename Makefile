@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: try test lint bench
+.PHONY: try test lint docs bench
 
 try: $(VENV)/.local
 	@# A debate that ends unsettled exits 1, which is a result and not a broken build.
@@ -17,7 +17,11 @@ lint: $(VENV)/.dev .typecheck
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(VENV)/.dev
+	$(BIN)/python -m disputatio.cli.reference > docs/commands.md
+
 bench: $(VENV)/.dev
+	$(BIN)/python -m pip install --quiet -e '.[bench]'
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:

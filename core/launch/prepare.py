@@ -5,6 +5,7 @@ from typing import Any
 
 from disputatio.core.config import load_config
 from disputatio.core.errors import InputError
+from disputatio.core.launch import ties
 from disputatio.core.launch.seats import first_settings, role_warnings
 from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
@@ -15,7 +16,7 @@ from disputatio.core.run.facts import Bullets, Code, Pairs, Paragraph, Section, 
 from disputatio.core.run.flow import Order, Plan
 from disputatio.core.run.prompts import too_large
 from disputatio.core.run.replies import Reply
-from disputatio.core.run.roles import Role
+from disputatio.core.run.roles import RECALLED, Role
 from disputatio.core.run.seating import check_settings, shared_models
 from disputatio.core.run.settings import Settings
 from disputatio.core.run.turns import most_cost
@@ -99,6 +100,9 @@ def dry_run(prepared: Prepared) -> dict[str, Any]:
         roles.append({"role": role.name, "parties": parties, **sees, **most})
     totals: list[Any] = [role["max_cost_usd"] for role in roles]
     absent = [f"{p.label} is unavailable: {cause}" for p in settings.seats.values() if (cause := naming.missing(p))]
+    recalled = ""
+    if prepared.order["recall"]:
+        recalled = ties.related_to(plan.title, plan.inputs.model_dump_json(), prepared.order.cwd).text
     return {
         "format": 1,
         "dry_run": True,
@@ -106,7 +110,7 @@ def dry_run(prepared: Prepared) -> dict[str, Any]:
         "title": plan.title,
         "seats": {seat: party.label for seat, party in settings.seats.items()},
         "roles": roles,
-        "sections": {name: text for name, text in plan.material.items() if text},
+        "sections": {name: text for name, text in {**plan.material, RECALLED: recalled}.items() if text},
         "reads": list(plan.reads),
         "max_replies": sum(plan.calls.values()),
         "max_calls": sum(role["max_calls"] for role in roles),

@@ -67,7 +67,7 @@ def steer(description: str | None = None, **hints: Any) -> Any:
     `tiny` holds keywords for the trial model alone, and `grammar` for any server that enforces a grammar.
     """
     extra = {{"tiny": "x-tiny", "grammar": "x-grammar"}.get(name, name): value for name, value in hints.items()}
-    return Field(description=description, json_schema_extra=extra or None)
+    return Field(description=description, json_schema_extra=extra)
 
 
 Id = Annotated[str, BeforeValidator(_as_id)]
@@ -75,7 +75,7 @@ Id = Annotated[str, BeforeValidator(_as_id)]
 Words = Annotated[
     str,
     AfterValidator(_not_blank),
-    Field(json_schema_extra={"x-grammar": {"minLength": 1}, "x-tiny": {"pattern": "^[A-Za-z][ !#-Z^-~]{11,159}$"}}),
+    Field(json_schema_extra={"x-grammar": {"minLength": 1}, "x-tiny": {"pattern": "^[A-Za-z][ !#-Z^-~]{39,119}$"}}),
 ]
 
 R = TypeVar("R", bound=Reply)

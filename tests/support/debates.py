@@ -76,3 +76,50 @@ def rule_all(ruling):
         return lead(**dict.fromkeys(filter(None, due.split(", ")), ruling))
 
     return reply
+
+
+def _one_more_point(request):
+    number = int(request.role.rpartition("-r")[2])
+    settled = {f"O{number - 1}": "withdraw"} if number > 1 else {}
+    return critic(point(f"Point {number}. " + "Long. " * 60), **settled)
+
+
+# One objection is open in each round, without end.
+ENDLESS = {"debate/critic-*": _one_more_point, "debate/lead-*": rule_all("rebut")}
+
+
+def arrange_panel(server, folder):
+    def first(request):
+        return critic(point(f"From {request.model}."))
+
+    def second(request):
+        return agrees(**{"O1" if request.model == "one" else "O2": "satisfied"})
+
+    replies = {"debate/critic-r1": first, "debate/lead-r1": AGREEMENT["debate/lead-r1"], "debate/critic-r2": second}
+    return [*arrange(server, folder, replies), "--b", "openai:one", "--b", server.party("chat", "two")]
+
+
+def arrange_binding(server, folder):
+    return [*arrange(server, folder), "--binding", "--write"]
+
+
+def arrange_discussion(server, folder):
+    server.script(
+        {
+            "discuss/preflight": {"ok": True},
+            "discuss/opening": {"position": "Split it now."},
+            "discuss/critic-r1": critic(point("Too soon."), point("Too dear."), verdict="OBJECTIONS REMAIN"),
+            "discuss/lead-r1": lead(edit("now", "next year"), O1="concede", O2="rebut"),
+            "discuss/critic-r2": critic(verdict="NO FURTHER OBJECTIONS", O1="satisfied", O2="withdraw"),
+        }
+    )
+    return ["discuss", "Should we split billing?"]
+
+
+def arrange_advocate(server, folder):
+    replies = {
+        "advocate/critic-r1": critic(point(), verdict="REJECT"),
+        "advocate/critic-*": critic(verdict="APPROVE", O1="maintain"),
+        "advocate/lead-*": lead(O1="rebut"),
+    }
+    return ["advocate", arrange(server, folder, replies)[1]]

@@ -157,15 +157,9 @@ def test_the_lead_may_split_and_merge(debate):
 
 
 def test_prompts_hold_the_ledger_and_not_the_transcript(server, cli, project):
-    def critic_of(request):
-        number = int(request.role.rpartition("-r")[2])
-        return critic(
-            point(f"Point {number}. " + "Long. " * 60), **({f"O{number - 1}": "withdraw"} if number > 1 else {})
-        )
-
+    arguments = debates.arrange(server, project, debates.ENDLESS)
     (project / "plan.md").write_text(PLAN * 60)
-    server.script({"debate/critic-*": critic_of, "debate/lead-*": debates.rule_all("rebut")})
-    cli("debate", "plan.md", "--max-rounds", 10)
+    cli(*arguments, "--max-rounds", 10)
     second, tenth = (server.wait_for(f"*/critic-r{number}").text for number in (2, 10))
     assert len(tenth) < 1.5 * len(second)
     assert "Why I rebut O9" in tenth

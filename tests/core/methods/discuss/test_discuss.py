@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.debates import critic, edit, lead, point
+from tests.support.debates import arrange_discussion, critic, lead
 from tests.support.product import assert_resumes_at_every_cut
 from tests.support.server import Status
 
@@ -12,17 +12,9 @@ REMAIN, DONE = "OBJECTIONS REMAIN", "NO FURTHER OBJECTIONS"
 
 
 @pytest.fixture(autouse=True)
-def discussion(server):
-    server.script(
-        {
-            "discuss/preflight": {"ok": True},
-            "discuss/opening": {"position": "Split it now."},
-            "discuss/critic-r1": critic(point("Too soon."), point("Too dear."), verdict=REMAIN),
-            "discuss/lead-r1": lead(edit("now", "next year"), O1="concede", O2="rebut"),
-            "discuss/critic-r2": critic(verdict=DONE, O1="satisfied", O2="withdraw"),
-            "discuss/lead-r2": lead(O2="rebut") | {"goal_settled": True},
-        }
-    )
+def discussion(server, project):
+    arrange_discussion(server, project)
+    server.script({"discuss/lead-r2": lead(O2="rebut") | {"goal_settled": True}})
 
 
 def conclusion(result):

@@ -1,0 +1,63 @@
+"""Kill the real process at a seeded random moment, resume it, and hold the result against an undisturbed run's."""
+
+import random
+import subprocess
+import time
+from collections import Counter
+
+from disputatio.core.run.journal import read_journal
+from disputatio.core.run.store import Store
+from tests.support import debates, inferences, lifts, loops
+from tests.support.product import cli, essence, spawn
+
+SCENARIOS = {
+    "debate": debates.arrange,
+    "panel": debates.arrange_panel,
+    "binding": debates.arrange_binding,
+    "discuss": debates.arrange_discussion,
+    "advocate": debates.arrange_advocate,
+    "lift": lifts.arrange,
+    "loop": loops.arrange,
+    "infer": inferences.arrange,
+}
+
+
+def _finished_calls(folder):
+    events = read_journal(folder.journal).events
+    return Counter(event.role for event in events if event.type == "turn_finished")
+
+
+def _lines(store):
+    folder = next(store.folders(store.ids()), None)
+    return folder.journal.read_bytes().count(b"\n") if folder else 0
+
+
+def kill_and_resume(server, project, scenario, seed):
+    """In an empty project, which is the current folder. Gives the status in which the kill left the run."""
+    chance, store = random.Random(f"{scenario}/{seed}"), Store.of(project)
+    undisturbed = cli(*SCENARIOS[scenario](server, project), "--json").json
+    due, length = _finished_calls(store.find("last")), _lines(store)
+    cli("rm", "last")
+    for path in project.iterdir():
+        path.unlink()
+
+    line = chance.randint(1, length - 1)
+    with spawn(*SCENARIOS[scenario](server, project), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while _lines(store) < line and process.poll() is None:
+            time.sleep(0.001)
+        time.sleep(chance.choice([0, chance.uniform(0, 0.02)]))
+        process.kill()
+    killed_at, folder = time.monotonic(), store.find("last")
+    status, kept = cli("show", "last", "--json").json["status"], _finished_calls(folder)
+    assert status in ("interrupted", "finished")
+
+    resumed = cli("resume", "last", "--json").json
+    asked = Counter(request.role.partition("/")[2] for request in server.requests if request.started > killed_at)
+    assert _finished_calls(folder) == due
+    assert not asked.keys() - (due - kept).keys(), "a finished call was made again"
+    assert (resumed["outcome"], resumed["usage"]) == (undisturbed["outcome"], undisturbed["usage"])
+
+    # Paths and a lift's draw go by the run's id, so the rest is held against this same run made again from its start.
+    folder.journal.write_bytes(folder.journal.read_bytes().splitlines(keepends=True)[0])
+    assert essence(resumed) == essence(cli("resume", "last", "--json").json)
+    return status
