@@ -44,8 +44,7 @@ def _unfetched(model: str, error: Exception) -> Fault:
     if status in (401, 403, 404):
         return Fault("unavailable", f"the model hub refused {model} (HTTP {status}): check its name, or set HF_TOKEN")
     if isinstance(error, OSError) and error.filename:
-        kind = "unavailable" if error.filename == model else "failed"
-        return Fault(kind, f"{error.filename}: {error.strerror}")
+        return Fault("unavailable" if error.filename == model else "failed", f"{error.filename}: {error.strerror}")
     return Fault("failed", f"could not fetch {model}; the first use needs the network and disk space: {error}")
 
 

@@ -69,7 +69,7 @@ def parse_party(name: str, config: Config) -> PartySpec:
         raise InputError(f"The party {name!r} needs both input_price and output_price, or neither.")
     if party.key_variable is not None and not re.fullmatch(r"[A-Za-z_]\w*", party.key_variable):
         raise InputError(f"The key_variable of {name!r} must be the name of an environment variable, never a key.")
-    if party.kind in ("chat", "ollama") and party.key_variable in (KEY_VARIABLES[vendor] for vendor in VENDORS):
+    if party.kind in ("chat", "ollama") and party.key_variable in [KEY_VARIABLES[vendor] for vendor in VENDORS]:
         raise InputError(f"The party {name!r} would send a vendor's key to another server. Name another key_variable.")
     return PartySpec(
         name=name,

@@ -23,7 +23,7 @@ CASES = {
     "reply": {"summary": "fine"},
     "write": [UseTools(("exec_command", {"cmd": "cat notes.txt; touch written"})), {"summary": "tried"}],
     "401": Status(401),
-    "404": Status(404),
+    "404": Status(404, "The model `m` does not exist or you do not have access to it."),
     "429": Status(429),
     "500": Status(500),
     "quota": Quota(),
@@ -48,7 +48,7 @@ args = ["{project}/mcp-started"]
 
 
 def raise_loopback():
-    assert [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))] == []
+    assert not [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))]
     set_flags, up = 0x8914, 0x1
     with socket.socket() as handle:
         fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
@@ -75,6 +75,10 @@ async def main():
         for case, reply in CASES.items():
             server.script({"*": reply})
             results[case] = await attempt(server)
+        wide = (home / "config.toml").read_text().replace('sandbox_mode = "', 'default_permissions = ":')
+        (home / "config.toml").write_text(wide)
+        server.script({"*": CASES["write"]})
+        results["write under a permission profile"] = await attempt(server)
     json.dump(results, sys.stdout)
 
 
