@@ -1,5 +1,6 @@
 """From a local party's model to a GGUF file on disk. The hub is asked only for what its cache lacks."""
 
+import math
 import re
 import time
 from pathlib import Path
@@ -89,6 +90,10 @@ def choose(names: list[str], quant: str) -> list[str]:
     return []
 
 
+def _size(count: float) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{math.ceil(count / 1e6)} MB"
+
+
 def _download(repo: str, name: str, on_progress: OnProgress) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.utils.tqdm import tqdm
@@ -102,7 +107,7 @@ def _download(repo: str, name: str, on_progress: OnProgress) -> Path:
             self.n += n or 0
             if self.n == self.total or time.monotonic() - self._reported > _REPORT_EVERY:
                 self._reported = time.monotonic()
-                on_progress(f"Downloading {repo}", int(self.n), self.total)
+                on_progress(f"Downloading {_size(self.total or 0)} of {repo}", int(self.n), self.total)
 
         def update_transfer(self, *_: Any, **__: Any) -> None:
             """Having these spares us a second bar, for bytes on the wire."""

@@ -39,7 +39,8 @@ def test_the_real_cli_only_reads_whatever_its_config_says_and_its_failures_are_u
 
     assert [path.name for path in project.iterdir()] == ["notes.txt"]
     for case in ("write", "write under a permission profile"):
-        assert cases[case]["text"] == '{"summary": "tried"}'
+        told = cases[case]["requests"][-1]["text"]
+        assert "the notes" in told and "touch: cannot touch" in told
 
     assert "codex login" in cases["logged out"]["message"] and not cases["logged out"]["requests"]
     kinds = {

@@ -57,7 +57,7 @@ async def test_a_model_is_downloaded_once_with_progress_and_a_damaged_one_is_a_c
     with pytest.raises(Fault, match=r"could not start.*(model|gguf)") as raised:
         await party.prepare(lambda *how: progress.append(how))
     assert raised.value.kind == "failed"
-    assert (f"Downloading {REPO}", len(NO_MODEL), len(NO_MODEL)) in progress
+    assert (f"Downloading 1 MB of {REPO}", len(NO_MODEL), len(NO_MODEL)) in progress
     assert not any("Q8_0" in path for path in hub.paths)
     hub.paths.clear()
     assert "could not start" in (await fault_of(party)).message
