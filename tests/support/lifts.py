@@ -136,3 +136,7 @@ def arrange(server, folder):
     invoices.write_text(INVOICES)
     script_lift(server, EVERY_TURN)
     return ["lift", QUESTION, "--corpus", str(invoices)]
+
+
+def report(result):
+    return Path(result["report"]).read_text()

@@ -102,13 +102,14 @@ class Divergence:
             return f"Dissolved by fixing the term{favoured}."
         if self.status == "settled":
             return f"Settled by the contract{favoured}."
-        return "The arbiter could not settle it." if self.route != ROUTES[self.point.type] else ""
+        passed_on = self.route == "lift" and ROUTES[self.point.type] != "lift"
+        return "The arbiter could not settle it." if passed_on else ""
 
     @property
     def account(self) -> str:
         if self.route != "experiment":
             return f"{self.result} {self.finding}".strip()
-        experiment = f"The experiment, as registered: {self.finding}\n" if self.finding else ""
+        experiment = f"Experiment: {self.finding}\n" if self.finding else ""
         return experiment + f"{self.conditions} {self.result}".strip()
 
     @property

@@ -76,6 +76,7 @@ def plan(order: Order) -> Plan[Problem]:
         problem.sections,
         reads=problem.sources.patterns,
         warnings=problem.material.warnings,
+        rounds=attempts,
     )
 
 

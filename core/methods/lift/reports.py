@@ -82,7 +82,7 @@ def show_experiments(run: Run, ledger: Ledger) -> None:
 def _close(run: Run, ledger: Ledger, status: Status) -> None:
     for one in ledger.on("lift"):
         one.status = status
-        run.enter(one.entry, "code", f"marked it {status}")
+        run.enter(one.entry, "code", "closed", f"{status}, by the outcome of the audit.")
 
 
 def _memory(question: str, rivals: Rivals, when: tuple[str, str], *, mirror: bool) -> tuple[Memory, ...]:
@@ -95,7 +95,7 @@ def _memory(question: str, rivals: Rivals, when: tuple[str, str], *, mirror: boo
     sides = (
         Side(
             statement=statement,
-            source=f"lift, solution {rival.label} ({rival.party})",
+            source=f"solution {rival.label}",
             when=condition if mirror else "",
             evidence=() if mirror else (f"Right when: {condition}",),
         )

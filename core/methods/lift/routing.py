@@ -80,8 +80,7 @@ async def _test(dossier: Dossier, bench: Bench, one: Divergence) -> None:
             return await _ask(dossier, bench, one, None, back)
         ruling = await _ask(dossier, bench, one, check_experiment, back)
         one.register(ruling)
-        move = {"registered": "registered an experiment", "deferred": "deferred"}.get(one.status, "passed on")
-        run.enter(one.entry, ARBITER.seat, move, one.account)
+        run.enter(one.entry, ARBITER.seat, "passed on" if one.status == "open" else one.status, one.account)
         return ruling
 
     _, taken = await measure_one(bench, one.id, ask, lambda ruling: ruling.measure if bench.sources else None)

@@ -1,0 +1,14 @@
+import pytest
+
+from tests.support.lifts import QUESTION, script_lift
+
+
+@pytest.fixture
+def lift(server, cli):
+    """Run a headless lift whose usual replies are replaced by these."""
+
+    def run(replies=None, *flags):
+        script_lift(server, replies)
+        return cli("lift", QUESTION, "--json", *flags)
+
+    return run
