@@ -4,6 +4,7 @@ from disputatio.core.claims import rules
 from disputatio.core.claims.model import Claim, Record
 from disputatio.core.plain import counted, one_line
 
+_NAMED_SIDES = 5  # in a message
 _RESOLVED = {
     "keep": "Resolved by a person, who kept",
     "synthesis": "Resolved by a person, with a synthesis",
@@ -62,7 +63,8 @@ def record_text(record: Record) -> str:
 
 def how_to_resolve(record: Record) -> str:
     command = f"disputatio claims resolve {record.id}"
-    return f"`{command} --keep CLAIM` ({' or '.join(record.sides)}) or `{command} --synthesis TEXT`"
+    choice = f" ({' or '.join(record.sides)})" if len(record.sides) <= _NAMED_SIDES else ""
+    return f"`{command} --keep CLAIM`{choice} or `{command} --synthesis TEXT`"
 
 
 def escalation(record: Record) -> str:
@@ -72,7 +74,9 @@ def escalation(record: Record) -> str:
         if record.level == "critical"
         else "Its topic gives no answer, and a run that draws on it pauses, until a person resolves it."
     )
-    sides = "".join(f"\n  {side}  {one_line(claims[0].statement, 200)}" for side, claims in record.sides.items())
+    said = [f'\n  {side} "{one_line(claims[0].statement, 200)}"' for side, claims in record.sides.items()]
+    more = f"\n  and {len(said) - _NAMED_SIDES:,} more." if len(said) > _NAMED_SIDES else ""
+    sides = "".join(said[:_NAMED_SIDES]) + more
     about = f" on '{one_line(record.topic, 80)}'" if record.topic else ""
     return (
         f"Contradiction {record.id}{about} is {record.level} (δ {record.impact.composite:.2f}):{sides}\n{effect}\n"

@@ -86,6 +86,7 @@ def test_recall_shows_related_entries_only_when_asked(cli, debate, server):
     Register().add("Lunch is at noon, at the long table")
     cli(*debate)
     assert not any("Postgres" in request.text for request in server.requests)
+    assert "Postgres" in cli(*debate, "--recall", "--dry-run", "--json").json["sections"]["recalled"]
     assert cli(*debate, "--recall", "--json").json["details"]["recalled"] == ["X1", "C3"]
     shown = server.wait_for("debate/critic-r1", 2).text
     assert ("Postgres" in shown, "takes an hour" in shown, "Lunch" in shown) == (True, True, False)

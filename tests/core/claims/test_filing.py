@@ -78,6 +78,13 @@ def test_a_critical_one_stops_every_run_but_its_own_until_resolved(register, cla
     assert [record.id for record in lookup.critical(besides="X1")] == ["X2"]
 
 
+def test_a_message_names_only_a_few_of_many_sides(register):
+    for number in range(9):
+        register.add(f"It is {number}", topic="t", value=str(number), **CRITICAL)
+    message = wording.escalation(register.contradiction("X1"))
+    assert ('C5 "It is 4"\n  and 4 more.' in message, "C6" in message) == (True, False)
+
+
 def test_related_entries_are_found_and_the_high_ones_marked(register, clash):
     clash(scope=0.8, reversibility=0.2, stakes=0.8)
     register.add("Ports below 1024 need root")
