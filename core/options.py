@@ -71,7 +71,11 @@ def checked_values(options: Iterable[Option], values: Mapping[str, Any]) -> dict
 SETTINGS = (
     Option("a", "The party in seat A, which leads.", metavar="PARTY"),
     Option("b", "The party in seat B, which opposes. Repeat it for a panel of critics.", metavar="PARTY", repeat=True),
-    Option("preset", "Seat embedded models; needs no key.", choices=("local", "trial")),
+    Option(
+        "preset",
+        "Seat embedded models: no key, and a download of 8 GB (local) or 270 MB (trial).",
+        choices=("local", "trial"),
+    ),
     Option("single_model", "Seat A twice. The run is marked as degraded.", "flag"),
     Option("require_both", "Fail rather than go on without an unavailable B.", "flag"),
     Option("role", "Give one role another party.", metavar="ROLE=PARTY", repeat=True),

@@ -100,6 +100,8 @@ def dry_run(prepared: Prepared) -> dict[str, Any]:
         roles.append({"role": role.name, "parties": parties, **sees, **most})
     totals: list[Any] = [role["max_cost_usd"] for role in roles]
     absent = [f"{p.label} is unavailable: {cause}" for p in settings.seats.values() if (cause := naming.missing(p))]
+    local = naming.PRESETS["local"]
+    download = [local.note] if any(party.name in (local.a, local.b) for party in settings.seats.values()) else []
     recalled = ""
     if prepared.order["recall"]:
         recalled = ties.related_to(plan.title, plan.inputs.model_dump_json(), prepared.order.cwd).text
@@ -115,7 +117,13 @@ def dry_run(prepared: Prepared) -> dict[str, Any]:
         "max_replies": sum(plan.calls.values()),
         "max_calls": sum(role["max_calls"] for role in roles),
         "max_cost_usd": None if None in totals else round(sum(totals), 2),
-        "warnings": [*absent, *independence_warnings(prepared.spec, settings), *caveats(settings), *plan.warnings],
+        "warnings": [
+            *absent,
+            *download,
+            *independence_warnings(prepared.spec, settings),
+            *caveats(settings),
+            *plan.warnings,
+        ],
     }
 
 
