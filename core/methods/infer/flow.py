@@ -146,7 +146,6 @@ class _Search:
             suffix=f"r{number}",
             facts={"ids": standing},
             hints={
-                **self.bench.hints("measure"),
                 "expectations": {"x-tiny": {"maxItems": 1}},  # a grammar cannot forbid naming an id twice
                 "expectations.id": one_of(standing),
             },

@@ -50,8 +50,8 @@ class Measured(Reply):
 
 
 class Finding(Measured):
-    examples: Annotated[Items, steer("Up to three cases that fit the prediction.")] = []
-    counterexamples: Annotated[Items, steer("Up to three cases that go against it.")] = []
+    examples: Annotated[Items, steer("Up to three cases that fit the prediction.", tiny={"maxItems": 1})] = []
+    counterexamples: Annotated[Items, steer("Up to three cases that go against it.", tiny={"maxItems": 1})] = []
 
 
 class Induction(Reply):

@@ -9,6 +9,7 @@ from disputatio.core.plain import counted
 from disputatio.core.run.facts import Block, Bullets, Memory, Outcome, Pairs, Paragraph, Side, Table
 from disputatio.core.run.run import Run
 
+_CONFIRMATORY = "Confirmatory: the hypothesis was not shaped on the data that tests it."
 _IN_SAMPLE = (
     "Exploratory, in-sample: the hypothesis was shaped on the same data that tests it. "
     "Test it on fresh data before you rely on it."
@@ -100,12 +101,13 @@ def _hypothesis(inquiry: Inquiry) -> Pairs:
     confidence = inquiry.confidence if last else ""
     if last and inquiry.lowered_because:
         confidence += f", lowered by code from {last.confidence}: {'; '.join(inquiry.lowered_because)}"
+    verified = any(verdict in rules.VERIFIED for tested in inquiry.tested for verdict in tested.verdicts)
     return _pairs(
         ("Hypothesis", inquiry.definition.hypothesis),
         ("Extraction rule", inquiry.definition.extraction_rule),
         ("False if", inquiry.definition.false_if),
         ("Confidence", confidence),
-        ("Evidence", _IN_SAMPLE if inquiry.in_sample else "Confirmatory: it was not shaped on the data that tests it."),
+        ("Evidence", _IN_SAMPLE if inquiry.in_sample else _CONFIRMATORY if verified else "None yet."),
     )
 
 
@@ -123,8 +125,8 @@ def _scorecards(rounds: list[Round], tolerance: float) -> list[Block]:
         for score in round.scores
     )
     how = (
-        "The thresholds were registered before measuring, and code computed every number. Each was recomputed "
-        f"blind from the other seat, and had to agree within {tolerance * 100:g}%."
+        "The thresholds were registered before measuring, and code computed every number. A number counts only if "
+        f"the other seat's blind recompute agrees with it within {tolerance * 100:g}%."
     )
     columns = ("Id", "Quantity", "Value", "Recomputed", "Supported if", "Refuted if", "Verdict")
     return [Table(columns=columns, rows=rows), Paragraph(text=how)]

@@ -13,7 +13,7 @@ ABDUCTION = Role(
     input_limit=CORPUS_INPUT_LIMIT,
 )
 SELECTION = Role("selection", "a", replies.Selection, ("corpus", "direction", "candidates"))
-DEFINITION = Role("definition", "a", replies.Definition, ("corpus", "files", RECALLED, "claim"))
+DEFINITION = Role("definition", "a", replies.Definition, ("claim", "files", RECALLED, "corpus"))
 DEDUCTION = Role("deduction", "a", replies.Deduction, ("corpus", "hypothesis", "extraction_rule", "earlier_scorecards"))
 INDUCTION = Role(
     "induction",

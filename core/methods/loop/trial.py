@@ -115,7 +115,7 @@ class Trial:
                 suffix=f"r{self._number}",
                 seat=seat,
                 facts={"ids": list(wanted)},
-                hints={"findings": each_of(wanted), **self._bench.hints("findings.measure")},
+                hints={"findings": each_of(wanted)},
                 check=lambda reply: check_findings(reply, wanted, list(self._predictions)),
                 tools=self._bench.tools,
             )
