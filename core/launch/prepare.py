@@ -69,16 +69,9 @@ def prepare(order: Order) -> Prepared:
     prepared = Prepared(spec, order, plan, settings)
     for role in filter(plan.calls.get, plan.calls):
         for party in prepared.parties(role):
-            parts = prepared.material(role)
-            window = prices.window(party) if sum(parts.values()) > _smallest_window(party) else None
-            if problem := too_large(parts, role.input_limit, window):
+            if problem := too_large(prepared.material(role), role.input_limit, party):
                 raise InputError(f"For the role {role.name} on {party.label}, {problem}")
     return prepared
-
-
-def _smallest_window(party: PartySpec) -> int:
-    """Below this there is no need to load the table of models, which is slow."""
-    return party.window or (16_000 if party.kind in ("anthropic", "openai") else 0)
 
 
 def dry_run(prepared: Prepared) -> dict[str, Any]:

@@ -181,7 +181,7 @@ class Caller:
             else:
                 messages.append(UserMessage(prompts.correction(exchange.refusals[turn.turn])))
         parts = prompt.sections | {"rules": prompt.tokens - sum(prompt.sections.values())} | _later_parts(messages)
-        if problem := prompts.too_large(parts, call.role.input_limit, prices.window(speaker.party)):
+        if problem := prompts.too_large(parts, call.role.input_limit, speaker.party):
             if exchange.turns:  # what it read made it too large, so a retry must start afresh
                 turn_number = exchange.turns[-1].turn
                 self._recorder.write(ev.ReplyRefused(**speaker.fields, turn=turn_number, problem=problem, final=True))

@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from disputatio.core import places
 from disputatio.core.errors import InputError
+from disputatio.core.parties import prices
+from disputatio.core.parties.naming import VENDORS
 from disputatio.core.parties.prices import estimate_tokens
+from disputatio.core.parties.protocol import PartySpec
 from disputatio.core.run.replies import Reply
 from disputatio.core.run.roles import Role
 from disputatio.core.run.stored import Stored
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 
 DIVIDER = "<!-- sections -->"  # in a template: the standing rules above, this call's task below
 NOTES = "notes_from_the_moderator"
+_SMALLEST_VENDOR_WINDOW = 8_000
 
 
 class UndeclaredSection(Exception):
@@ -111,9 +115,11 @@ def correction(problem: str) -> str:
     return _render("correction.md", {"problem": problem})
 
 
-def too_large(parts: Mapping[str, int], limit: int, window: int | None) -> str | None:
+def too_large(parts: Mapping[str, int], limit: int, party: PartySpec) -> str | None:
     """Why a prompt of these parts cannot be sent, if it cannot."""
     total = sum(parts.values())
+    surely_fits = total <= _SMALLEST_VENDOR_WINDOW and party.kind in VENDORS and party.window is None
+    window = None if surely_fits else prices.window(party)  # the table of models is slow to load
     if total <= min(limit, window or limit):
         return None
     largest = max(parts, key=parts.__getitem__)
