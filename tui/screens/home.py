@@ -1,10 +1,9 @@
 """Home: start a method, go back to an earlier run, or open the register."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
 from textual import work
@@ -21,7 +20,7 @@ from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
 from disputatio.core.plain import counted
 from disputatio.core.run.store import RunFolder, Store
-from disputatio.tui import looks, outside
+from disputatio.tui import looks
 from disputatio.tui.keymap import bind
 from disputatio.tui.screens import home_history as runs
 from disputatio.tui.screens.home_errands import Errand, method_errand, resume_errand
@@ -67,7 +66,7 @@ class HomeScreen(Screen[None]):
         ),
         bind("q", "app.quit", "quit", "home.quit", "Quit", show=True),
     ]
-    HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]]] = [(0, "narrow"), (120, "wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (120, "wide")]
     AUTO_FOCUS = "#methods"
     DEFAULT_CSS = """
     HomeScreen {
@@ -140,13 +139,9 @@ class HomeScreen(Screen[None]):
     @work(exclusive=True, group="outlook")
     async def _read_outlook(self) -> None:
         self._outlook = await in_thread(outlook)
-        seats = [
-            Text.assemble((f"{seat.upper()} ", f"bold {looks.seat_style(seat)}"), outside.line(label, looks.MUTED, 60))
-            for seat, label in zip("ab", self._outlook.seats, strict=False)
-        ]
-        self.query_one(Masthead).show(Text("  ").join(seats))
+        self.query_one(Masthead).show(self._outlook.seated())
         self._show_runs()
-        await in_thread(lambda: import_module("disputatio.tui.screens.home_form"))
+        await in_thread(_load_screens)
 
     def _show_runs(self) -> None:
         words, results = self._filter.value, self._listing.results
@@ -159,39 +154,17 @@ class HomeScreen(Screen[None]):
         self.refresh_bindings()
         total = len(results) + self._listing.more
         self.query_one("#list").border_subtitle = f"{len(shown):,} of {total:,}" if len(shown) < total else ""
-        self._show("#empty", [] if shown else [Text("No run fits.", looks.MUTED)] if words else [*self._welcome()])
-        self._show("#notices", [*self._notices()])
+        otherwise = Text("No run fits.", looks.MUTED) if results else self._outlook.welcome()
+        self._show("#empty", [] if shown else [otherwise])
+        notices = [*self._outlook.notices(key_for(self, "home.parties"), key_for(self, "home.register"))]
+        if unread := self._listing.problems:
+            notices.append(looks.status(f"{counted(len(unread), 'run')} cannot be read. {unread[0]}", "bad"))
+        self._show("#notices", notices)
 
     def _show(self, selector: str, lines: list[Text]) -> None:
         place = self.query_one(selector, Words)
         place.show(*lines)
         place.display = bool(lines)
-
-    def _welcome(self) -> Iterator[Text]:
-        yield Text("No runs yet in this project.", looks.MUTED)
-        if self._outlook.no_parties:
-            yield Text(
-                "\nTwo models argue here, and you chair. They can be Claude and GPT on your API keys, models in Ollama "
-                "or on any Chat Completions server, or your Codex login.\n\nWith no key at all, a preset downloads "
-                "models and runs them on this machine: local for real work, or trial to see the mechanics."
-            )
-
-    def _notices(self) -> Iterator[Text]:
-        found = self._outlook
-        parties = Text.assemble("  ", key_for(self, "home.parties"), (" choose", looks.MUTED))
-        if found.no_parties:
-            yield Text.assemble(looks.status("No party is set up yet.", "warn"), parties)
-        yield from (Text.assemble(looks.status(problem, "warn"), parties) for problem in found.problems)
-        register = Text.assemble("  ", key_for(self, "home.register"), (" register", looks.MUTED))
-        if found.critical:
-            stop = f"No run starts until you resolve {counted(found.critical, 'critical contradiction')}."
-            yield Text.assemble(looks.status(stop, "bad"), register)
-        elif found.active:
-            waiting = f", {found.escalated:,} waiting for you" if found.escalated else ""
-            words = f"{counted(found.active, 'open contradiction')}{waiting}."
-            yield Text.assemble(looks.status(words, "warn" if found.escalated else "muted"), register)
-        problems = filter(None, [found.register_problem, *self._listing.problems])
-        yield from (looks.status(problem, "bad") for problem in problems)
 
     def on_row_list_moved(self, event: RowList.Moved) -> None:
         if event.rows is self._methods:
@@ -286,14 +259,19 @@ class HomeScreen(Screen[None]):
     def action_unfilter(self) -> None:
         self._filter.action_drop()
 
-    @work(exclusive=True, group="screen")
-    async def _go_to(self, module: str, name: str) -> None:
-        loaded: Any = await in_thread(lambda: import_module(f"disputatio.tui.screens.{module}"))
-        if self.is_active:
-            self.app.push_screen(getattr(loaded, name)())
+    async def action_register(self) -> None:
+        await in_thread(_load_screens)
+        from disputatio.tui.screens.register import RegisterScreen
 
-    def action_register(self) -> None:
-        self._go_to("register", "RegisterScreen")
+        self.app.push_screen(RegisterScreen())
 
-    def action_parties(self) -> None:
-        self._go_to("setup", "SetupScreen")
+    async def action_parties(self) -> None:
+        await in_thread(_load_screens)
+        from disputatio.tui.screens.setup import SetupScreen
+
+        self.app.push_screen(SetupScreen())
+
+
+def _load_screens() -> None:
+    for name in ("home_form", "setup", "register"):
+        import_module(f"{__package__}.{name}")

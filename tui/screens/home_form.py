@@ -60,13 +60,13 @@ class FormScreen(Screen[None]):
         bind("ctrl+g", "editor", "editor", "form.editor", "Write this field in $VISUAL or $EDITOR", show=True),
         bind("f2", "copy", "copy command", "form.copy", "Copy the same run as a command", show=True),
     ]
-    HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]]] = [(0, "narrow"), (130, "wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (130, "wide")]
     DEFAULT_CSS = """
     FormScreen {
         & > Static, & > Words { padding: 0 2; }
         #about { max-height: 3; }
         #fields { height: 1fr; }
-        #fields .group { margin-top: 1; text-style: bold; }
+        #fields .group { margin-top: 1; padding-left: 2; text-style: bold; }
         #fields .group:first-child { margin-top: 0; }
         #note { min-height: 2; max-height: 8; }
         #command { height: 1; color: $muted; text-wrap: nowrap; text-overflow: ellipsis; }

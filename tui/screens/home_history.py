@@ -14,7 +14,7 @@ from disputatio.tui.widgets.row_list import cell
 Result = dict[str, Any]
 
 _STATUS_TONES = {"running": "pending", "waiting": "open", "failed": "bad"}
-_STANDING_WIDTH = 22
+_STANDING_WIDTH = 17  # the few longer ones reach into the title
 
 
 def standing(result: Result) -> Text:
@@ -37,7 +37,8 @@ def age(started: datetime, now: datetime) -> str:
 def run_row(result: Result, width: int) -> Text:
     when = age(datetime.fromisoformat(result["started_at"]), datetime.now().astimezone())
     left = Text.assemble(cell(outside.line(result["method"], looks.MUTED), 10), outside.line(result["title"]))
-    right = Text.assemble(cell(standing(result), _STANDING_WIDTH), (when.rjust(11), looks.MUTED))
+    state = standing(result)
+    right = Text.assemble(cell(state, max(state.cell_len, _STANDING_WIDTH)), (when.rjust(11), looks.MUTED))
     return looks.spread(left, right, width)
 
 
@@ -46,7 +47,8 @@ def searchable(result: Result) -> str:
 
 
 def _usage(usage: dict[str, Any]) -> str:
-    cost = "cost unknown" if usage["cost_usd"] is None else f"${usage['cost_usd']:.2f}"
+    dollars = usage["cost_usd"]
+    cost = "cost unknown" if dollars is None else f"${dollars:.{4 if 0 < dollars < 0.01 else 2}f}"
     tokens = counted(usage["input_tokens"] + usage["output_tokens"], "token")
     return f"{counted(usage['calls'], 'call')} · {tokens} · {cost}"
 

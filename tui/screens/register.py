@@ -1,5 +1,6 @@
 """The register of claims: what clashes, the rivals side by side, and the keys that settle it."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from disputatio.tui.app import Console
 
 _TABS = ("Contradictions", "Claims", "Domains")
+_TYPING_PAUSE = 0.1  # seconds; a large register is searched once for a word, not for each letter
 _URGENCY = {"critical": 0, "high": 1}  # thresholds differ by domain, so δ alone does not put these first
 _EMPTY = {
     "Contradictions": "No claims clash in this project. Those that do are both kept, and appear here.",
@@ -140,14 +142,13 @@ class RegisterScreen(Screen[None]):
 
     @work(exclusive=True, group="filter")
     async def on_input_changed(self) -> None:
+        await asyncio.sleep(_TYPING_PAUSE)
         await self._list()
 
     def on_row_list_moved(self) -> None:
         if (entry := self._rows.current) != self._shown:
-            topic = getattr(entry, "topic", "")
-            self._entry.border_title = outside.content(
-                " · ".join(filter(None, [entry and views.name_of(entry), topic]))
-            )
+            names = [views.name_of(entry), getattr(entry, "topic", "")] if entry else []
+            self._entry.border_title = outside.content(" · ".join(filter(None, names)))
             self._entry.show(views.passages(entry, self._records) if entry else [], from_top=True)
             self._shown = entry
             self.refresh_bindings()

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from rich.text import Text
 
 from disputatio.core.claims import rules, wording
-from disputatio.core.claims.model import Claim, Domain, Record
+from disputatio.core.claims.model import Claim, Domain, Note, Record
 from disputatio.core.plain import counted
 from disputatio.tui import looks, outside
 from disputatio.tui.passages import Passage, gap, hanging, heading, paragraphs, wrapped
@@ -52,7 +52,7 @@ def _standing(record: Record) -> Text:
 def row(entry: Entry, width: int) -> Text:
     match entry:
         case Record():
-            head = (cell(_standing(entry), 12), cell(looks.rank(entry.level), 9), f"{entry.impact.composite:.2f}  ")
+            head = (cell(_standing(entry), 12), cell(looks.rank(entry.level), 10), f"{entry.impact.composite:.2f}  ")
             words, aside = Text.assemble(*head, outside.line(wording.subject(entry))), entry.strategy
             return looks.spread(_named(entry, words), Text(aside * (width > 90), looks.MUTED), width)
         case Claim():
@@ -190,7 +190,7 @@ def _record(record: Record) -> Iterator[Passage]:
         ("Recurred", counted(record.recurrence_count, "time") * bool(record.recurrence_count)),
     ]
     yield from (gap(), *_pairs(facts), gap(), heading("History"))
-    for note in record.history:
+    for note in (Note(record.detected_at, "detected", ""), *record.history):
         yield hanging(outside.line(note.at[:16].replace("T", " "), looks.MUTED) + "  ", _fact(note.event, note.text))
 
 

@@ -84,8 +84,8 @@ class OptionField(Horizontal):
     DEFAULT_CSS = """
     OptionField {
         height: auto;
-        & > .name { width: 20; color: $muted; }
-        &:focus-within > .name { color: $primary; text-style: bold; }
+        & > .name { width: 21; padding-left: 2; color: $muted; }
+        &:focus-within > .name { padding-left: 1; border-left: outer $primary; color: $primary; text-style: bold; }
         &.wrong > .name { color: $bad; text-style: bold; }
         & > .entry { width: 1fr; padding: 0 1; background: $surface; }
         & > Input.entry.-textual-compact { padding: 0 1; }
@@ -152,7 +152,7 @@ class OptionField(Horizontal):
 
     def add_paths(self, paths: Sequence[str]) -> None:
         assert isinstance(self.entry, Input)
-        had = []
+        had: list[str] = []
         with suppress(InputError):
             had = self.value or []
         whole = [path for path in had if os.path.lexists(os.path.expanduser(path)) or set(path) & set("*?[")]  # noqa: PTH111

@@ -1,0 +1,172 @@
+import re
+from html.parser import HTMLParser
+from pathlib import Path
+from typing import get_args
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from disputatio.core.launch import history
+from disputatio.core.plain import visible
+from disputatio.core.run import events as ev
+from disputatio.core.run import facts
+from disputatio.core.run.store import Store
+from disputatio.core.views.html import report_html
+from disputatio.core.views.html_blocks import diff_lines, scale
+from tests.support import debates, lifts
+from tests.support.server import Status
+
+HOSTILE = '</pre></title><script>alert(1)</script><img src=x onerror="a"> {{ 7*7 }} Vec<T> &amp; \x1b[31m café'
+MARKS = (
+    facts.Mark(op="<", value=0, label="refuted", tone="bad"),
+    facts.Mark(op=">", value=1, label="supported", tone="good"),
+)
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.source, self.text, self.tags, self.attributes, self._open = source, "", set(), [], []
+        self.feed(source)
+        assert not self._open
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+        self._open += [tag] * (tag != "meta")
+
+    def handle_endtag(self, tag):
+        assert self._open.pop() == tag
+
+    def handle_data(self, data):
+        self.text += data * (self._open[-1:] != ["style"])
+
+    def values(self, name):
+        return [value for attribute, value in self.attributes if attribute == name]
+
+    def assert_inert(self):
+        assert self.tags.isdisjoint({"script", "img", "link", "iframe", "object", "form", "svg"})
+        assert not [name for name, _ in self.attributes if name.startswith("on") or name == "src"]
+        assert sorted(self.values("href")) == sorted(f"#{id}" for id in self.values("id"))
+        assert not re.search(r"url\(|@import|https?:|\x1b", self.source)
+
+
+def exported(cli):
+    done = cli("export", "last", "--format", "html")
+    assert done.code == 0
+    return Page(done.out)
+
+
+@pytest.fixture
+def view(server, project, cli):
+    cli(*debates.arrange(server, project))
+    return history.load(Store.of().find("last"))[1]
+
+
+def page_with(view, *blocks, title="Extra"):
+    view.apply(ev.Published(section=facts.Section(id="extra", title=title, blocks=blocks)))
+    return Page(report_html(view))
+
+
+def test_a_debate_has_its_outcome_threads_diff_and_transcript(view):
+    page = Page(report_html(view))
+    page.assert_inert()
+    for words in (view.outcome.headline, "There is no way back after step 4.", "Why I concede O1.", "critic-r2"):
+        assert words in page.text
+    assert '<span class="added">+4. <mark>Keep the old table for a week, then drop it.</mark>' in page.source
+    assert "prefers-color-scheme: dark" in page.source and "@media print" in page.source
+
+
+def test_a_lift_has_its_audit_and_names_no_folder(server, project, cli, tmp_path):
+    cli(*lifts.arrange(server, project))
+    page = exported(cli)
+    page.assert_inert()
+    assert page.text.count("passed") >= len(lifts.TESTS)
+    assert str(tmp_path) not in page.source
+
+
+def test_what_a_model_or_a_user_wrote_is_shown_as_typed(server, project, cli):
+    server.script(
+        {
+            "debate/opening": {"position": HOSTILE},
+            "debate/critic-*": debates.critic(debates.point(HOSTILE)),
+            "debate/lead-*": debates.rule_all("rebut"),
+        }
+    )
+    assert cli("debate", "--topic", "<b>Bold</b> & co", "--max-rounds", 1).code == 1
+    page = exported(cli)
+    page.assert_inert()
+    assert page.text.count(visible(HOSTILE)) >= 4  # the position and the objection, in the report and the transcript
+    assert "<b>Bold</b> & co" in page.text
+
+
+def test_every_kind_of_block_is_drawn_and_escaped(view):
+    blocks = [
+        (facts.Paragraph(text=HOSTILE), 1),
+        (facts.Quote(text=HOSTILE), 1),
+        (facts.Bullets(items=(HOSTILE,)), 1),
+        (facts.Pairs(items=((HOSTILE, HOSTILE),)), 2),
+        (facts.Table(columns=(HOSTILE,), rows=((HOSTILE,),)), 2),
+        (facts.Code(text=HOSTILE, language='"><script>'), 1),
+        (facts.Code(text=f"-a {HOSTILE}\n+b {HOSTILE}", language="diff"), 2),
+        (facts.Checklist(items=tuple(facts.Check(label=HOSTILE, passed=p) for p in (True, False, None))), 3),
+        (facts.Gauge(label=HOSTILE, value=0.5, marks=MARKS), 1),
+    ]
+    assert {type(block) for block, _ in blocks} == set(get_args(get_args(facts.Block)[0]))
+    for block, times in blocks:
+        page = page_with(view, block)
+        page.assert_inert()
+        assert page.text.count(visible(HOSTILE)) == times, block.kind
+
+
+@pytest.mark.parametrize(
+    ("replies", "mode", "words"),
+    [
+        (debates.DEADLOCK, "deadlock", "Question for the moderator"),
+        ({"debate/critic-r1": Status(401)}, "auto", "This run failed, so it has no outcome."),
+    ],
+)
+def test_an_unfinished_run_says_so(server, project, cli, replies, mode, words):
+    cli(*debates.arrange(server, project, replies), "--mode", mode)
+    page = exported(cli)
+    assert words in page.text and "interim" in page.text
+
+
+def test_local_folders_are_left_out_and_other_paths_stay(view, project, home):
+    run = Store.of().find("last").path
+    said = f"{project}/src/a.py, {run}/record.json, {Path.home()}/notes, {project.parent}/other, /api/v1/users, /tmp/x"
+    page = page_with(view, facts.Paragraph(text=said))
+    assert f"./src/a.py, …/runs/{view.id}/record.json, ~/notes, …/other, /api/v1/users, /tmp/x" in page.text
+
+
+def test_a_subject_named_by_a_long_absolute_path_keeps_only_its_name(server, project, cli, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("private")
+    debates.arrange(server, elsewhere)
+    cli("debate", elsewhere / "plan.md")
+    page = exported(cli)
+    assert "…/plan.md" in page.text and str(elsewhere) not in page.source
+
+
+def test_a_removed_line_of_dashes_is_not_a_header():
+    lines = diff_lines("--- a/q.sql\n+++ b/q.sql\n@@ -1 +1 @@\n--- old remark\n+++ new remark\n same\n")
+    assert [line.kind for line in lines] == ["file", "file", "hunk", "removed", "added", "same"]
+
+
+@given(st.lists(st.text("+-@ ab\\", max_size=8), min_size=1).map("\n".join))
+def test_marking_a_diff_loses_nothing(diff):
+    assert "\n".join(line.before + line.changed + line.after for line in diff_lines(diff)) == diff.rstrip("\n")
+
+
+def test_a_gauge_colours_each_range_by_its_threshold():
+    parts = [(part.kind, part.tone) for part in scale(facts.Gauge(value=2, marks=MARKS))]
+    assert parts[:3] == [("range", "bad"), ("range", "muted"), ("range", "good")]
+    assert parts[-1] == ("value", "good")
+
+
+@given(st.none() | st.floats(), st.lists(st.floats(), max_size=3))
+def test_a_gauge_stays_on_its_bar(value, limits):
+    marks = tuple(facts.Mark(op=">", value=limit, label="over", tone="good") for limit in limits)
+    assert all(
+        0 <= part.start <= part.start + part.width <= 100.02 for part in scale(facts.Gauge(value=value, marks=marks))
+    )
