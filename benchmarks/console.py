@@ -4,13 +4,11 @@ import fcntl
 import json
 import os
 import pty
-import re
 import select
 import statistics
 import struct
 import subprocess
 import sys
-import tempfile
 import termios
 import time
 from collections.abc import Iterator
@@ -18,6 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from benchmarks.rows import REPEATS, Row, medians
+from benchmarks.scratch import scratch_project
 from tests.support import debates
 from tests.support.server import ModelServer, Silence, Slow
 
@@ -38,22 +37,19 @@ Minimal().run()
 
 
 @contextmanager
-def _in_terminal(arguments: tuple[str, ...], server: ModelServer) -> Iterator[tuple[int, Path]]:
-    """Python with these arguments, in a scratch project. Gives the terminal's other end, and the project."""
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "plan.md").write_text(debates.PLAN)
-        env = {k: v for k, v in os.environ.items() if not re.match("ANTHROPIC_|OPENAI_|DISPUTATIO_|NO_COLOR", k)}
-        env |= server.env() | {"DISPUTATIO_HOME": f"{scratch}/home", "TERM": "xterm-256color", "PYTHONPATH": str(_ROOT)}
-        ours, theirs = pty.openpty()
-        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", *_SIZE, 0, 0))
-        command = [sys.executable, *arguments]
-        with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, cwd=scratch, env=env) as process:
-            os.close(theirs)
-            try:
-                yield ours, Path(scratch)
-            finally:
-                process.kill()
-                os.close(ours)
+def _in_terminal(*arguments: str) -> Iterator[int]:
+    """Python with these arguments. Gives the terminal's other end."""
+    env = os.environ | {"TERM": "xterm-256color", "PYTHONPATH": str(_ROOT)}
+    env.pop("NO_COLOR", None)
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", *_SIZE, 0, 0))
+    with subprocess.Popen([sys.executable, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:
+        os.close(theirs)
+        try:
+            yield ours
+        finally:
+            process.kill()
+            os.close(ours)
 
 
 def _wait_for(terminal: int, words: str) -> None:
@@ -66,9 +62,9 @@ def _wait_for(terminal: int, words: str) -> None:
     raise RuntimeError(f"{words!r} never came. The last output was: {seen[-2000:]!r}")
 
 
-def _time_to(words: str, arguments: tuple[str, ...], server: ModelServer) -> float:
+def _time_to(words: str, *arguments: str) -> float:
     start = time.perf_counter()
-    with _in_terminal(arguments, server) as (terminal, _):
+    with _in_terminal(*arguments) as terminal:
         _wait_for(terminal, words)
         return time.perf_counter() - start
 
@@ -77,10 +73,10 @@ def _first_frames(server: ModelServer) -> list[Row]:
     server.script({"debate/*": Silence})
     debate = (*_DISPUTATIO, "debate", "plan.md")
     minimal, home, first, panes = medians(
-        lambda: _time_to("minimal", ("-c", _MINIMAL), server),
-        lambda: _time_to("advocate", _DISPUTATIO, server),
-        lambda: _time_to("Seating", debate, server),
-        lambda: _time_to("Objections", debate, server),
+        lambda: _time_to("minimal", "-c", _MINIMAL),
+        lambda: _time_to("advocate", *_DISPUTATIO),
+        lambda: _time_to("Seating", *debate),
+        lambda: _time_to("Objections", *debate),
     )
     reference = f"a minimal Textual app: {minimal:.2f} s"
 
@@ -97,18 +93,18 @@ def _first_frames(server: ModelServer) -> list[Row]:
     ]
 
 
-def _streamed(server: ModelServer, turns: int) -> dict[str, float]:
-    with _in_terminal(("-m", "benchmarks.console_load", str(turns), str(_STREAM_SECONDS - 1)), server) as (end, folder):
-        _wait_for(end, "MEASURED")
-        figures: dict[str, float] = json.loads((folder / "figures.json").read_text())
-        return figures
+def _streamed(turns: int) -> dict[str, float]:
+    with _in_terminal("-m", "benchmarks.console_load", str(turns), str(_STREAM_SECONDS - 1)) as terminal:
+        _wait_for(terminal, "MEASURED")
+    figures: dict[str, float] = json.loads(Path("figures.json").read_text())
+    return figures
 
 
 def _lags(server: ModelServer) -> list[Row]:
     words = "The index build takes a lock that stops every write until it is done. " * 5
     reply = debates.critic(*[debates.point(words)] * 12)
     server.script({"debate/critic-*": Slow(reply, _STREAM_SECONDS, _STREAM_SECONDS * _CHUNKS_A_SECOND)})
-    taken = [[_streamed(server, turns) for turns in (10, 1000)] for _ in range(REPEATS)]
+    taken = [[_streamed(turns) for turns in (10, 1000)] for _ in range(REPEATS)]
     few, many = ({name: statistics.median(run[n][name] for run in taken) for name in taken[0][0]} for n in (0, 1))
     what = f"event-loop lag at p95, two panes at {_CHUNKS_A_SECOND} chunks/s each"
     return [
@@ -131,5 +127,6 @@ def _lags(server: ModelServer) -> list[Row]:
 
 
 def measure() -> list[Row]:
-    with ModelServer() as server:
+    with scratch_project() as (server, project):
+        (project / "plan.md").write_text(debates.PLAN)
         return [*_first_frames(server), *_lags(server)]

@@ -1,6 +1,6 @@
 """The console under load, for `benchmarks.console`: TURNS earlier turns on its screen, then SECONDS of measuring.
 
-The streaming is real: two critics, through the engine and an SDK. The earlier turns are made up and given to the screen.
+The streaming is real: two critics, through the engine and an SDK. The earlier turns are made up.
 """
 
 import asyncio

@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.screen import Screen
 
-from disputatio.tui.keymap import key_name
+from disputatio.tui.keymap import declared_bindings, key_name
 
 
 @dataclass
@@ -24,17 +24,13 @@ class Action:
 def actions_of(screen: Screen[Any]) -> list[Action]:
     """From the focused widget outwards. Textual's own editing keys, which have no id, are left out."""
     found: dict[tuple[DOMNode, str], Action] = {}
-    for key, (node, binding, enabled, _) in screen.active_bindings.items():
-        if enabled and binding.description and (binding.id or binding.show):
-            action = found.setdefault((node, binding.action), Action(node, binding))
-            action.keys.append(key_name(key))
-    nodes = list(dict.fromkeys(action.node for action in found.values()))
-    declared = {node: _declared(node) for node in nodes}
-    return sorted(found.values(), key=lambda a: (nodes.index(a.node), declared[a.node].get(a.binding.action, 0)))
-
-
-def _declared(node: DOMNode) -> dict[str, int]:
-    """The place of each action among its class's bindings, a subclass's own coming first."""
-    bindings = (binding for kind in type(node).__mro__ for binding in vars(kind).get("BINDINGS", ()))
-    names = dict.fromkeys(binding.action for binding in bindings if isinstance(binding, Binding))
-    return {name: place for place, name in enumerate(names)}
+    active = [(key, one.node, one.binding) for key, one in screen.active_bindings.items() if one.enabled]
+    for node in dict.fromkeys(node for _, node, _ in active):
+        written = [(one.action, key) for one in declared_bindings(node) for key in one.key.split(",")]
+        places = {name: place for place, pair in reversed(list(enumerate(written))) for name in (pair, pair[0])}
+        own = [(key, binding) for key, owner, binding in active if owner is node]
+        own.sort(key=lambda pair: places.get((pair[1].action, pair[0]), places.get(pair[1].action, 0)))
+        for key, binding in own:
+            if binding.description and (binding.id or binding.show):
+                found.setdefault((node, binding.action), Action(node, binding)).keys.append(key_name(key))
+    return list(found.values())

@@ -1,6 +1,5 @@
 """The console: themes, keys, help, and the way from one screen to the next."""
 
-import gc
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -27,6 +26,8 @@ if TYPE_CHECKING:
     from disputatio.tui.live import LiveRun
 
 Begin = Callable[[Mapping[str, Any]], "Session"]  # given the values that the console had to ask for
+
+_RUN_SCREEN = "disputatio.tui.screens.run"  # it brings the engine with it, so it is imported in a thread
 
 
 class Console(App[None], inherit_bindings=False):
@@ -141,7 +142,7 @@ class Console(App[None], inherit_bindings=False):
             self._opening = False
 
     async def _begun(self, begin: Begin) -> "Session | None":
-        await in_thread(_load_run_screen)
+        await in_thread(lambda: import_module(_RUN_SCREEN))
         from disputatio.tui.beginning import begun
 
         return await begun(self, begin)
@@ -159,7 +160,7 @@ class Console(App[None], inherit_bindings=False):
     @work
     async def open_stored(self, folder: "RunFolder") -> None:
         """Show a run without going on with it."""
-        await in_thread(_load_run_screen)
+        await in_thread(lambda: import_module(_RUN_SCREEN))
         from disputatio.core.launch import history
         from disputatio.tui.screens.run import RunScreen
 
@@ -220,8 +221,3 @@ class Console(App[None], inherit_bindings=False):
 
         self._quitting = True
         self.push_screen(Confirm("The run is going on. Quit? Finished steps are kept for a resume.", "Quit"), answered)
-
-
-def _load_run_screen() -> None:
-    import_module("disputatio.tui.screens.run")
-    gc.freeze()  # modules are most of the heap, and a full collection over them would stall the display

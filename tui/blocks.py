@@ -1,5 +1,6 @@
 """A method's blocks, drawn. Each becomes passages, so that a long one costs only what is in view."""
 
+import math
 import operator
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -31,13 +32,17 @@ def gauge_bar(gauge: facts.Gauge, width: int) -> Text:
     low, high = min(points, default=0.0), max(points, default=0.0)
     margin = (high - low) / 4 or abs(high) / 4 or 1.0
     low, step = low - margin, (high - low + 2 * margin) / (width - 1)
-    if not 0 < step < float("inf"):
+    if not (step and all(map(math.isfinite, (step, low, *points)))):
         return Text("─" * width, looks.MUTED)
     cells = [("─", _colour_at(gauge, low + step * index)) for index in range(width)]
+
+    def place(value: float) -> int:
+        return min(round((value - low) / step), width - 1)
+
     for mark in gauge.marks:
-        cells[round((mark.value - low) / step)] = ("┼", looks.TONES[mark.tone][1])
+        cells[place(mark.value)] = ("┼", looks.TONES[mark.tone][1])
     if gauge.value is not None:
-        cells[round((gauge.value - low) / step)] = ("●", f"bold {_colour_at(gauge, gauge.value)}")
+        cells[place(gauge.value)] = ("●", f"bold {_colour_at(gauge, gauge.value)}")
     return Text.assemble(*cells)
 
 

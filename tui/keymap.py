@@ -66,9 +66,15 @@ def load_keymap() -> dict[str, str]:
     return keymap
 
 
+def declared_bindings(node: DOMNode) -> list[Binding]:
+    """In the order in which they were written, a subclass's own first. Textual keeps them by key."""
+    declared = (binding for kind in type(node).__mro__ for binding in vars(kind).get("BINDINGS", ()))
+    return [binding for binding in declared if isinstance(binding, Binding)]
+
+
 def key_for(node: DOMNode, id: str) -> str:
     """The first key of one of this node's bindings, as the user has mapped it and as it is shown."""
-    binding = next(binding for _, binding in node._bindings if binding.id == id)
+    binding = next(binding for binding in declared_bindings(node) if binding.id == id)
     return key_name(node.app._keymap.get(id, binding.key).split(",")[0])
 
 

@@ -1,5 +1,6 @@
 """One call of one role as prose, whole or still arriving."""
 
+import re
 from functools import lru_cache
 
 from rich.text import Text
@@ -10,6 +11,7 @@ from disputatio.tui import looks, outside
 from disputatio.tui.passages import Joined, Passage, gap, hanging, heading
 
 _ENDINGS = {"failed": "bad", "interrupted": "warn"}
+_PIECE = re.compile(r".{1,2000}(?:$| )|.{2000}")
 _TITLE = f"bold {looks.MUTED}"
 _SIDES = {"Old": ("−", looks.BAD), "New": ("+", looks.GOOD)}  # of an edit
 
@@ -37,6 +39,11 @@ def _paragraph(line: Line, colour: str, is_first: bool) -> Passage:
     if is_first and line.label:
         return hanging(Text(margin), Text.assemble(_label(line, colour), " ", words), Text(margin + "  "))
     return hanging(Text(margin + "  " * bool(line.label)), words)
+
+
+def _pieces(text: str) -> list[str]:
+    """Its paragraphs. An endless one is broken, or all of it would be wrapped again for each new word."""
+    return [piece for paragraph in text.strip("\n").split("\n") for piece in _PIECE.findall(paragraph) or [""]]
 
 
 def _heading(speech: Speech) -> Passage:
@@ -70,7 +77,7 @@ def speech_passage(speech: Speech, arriving: str, *, is_first: bool) -> Passage:
         found = [*([] if is_first else [gap()]), _heading(speech)]
         found += [hanging(Text("↳ ", looks.WARN), outside.text(line, looks.MUTED)) for line in speech.activity]
         for line in lines:
-            for number, text in enumerate(line.text.strip("\n").split("\n")):
+            for number, text in enumerate(_pieces(line.text)):
                 found.append(_paragraph(Line(line.label, text, line.indent), colour, not number))
         if not lines and speech.state in ("writing", "done"):
             nothing = "waiting for the first words…" if speech.state == "writing" else "Nothing to say."

@@ -32,7 +32,7 @@ class Word:
 def word_of(run: Standing, *, is_ours: bool, is_asking: bool) -> Word:
     view = run.now
     if past := run.past:
-        text = f"The run as it stood then. This phase took {past.tally}." + " A question waits for you." * is_asking
+        text = "A question waits for you. " * is_asking + f"That phase took {past.tally}."
         return Word(f"◂ At the end of {past.title}", "pending", paragraphs(text), _IN_THE_PAST)
     if is_ours:
         if view.paused:

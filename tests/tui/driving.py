@@ -4,6 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual.events import Paste
+
 from disputatio.core.launch.begin import start
 from disputatio.core.run.flow import Order
 from disputatio.tui.app import Console
@@ -47,15 +49,23 @@ class Chair:
         await self.pilot.press(*keys)
         await self.sees(*([then] if isinstance(then, str) else then))
 
-    async def write(self, text):
-        from textual.events import Paste
+    async def ends(self):
+        """Wait for the report that a run ends with, and go back to the panes."""
+        await self.until(lambda: type(self.app.screen).__name__ == "Reader" and not self.run.going)
+        await self.press("escape", then="esc home")
 
+    async def write(self, text):
+        await self.until(lambda: hasattr(self.app.focused, "cursor_blink"))
         self.app.post_message(Paste(text))
         await self.pilot.pause()
 
 
+def method(name, **values):
+    return lambda more: start(Order(name, {**values, **more}))
+
+
 def debate(**values):
-    return lambda more: start(Order("debate", {"paths": ["plan.md"], **values, **more}))
+    return method("debate", paths=["plan.md"], **values)
 
 
 @asynccontextmanager

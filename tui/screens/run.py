@@ -28,13 +28,13 @@ from disputatio.tui.screens.dialogs import Confirm, Menu, MenuItem
 from disputatio.tui.screens.run_keys import ACTS, KEYS
 from disputatio.tui.screens.run_views import RunViews
 from disputatio.tui.standing import Standing
-from disputatio.tui.threads import in_thread
+from disputatio.tui.threads import freeze_new_modules, in_thread
 from disputatio.tui.widgets.key_bar import KeyBar, key_hint
 from disputatio.tui.widgets.run_head import Headline, Notices, Timeline
 from disputatio.tui.word import word_of
 
 TICK = 0.1  # seconds between looks at what the engine has sent
-_WATCH = 1.0  # seconds between looks at the journal of a run that another process holds
+WATCH = 1.0  # seconds between looks at the journal of a run that another process holds
 _MOVING_KEYS = "jkgzq"  # no answer takes these
 _LEAVING = "Leave for home? The run is interrupted. Finished steps are kept for a resume."
 _TAKES_EFFECT = dict.fromkeys(LEDGER_ACTS, "It takes effect at the next checkpoint.") | {
@@ -72,7 +72,7 @@ class RunScreen(RunViews):
         self.draw()
         self.set_interval(TICK, self._tick)
         if not self._live:
-            self.set_interval(_WATCH, self._watch_journal)
+            self.set_interval(WATCH, self._watch_journal)
 
     def on_resize(self) -> None:
         self._notices.draw()
@@ -88,6 +88,7 @@ class RunScreen(RunViews):
 
     def _tick(self) -> None:
         self._ticks += 1
+        freeze_new_modules()
         if not self.is_attached or not self.stage.is_attached:
             return
         if self._live and self.going:
@@ -111,7 +112,7 @@ class RunScreen(RunViews):
         else:
             self._draw_foot()
             if news:
-                self.stage.draw_panes()
+                self.stage.stream()
             if self.run.progress != progress:
                 self._notices.draw()
         if ended:

@@ -10,7 +10,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.binding import BindingType
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.selection import Selection
 from textual.strip import Strip
@@ -50,6 +50,7 @@ class Pager(ScrollView, can_focus=True):
         self._starts = [0]  # the first line of each passage, and then the total
         self._settling = False
         self._text_width = 1
+        self._paper = Style()
 
     @property
     def plain(self) -> str:
@@ -58,8 +59,17 @@ class Pager(ScrollView, can_focus=True):
     def show(self, passages: Sequence[Passage], *, from_top: bool = False) -> None:
         place = (0, 0) if from_top else self._place(self.scroll_offset.y)
         self.passages = passages
-        self._starts = [0, *accumulate([passage.height for passage in passages])]
+        if not self._has_room:
+            self._measure()
         self._settle(*place)
+
+    @property
+    def _has_room(self) -> bool:
+        width, height = self.scrollable_content_region.size
+        return width > self.MARGIN and height > 0
+
+    def _measure(self) -> None:
+        self._starts = [0, *accumulate([passage.height for passage in self.passages])]
 
     def on_resize(self) -> None:
         self._settle(*self._place(self.scroll_offset.y))
@@ -79,17 +89,19 @@ class Pager(ScrollView, can_focus=True):
 
     def _settle(self, index: int, line: int) -> None:
         """Draw what is near the view, and scroll so that this line of this passage stays at its top."""
-        width, height = self.scrollable_content_region.size
-        if width <= self.MARGIN or height <= 0:
+        if not self._has_room:
             return
+        width, height = self.scrollable_content_region.size
         self._text_width = width - self.MARGIN
         count = len(self.passages)
         index = count if self.following else min(index, count)
         self._draw(range(index, count), line + 2 * height)
         self._draw(range(index - 1, -1, -1), 2 * height)
-        self._starts = [0, *accumulate([passage.height for passage in self.passages])]
+        self._measure()
         self._settling = True
-        self.virtual_size = Size(width, self._starts[-1])
+        # Assigning the size would lay out and repaint the whole screen, for each line that a party writes.
+        self.set_reactive(Pager.virtual_size, Size(width, self._starts[-1]))
+        self._scroll_update(self.virtual_size)
         self.scroll_target_y = self.scroll_y = min(self._starts[index] + line, max(self._starts[-1] - height, 0))
         self._settling = False
         self.refresh()
@@ -100,8 +112,12 @@ class Pager(ScrollView, can_focus=True):
             self.following = self._follows and new_value >= self.max_scroll_y
             self._settle(*self._place(round(new_value)))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._paper = self.rich_style  # too slow to work out for each line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        width, y = self.scrollable_content_region.width, y + self.scroll_offset.y
+        width, y = self._text_width + self.MARGIN, y + self.scroll_offset.y
         strip = self._line(y)
         if self.sought:
             start = strip.text.lower().find(self.sought)
@@ -110,7 +126,12 @@ class Pager(ScrollView, can_focus=True):
                 start = strip.text.lower().find(self.sought, start + len(self.sought))
         if self.text_selection and (span := self.text_selection.get_span(y)):
             strip = _marked(strip, span[0], len(strip.text) if span[1] < 0 else span[1], Style(reverse=True))
-        return strip.apply_style(self.rich_style).crop_extend(0, width, self.rich_style).apply_offsets(0, y)
+        strip = strip.apply_style(self._paper).crop_extend(0, width, self._paper)
+        # Offsets let the mouse select, but give every segment a style of its own, which no cache knows.
+        return strip.apply_offsets(0, y) if self.mouse_hover or self.text_selection else strip
+
+    def on_enter(self) -> None:
+        self.refresh()
 
     def _line(self, y: int) -> Strip:
         index, line = self._place(y)

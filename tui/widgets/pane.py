@@ -27,6 +27,7 @@ class Pane(Pager):
         self._who = self._party = ""
         self._writing: list[Speech] = []
         self._drawn: dict[str, tuple[object, Passage]] = {}
+        self._rows: dict[str, int] = {}  # each speech's place among the passages
         self._titled: object = None
 
     @property
@@ -42,9 +43,16 @@ class Pane(Pager):
         self._who = view.seat_title(self.seat)
         self._party = self._writing[-1].party if self._writing else view.settings.seats[self.seat].label
         passages = [self._passage(speech, arriving.get(speech.key, "")) for speech in self.speeches]
-        if not passages:
-            self.show(paragraphs(f"{self._party} has not spoken yet.", f"italic {looks.MUTED}"))
-        elif passages != self.passages:
+        self._rows = {speech.key: row for row, speech in enumerate(self.speeches)}
+        if passages != self.passages or not passages:
+            self.show(passages or paragraphs(f"{self._party} has not spoken yet.", f"italic {looks.MUTED}"))
+
+    def stream(self, arriving: Mapping[str, str]) -> None:
+        """Between events, only what is being written can change."""
+        passages = list(self.passages)
+        for speech in self._writing:
+            passages[self._rows[speech.key]] = self._passage(speech, arriving.get(speech.key, ""))
+        if passages != self.passages:
             self.show(passages)
 
     def _passage(self, speech: Speech, arriving: str) -> Passage:

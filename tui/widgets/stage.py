@@ -39,13 +39,13 @@ class Stage(Widget):
     def compose(self) -> ComposeResult:
         yield from self.parts.values()
 
-    def draw_panes(self) -> None:
-        for seat, pane in self.panes.items():
-            if seat in self._run.view.settings.seats:
-                pane.draw(self._run.view, self._run.arriving)
+    def stream(self) -> None:
+        for pane in self.panes.values():
+            pane.stream(self._run.arriving)
 
     def draw(self) -> None:
-        self.draw_panes()
+        for pane in self.panes.values():
+            pane.draw(self._run.view, self._run.arriving)
         self.ledger.draw(self._run.view)
         self.boards.draw(self._run.view)
 

@@ -1,0 +1,67 @@
+"""The real command in a real pseudo-terminal."""
+
+import os
+import select
+import signal
+import time
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from disputatio.core.launch import history
+from disputatio.core.run.store import Store
+from tests.support.debates import AGREEMENT, critic, point
+from tests.support.product import spawn
+from tests.support.server import Held
+
+pty = pytest.importorskip("pty")
+
+
+class Terminal:
+    def __init__(self, end, process):
+        self.end, self.process, self.output = end, process, b""
+
+    def read_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, self.output[-2000:]
+            with suppress(OSError):
+                self.output += os.read(self.end, 1 << 16) if select.select([self.end], [], [], 0.05)[0] else b""
+
+    def sees(self, words):
+        self.read_until(lambda: words.encode() in self.output)
+
+    def exit_code(self):
+        self.read_until(lambda: self.process.poll() is not None)
+        return self.process.returncode
+
+
+@contextmanager
+def in_terminal(*arguments):
+    ours, theirs = pty.openpty()
+    env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "30"}
+    with spawn(*arguments, stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:
+        os.close(theirs)
+        try:
+            yield Terminal(ours, process)
+        finally:
+            process.kill()
+            os.close(ours)
+
+
+def test_no_escape_reaches_the_terminal_and_a_signal_leaves_a_run_to_resume(script):
+    replies = {"debate/critic-r1": critic(point("Bad \x1b]0;owned\x07 text.")), "debate/lead-r1": Held({})}
+    with in_terminal(*script(AGREEMENT, replies), "--a", "openai:lead") as terminal:
+        terminal.sees("lead-r1")
+        terminal.sees("owned")
+        terminal.process.send_signal(signal.SIGTERM)
+        assert terminal.exit_code() == 130
+        terminal.sees("disputatio resume")
+    assert b"\x1b]0;owned" not in terminal.output
+    assert history.result(Store.of().find("last"))["status"] == "interrupted"
+
+
+def test_a_missing_subject_closes_the_console_with_exit_2(server):
+    with in_terminal("debate", "absent.md") as terminal:
+        assert terminal.exit_code() == 2
+        terminal.sees("absent.md")
