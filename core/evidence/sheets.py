@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from disputatio.core.errors import InputError
 from disputatio.core.evidence.headers import (
@@ -145,7 +145,7 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
             return
         except csv.Error:
             for line in taken:
-                quoting = csv.QUOTE_NONE if line.count('"') % 2 else csv.QUOTE_MINIMAL
+                quoting: Literal[0, 3] = csv.QUOTE_NONE if line.count('"') % 2 else csv.QUOTE_MINIMAL
                 bare = re.sub("[\r\n]", "", line)
                 yield next(csv.reader([bare], delimiter=delimiter, skipinitialspace=True, quoting=quoting), [])
 

@@ -21,7 +21,16 @@ _TIME = r"([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?( ?(Z|UTC|[-+]\d\d(:?\d\d)?))?)?"
 _YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}"
 _YEAR_LAST = r"\d\d?(/\d\d?/(\d\d)?|-\d\d?-\d\d|\.\d\d?\.\d\d)\d\d( .*)?"
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_MONTH = "(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|月"
 _NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%y", "%d-%b-%Y", "%Y年%m月%d日")
+_ISO_DAY, _ISO_TIME = r"\d{4}-\d\d-\d\d", r"[T ]\d\d:\d\d:\d\d(\.\d+)?"
+_PLAIN = {
+    "BIGINT": _INTEGER,
+    "DOUBLE": rf"{_INTEGER}(\.\d+)?([eE][-+]?\d\d?)?",
+    "DATE": _ISO_DAY,
+    "TIMESTAMP": f"{_ISO_DAY}{_ISO_TIME}Z?",
+    "TIMESTAMPTZ": rf"{_ISO_DAY}{_ISO_TIME}(Z|[-+]\d\d:\d\d)",
+}
 
 # Each column is looked at through these names, one row for each distinct value.
 _VIEW = rf"""
@@ -31,6 +40,20 @@ _VIEW = rf"""
         regexp_full_match(v, '{_YEAR_FIRST}') AS year_first, regexp_full_match(v, '{_YEAR_LAST}') AS year_last
     FROM (SELECT v, times, {{number}} AS n FROM ({{values}}) WHERE lower(v) NOT IN ({_NO_VALUE}))
 """
+
+
+def _formats(days: tuple[str, ...]) -> str:
+    return f"[{', '.join(literal(day + clock) for day in days for clock in _CLOCKS)}]"
+
+
+_TESTS = {
+    "BIGINT": f"regexp_full_match(v, '{_INTEGER}')",
+    "number": "point OR comma",
+    "BOOLEAN": "lower(v) IN ('true', 'false')",
+    "date": f"""CASE
+        WHEN year_first OR year_last THEN true
+        WHEN regexp_matches(v, '{_MONTH}') THEN try_strptime(v, {_formats(_NAMED_MONTHS)}) IS NOT NULL END""",
+}
 
 
 @dataclass
@@ -48,21 +71,24 @@ class Typist:
     def give_types(self) -> None:
         columns = columns_of(self.connection, self.table)
         texts = [column for column, kind in columns.items() if kind == "VARCHAR" and "version" not in column.lower()]
-        kinds = {column: kind for column in texts if self._kind(column, _SAMPLE) and (kind := self._kind(column))}
+        plain = {column: form for column in texts if (form := self._plain_form(column))}
+        texts = [column for column in texts if column not in plain]
+        kinds = {column: kind for column in texts if (kind := self._kind(column))}
         marks = {column: self._marks(column) for column, kind in kinds.items() if kind == "number"}
+        for column, form in plain.items():
+            self._to_plain(column, form)
+        pointed = {"point" for form in plain.values() if form == "DOUBLE"}
         orders = {column: self._orders(column) for column, kind in kinds.items() if kind == "date"}
         for column in texts:
             if column not in kinds:
                 self._note_spellings(column)
         for column, kind in kinds.items():
             if kind == "number":
-                self._to_number(column, marks[column] or set().union(*marks.values()))
+                self._to_number(column, marks[column] or pointed.union(*marks.values()))
             elif kind == "date":
                 self._to_date(column, orders[column] or set().union(*orders.values()))
             else:
                 self._change(column, kind, f"try_cast(trim({name(column)}) AS {kind})")
-                if kind == "BIGINT" and _DATE_NAME.search(column):
-                    self._note_day_numbers(column)
 
     def _ask(self, column: str, questions: str, limit: int | None = None) -> tuple[object, ...]:
         rows = f"FROM {name(self.table)} WHERE {name(column)} IS NOT NULL" + (f" LIMIT {limit}" if limit else "")
@@ -70,21 +96,52 @@ class Typist:
         view = _VIEW.replace("{number}", _bare_number("v")).replace("{values}", values)
         return self.connection.execute(f"SELECT {questions} FROM ({view})").fetchall()[0]
 
-    def _kind(self, column: str, limit: int | None = None) -> str | None:
-        tests = {
-            "BIGINT": f"regexp_full_match(v, '{_INTEGER}')",
-            "number": "point OR comma",
-            "BOOLEAN": "lower(v) IN ('true', 'false')",
-            "date": f"year_first OR year_last OR try_strptime(v, {_formats(_NAMED_MONTHS)}) IS NOT NULL",
-        }
-        counts = ", ".join(f"coalesce(sum(times) FILTER ({test}), 0)" for test in tests.values())
-        total, odd, *passed = self._ask(column, f"sum(times), min(v) FILTER (NOT (point OR comma)), {counts}", limit)
-        if not total:
-            return "unknown" if limit else None
-        kind = next((kind for kind, fitting in zip(tests, passed, strict=True) if fitting == total), None)
-        if kind is None and float(str(passed[1])) > 0.5 * float(str(total)):
-            self._note(column, f"is mostly numbers, but stays text because of {str(odd)[:40]!r}")
-        return kind
+    def _plain_form(self, column: str) -> str | None:
+        """The type that a cast gives, when every value is as programs write it. This is many times quicker."""
+        cell = name(column)
+
+        def forms(among: list[str], limit: str) -> list[str]:
+            tests = ", ".join(f"bool_and(regexp_full_match({cell}, '{_PLAIN[form]}'))" for form in among)
+            rows = f"SELECT {cell} FROM {name(self.table)} WHERE {cell} IS NOT NULL {limit}"
+            passed = self.connection.execute(f"SELECT {tests} FROM ({rows})").fetchall()[0]
+            return [form for form, fits in zip(among, passed, strict=True) if fits]
+
+        form = next((form for form in forms(list(_PLAIN), f"LIMIT {_SAMPLE}") if forms([form], "")), None)
+        if form == "DOUBLE":  # one value such as 0.5 must show that the point is not between thousands
+            sure = f"contains({cell}, '.') AND NOT regexp_full_match({cell}, '{_EITHER}')"
+            if self.decimal == "comma" or not self._any(sure):
+                return None
+        if (
+            form
+            and form not in ("BIGINT", "DOUBLE")
+            and self._any(f"{cell} NOTNULL AND try_cast({cell} AS {form}) ISNULL")
+        ):
+            return None
+        return form
+
+    def _any(self, condition: str) -> bool:
+        return bool(self.connection.execute(f"SELECT 1 FROM {name(self.table)} WHERE {condition} LIMIT 1").fetchall())
+
+    def _to_plain(self, column: str, form: str) -> None:
+        kind = "TIMESTAMP" if form == "TIMESTAMPTZ" else form
+        self._change(column, kind, f"try_cast({name(column)} AS {form})::{kind}")  # deleted rows are cast too
+        if kind == "BIGINT" and _DATE_NAME.search(column) and not self._any(f"{name(column)} NOT BETWEEN 2e4 AND 6e4"):
+            self._note(column, "may hold a spreadsheet's day numbers, which count from 1899-12-30; they stay numbers")
+
+    def _kind(self, column: str) -> str | None:
+        """The first rows rule most kinds out, and the whole column decides among the rest."""
+        kinds = list(_TESTS)
+        for limit in (_SAMPLE, None):
+            counts = ", ".join(f"coalesce(sum(times) FILTER ({_TESTS[kind]}), 0)" for kind in kinds)
+            total, *passed = (int(str(count or 0)) for count in self._ask(column, f"sum(times), {counts}", limit))
+            fitting = dict(zip(kinds, passed, strict=True))
+            kinds = [kind for kind in kinds if fitting[kind] == total]
+            if not kinds:
+                if 2 * fitting.get("number", 0) > total:
+                    [odd] = self._ask(column, "min(v) FILTER (NOT (point OR comma))", limit)
+                    self._note(column, f"is mostly numbers, but stays text because of {str(odd)[:40]!r}")
+                return None
+        return kinds[0] if total else None
 
     def _note_spellings(self, column: str) -> None:
         """Labels such as Dream and DREAM would be counted apart. They may be meant so, and are left as they are."""
@@ -97,11 +154,6 @@ class Typist:
             if other != label:
                 self._note(column, f"has both {other[:40]!r} and {label[:40]!r}, which count as different")
                 return
-
-    def _note_day_numbers(self, column: str) -> None:
-        query = f"SELECT bool_and({name(column)} BETWEEN 20000 AND 60000) FROM {name(self.table)}"
-        if self.connection.execute(query).fetchall()[0][0]:
-            self._note(column, "may hold a spreadsheet's day numbers, which count from 1899-12-30; they stay numbers")
 
     def _marks(self, column: str) -> set[str]:
         point, comma = self._ask(column, "bool_or(point AND NOT comma), bool_or(comma AND NOT point)")
@@ -163,11 +215,8 @@ def _bare_number(value: str) -> str:
     plain = f"translate({value}, '−–０１２３４５６７８９．', '--0123456789.')"
     signless = rf"regexp_replace({plain}, '[$€£¥₹]\pZ?|\pZ?[$€£¥₹%]$', '')"
     negative = rf"regexp_replace({signless}, '^(?:\((.*)\)|(.*\d)-)$', '-\1\2')"
-    return rf"regexp_replace({negative}, '[\pZ''’](\d{{3}})\b', '\1', 'g')"
-
-
-def _formats(days: tuple[str, ...]) -> str:
-    return f"[{', '.join(literal(day + clock) for day in days for clock in _CLOCKS)}]"
+    bare = rf"regexp_replace({negative}, '[\pZ''’](\d{{3}})\b', '\1', 'g')"
+    return f"CASE WHEN regexp_full_match({value}, '-?[0-9.,]*') THEN {value} ELSE {bare} END"
 
 
 def _moment(value: str, order: str) -> str:

@@ -1,10 +1,13 @@
 """Connections to a snapshot, and what its tables hold."""
 
+import glob
 import os
+from pathlib import Path
 
 import duckdb
 
-from disputatio.core.evidence.dialect import name
+from disputatio.core.evidence.dialect import literal, name
+from disputatio.core.evidence.worker.sources import is_gzipped
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -26,6 +29,15 @@ def connect(database: str, memory: int, *, read_only: bool) -> Connection:
     )
     connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
     return connection
+
+
+def file_argument(path: Path) -> str:
+    """This very file: no character of its name is a pattern, and no folder is a column."""
+    return f"{literal(glob.escape(str(path)))}, hive_partitioning = false"
+
+
+def compression_of(path: Path) -> str:
+    return "'gzip'" if is_gzipped(path) else "'uncompressed'"
 
 
 def columns_of(connection: Connection, table: str) -> dict[str, str]:

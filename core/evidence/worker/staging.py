@@ -1,7 +1,6 @@
 """Each file of a tabular format read into a table of its own, before any are joined or typed."""
 
 import csv
-import glob
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -14,18 +13,20 @@ from typing import IO
 import duckdb
 
 from disputatio.core.errors import InputError
-from disputatio.core.evidence.dialect import literal, name
+from disputatio.core.evidence.dialect import name
 from disputatio.core.evidence.sheets import WORKBOOK_SUFFIXES, Sheet, column_names, delimited_sheet, workbook_sheets
 from disputatio.core.evidence.text import MAX_TEXT_BYTES
+from disputatio.core.evidence.worker.cells import raw_cells, tidy
+from disputatio.core.evidence.worker.json_queries import sample_held, sampled_scan, whole_scan
 from disputatio.core.evidence.worker.records import Record, document_records, documents, line_records
-from disputatio.core.evidence.worker.sources import is_gzipped, open_bytes, open_text
-from disputatio.core.evidence.worker.sql import Connection, columns_of, count
+from disputatio.core.evidence.worker.sources import open_bytes, open_text
+from disputatio.core.evidence.worker.sql import Connection, columns_of, count, file_argument
 from disputatio.core.plain import counted
 
 LARGE_BYTES = 8 * 2**20  # from here on a file is first offered to DuckDB's own, stricter reader
 
 _DELIMITED, _JSON = (".csv", ".tsv", ".tab"), (".json", ".jsonl", ".ndjson")
-_MISSING = "'', 'NA', 'N/A', 'n/a', '#N/A', 'NULL', 'null', 'NaN', 'nan', '<NA>', '\\N'"
+_UNTIDY = (duckdb.InvalidInputException, duckdb.BinderException, duckdb.ConversionException)
 _MAX_COLUMNS = 2_000
 _COVER, _COVER_ROWS = re.compile("read ?me|notes|about|info|cover", re.IGNORECASE), 20
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt|合計):?\s*", re.IGNORECASE)
@@ -72,7 +73,7 @@ class Stager:
         elif suffix in _JSON:
             parts = [self._from_json(path, self._part(path, shown))]
         else:
-            parts = [self._create(self._part(path, shown), f"FROM read_parquet({_file(path)})")]
+            parts = [self._create(self._part(path, shown), f"FROM read_parquet({file_argument(path)})")]
             parts[0].is_typed = True
         filled = [part for part in parts if count(self._connection, part.table)]
         self._drop(part for part in parts if part not in filled)
@@ -126,7 +127,9 @@ class Stager:
                 and _starts_with_header(path, sheet)
             ):
                 with suppress(duckdb.InvalidInputException):
-                    return [self._create(part, _cells(path, sheet.header, sheet.delimiter, has_header=True))]
+                    return [
+                        self._from_cells(part, sheet, raw_cells(path, sheet.header, sheet.delimiter, has_header=True))
+                    ]
             return [self._from_sheet(part, sheet)]
 
     def _from_sheet(self, part: Part, sheet: Sheet) -> Part:
@@ -139,7 +142,11 @@ class Stager:
             part.notes.append(f"{part.path}: {found}.")
         with self._scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
             csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(_data_rows(sheet, part))
-        self._create(part, _cells(self._scratch, sheet.header, ",", has_header=False))
+        return self._from_cells(part, sheet, raw_cells(self._scratch, sheet.header, ",", has_header=False))
+
+    def _from_cells(self, part: Part, sheet: Sheet, query: str) -> Part:
+        self._create(part, query)
+        tidy(self._connection, part.table, sheet.header)
         for position, column in enumerate(sheet.header, 1):  # margins and spacers: no name and no value
             if column == f"column{position}" and len(part.columns) > 1 and not self._holds_values(part, column):
                 self._connection.execute(f"ALTER TABLE {name(part.table)} DROP {name(column)}")
@@ -154,25 +161,24 @@ class Stager:
     def _from_json(self, path: Path, part: Part) -> Part:
         part.is_json = True
         is_lines = format_of(part.path) != ".json"
+        if not part.temporary and is_lines:
+            with suppress(*_UNTIDY):
+                if sample_held(self._connection, path):
+                    return self._read_json(part, sampled_scan(path))
         if not part.temporary and (is_lines or path.stat().st_size > MAX_TEXT_BYTES):
-            with suppress(duckdb.InvalidInputException, duckdb.BinderException, duckdb.ConversionException):
-                return self._read_json(part, path, "newline_delimited" if is_lines else "auto")
+            with suppress(*_UNTIDY):
+                return self._read_json(part, whole_scan(path) if is_lines else whole_scan(path, "auto"))
         spellings: dict[str, str] = {}
         with open_text(path) as source, self._scratch.open("w", encoding="utf-8", errors="replace") as file:
             for record in _records(source, part, by_line=is_lines, size=path.stat().st_size):
-                tidy = {spellings.setdefault(key.strip().casefold(), key.strip()): record[key] for key in record}
-                file.write(json.dumps(tidy, ensure_ascii=False) + "\n")
+                renamed = {spellings.setdefault(key.strip().casefold(), key.strip()): record[key] for key in record}
+                file.write(json.dumps(renamed, ensure_ascii=False) + "\n")
         if not 0 < len(spellings) <= _MAX_COLUMNS:
             raise NotATable
-        return self._read_json(part, self._scratch, "newline_delimited")
+        return self._read_json(part, whole_scan(self._scratch))
 
-    def _read_json(self, part: Part, path: Path, layout: str) -> Part:
-        # DuckDB's default of a sample would drop keys, and round fractions, that first occur late in a file.
-        options = (
-            f"format = '{layout}', records = true, compression = {_compression(path)}, sample_size = -1,"
-            "dateformat = 'iso', timestampformat = 'iso', map_inference_threshold = -1, field_appearance_threshold = 0"
-        )
-        self._create(part, f"FROM read_json({_file(path)}, {options})")
+    def _read_json(self, part: Part, query: str) -> Part:
+        self._create(part, query)
         for column, kind in part.columns.items():
             if kind in ("JSON", '"NULL"'):  # values of several kinds, such as numbers and "NA", or of none
                 change = f"{name(column)} TYPE VARCHAR USING {name(column)}::JSON ->> '$'"
@@ -198,38 +204,10 @@ def _data_rows(sheet: Sheet, part: Part) -> Iterator[list[str]]:
         part.notes.append(f"{part.path}: {counted(short, 'row')} had too few cells; the last count as missing.")
 
 
-def _file(path: Path) -> str:
-    return f"{literal(glob.escape(str(path)))}, hive_partitioning = false"
-
-
-def _compression(path: Path) -> str:
-    return "'gzip'" if is_gzipped(path) else "'uncompressed'"
-
-
 def _starts_with_header(path: Path, sheet: Sheet) -> bool:
     with open_bytes(path) as file:
         first = file.readline(2**20).decode("utf-8-sig", "replace").rstrip("\r\n")
     return [cell.strip('"') for cell in first.split(sheet.delimiter)] == sheet.header
-
-
-def _cells(path: Path, header: list[str], delimiter: str, *, has_header: bool) -> str:
-    """A query for every cell as trimmed text, or null where it marks a missing value."""
-    raw = [f"c{position}" for position in range(len(header))]
-    trimmed = [f"nfc_normalize(trim({cell}, ' \t\n\u00a0\u3000' || chr(0)))" for cell in raw]
-    cells = ", ".join(
-        f"CASE WHEN {cell} NOT IN ({_MISSING}) THEN {cell} END AS {name(column)}"
-        for cell, column in zip(raw, header, strict=True)
-    )
-    is_header = " AND ".join(f"{cell} = {literal(column)}" for cell, column in zip(raw, header, strict=True))
-    return f"""
-        SELECT {cells} FROM (
-            SELECT {", ".join(f"{value} AS {cell}" for value, cell in zip(trimmed, raw, strict=True))}
-            FROM read_csv({_file(path)}, auto_detect = false, header = {has_header}, delim = {literal(delimiter)},
-                quote = '"', escape = '"', compression = {_compression(path)},
-                max_line_size = {2**21 if has_header else max(min(path.stat().st_size, MAX_TEXT_BYTES), 2**16) + 1},
-                columns = {{{", ".join(f"{cell}: 'VARCHAR'" for cell in raw)}}})
-        ) WHERE concat({", ".join(raw)}) <> '' AND ({is_header} AND {len(raw) > 1}) IS NOT TRUE
-    """
 
 
 def _records(source: IO[str], part: Part, *, by_line: bool, size: int) -> Iterable[Record]:

@@ -10,7 +10,7 @@ import pytest
 
 from disputatio.core.errors import InputError
 from disputatio.core.evidence.account import Account
-from disputatio.core.evidence.worker import staging
+from disputatio.core.evidence.worker import json_queries, staging
 from disputatio.core.evidence.worker.load import load
 
 DAY = datetime.date(2024, 1, 15)
@@ -149,6 +149,32 @@ def test_the_last_row_counts_towards_the_type(loaded, monkeypatch, large_from):
     rows, account = loaded(files, "SELECT max(n), max(late), (SELECT max(m) FROM b) FROM a")
     assert rows == [(1.5, 2, "x")]
     assert "stays text because of 'x'" in account.outline()
+
+
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [
+        ({}, {}),
+        ({}, {"n": 1.5}),
+        ({}, {"n": "NA"}),
+        ({}, {"late": 1}),
+        ({}, {"deep": {"counts": [0.5]}}),
+        ({}, {"deep": {"late": 1}}),
+        ({}, {"day": "2024-01-15 10:00:00"}),
+        ({"none": None}, {"late": 1}),
+        ({"empty": []}, {"empty": [1]}),
+    ],
+    ids=str,
+)
+def test_the_quick_pass_over_json_gives_what_the_whole_scan_does(loaded, monkeypatch, first, last):
+    record = {"n": 1, "big": 2**60 + 1, "day": "2024-01-15", "deep": {"counts": [1], "BIGINT": 1, "NULL": 1}} | first
+    files = {"a.jsonl": f"{json.dumps(record)}\n" * 5_000 + json.dumps(last)}
+    expected = loaded(files, "SELECT DISTINCT * FROM records ORDER BY ALL")
+    monkeypatch.setattr(staging, "LARGE_BYTES", 0)
+    monkeypatch.setattr(json_queries, "_SAMPLE_ROWS", 10)
+    if not last:
+        monkeypatch.delattr(staging, "whole_scan")
+    assert loaded(files, "SELECT DISTINCT * FROM records ORDER BY ALL") == expected
 
 
 def test_files_of_one_shape_are_joined(loaded):
