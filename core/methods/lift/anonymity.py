@@ -32,11 +32,17 @@ _ABOUT_MODELS = re.compile(
 _GENERIC = r"an? (?:AI(?: assistant| model| language model)?|(?:large )?language model|LLM)"
 _MADE = "(?:made|built|created|developed|trained|designed)"
 _MAKER = "(?:makers?|creators?|developers?)"
+_SHORT_WORD = 5
 _START = r"(?:^|(?<=[.!?:;] )|(?<=\())"
 
 
-def names_of(party: PartySpec) -> list[str]:
-    return [name for name in (party.label, party.name, party.model, party.model.rpartition("/")[2]) if name]
+def names_of(party: PartySpec) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (party.label, party.name, party.model, party.model.rpartition("/")[2]))))
+
+
+def _is_telling(name: str) -> bool:
+    """A party called "fast" must not take that word out of every sentence, and a maker goes with its family."""
+    return not name.isalpha() or (len(name) > _SHORT_WORD and not _families_in(name))
 
 
 def _any_of(patterns: Iterable[str]) -> str:
@@ -67,15 +73,16 @@ def _self_references(names: Iterable[str]) -> list[tuple[str, str]]:
 
 
 class Veil:
-    """`parties` holds the names of each seated party, and `subject` is all that the user wrote or named."""
+    """`parties` holds the names of each seated party. A name in the `question` or `files` is no sign of an author."""
 
-    def __init__(self, parties: Sequence[Sequence[str]], subject: str) -> None:
+    def __init__(self, parties: Sequence[Sequence[str]], question: str, files: str = "") -> None:
         names = [name for party in parties for name in party]
+        subject = f"{question}\n{files}".casefold()
         # A party of unknown make may be any model behind a gateway.
         seated = {family for party in parties for family in _families_in(" ".join(party)) or _FAMILIES}
-        discussed = _families_in(subject) or (seated if _ABOUT_MODELS.search(subject) else set())
-        # A party called "fast" must not take that word out of every sentence.
-        telling = [name for name in names if not name.isalpha() and name.casefold() not in subject.casefold()]
+        choosing_a_model = _ABOUT_MODELS.search(question) and not _families_in(question)
+        discussed = seated if choosing_a_model else _families_in(subject)
+        telling = [name for name in names if _is_telling(name) and name.casefold() not in subject]
         bare = _any_of([*_literally(telling), *sorted(seated - discussed)])
         rules = [*_self_references(names), (bare, REMOVED)]
         self._rules = [(re.compile(pattern, re.I | re.M), substitute) for pattern, substitute in rules]

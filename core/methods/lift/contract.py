@@ -44,7 +44,7 @@ async def agree(dossier: Dossier) -> Contract | Switch:
         run.warn(f"{_advice(draft.better_method)} Going on with the lift.")
     if answer.by == "moderator":
         _publish(run, contract, confirmed=True)
-    dossier.users_words += edits.values()
+    dossier.users_words = "\n".join([dossier.users_words, *edits.values()])
     dossier.sections["contract"] = as_section(contract)
     return contract
 

@@ -59,7 +59,7 @@ class Divergence:
 
     def rule(self, ruling: Ruling) -> None:
         self.finding = ruling.finding
-        if ruling.settles:
+        if ruling.settles is not False:
             self.status = "dissolved" if self.route == "term" else "settled"
             self.winner = None if ruling.favours == "neither" else ruling.favours
         else:

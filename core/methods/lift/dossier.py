@@ -1,6 +1,7 @@
 """All that a lift has gathered so far. Every call goes through it, so that no reply travels on with a name in it."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from disputatio.core.methods.lift.anonymity import Veil, names_of
@@ -13,12 +14,14 @@ from disputatio.core.run.stored import Stored
 
 R = TypeVar("R", bound=Reply)
 
+_veil = lru_cache(maxsize=2)(Veil)  # making one reads through all the files
+
 
 class _Cast(Stored):
     """Who was seated when a reply came. It is a step, since seats may change."""
 
     speaker: str
-    names: list[list[str]]
+    names: tuple[tuple[str, ...], ...]
 
 
 class Dossier:
@@ -26,7 +29,7 @@ class Dossier:
         self.run = run
         self.problem = problem
         self.sections = problem.sections
-        self.users_words = list(problem.sections.values())  # a name that occurs here is the subject, not an author
+        self.users_words = problem.question
         self.played_by: dict[str, str] = {}
 
     async def ask(
@@ -40,12 +43,12 @@ class Dossier:
         reply = await self.run.ask(role, sections, suffix=suffix, seat=seat, files=files, **options)
         cast = await self.run.step(f"{name}-cast", _Cast, lambda: self._cast(name, seat))
         self.played_by[name] = cast.speaker
-        return Veil(cast.names, "\n".join(self.users_words)).reply(reply)
+        return _veil(cast.names, self.users_words, self.sections["files"]).reply(reply)
 
     def _cast(self, role: str, seat: str) -> _Cast:
         settings = self.run.settings
         parties = (*settings.seats.values(), *settings.roles.values())
-        return _Cast(speaker=settings.party(role, seat).label, names=[names_of(party) for party in parties])
+        return _Cast(speaker=settings.party(role, seat).label, names=tuple(map(names_of, parties)))
 
 
 def label_of(field: str) -> str:

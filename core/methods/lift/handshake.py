@@ -6,7 +6,7 @@ from disputatio.core.methods.lift.dossier import Dossier, as_pairs, as_section, 
 from disputatio.core.methods.lift.replies import Review, Steelman
 from disputatio.core.methods.lift.roles import REPAIR, REREVIEW, REVIEW, STEELMAN
 from disputatio.core.methods.lift.sealing import Rival, Rivals
-from disputatio.core.run.facts import Paragraph
+from disputatio.core.run.facts import Block, Paragraph
 from disputatio.core.run.roles import Role
 
 _ORDER = {"X": 62, "Y": 63}
@@ -38,11 +38,9 @@ async def _shake_hands(dossier: Dossier, rival: Rival) -> Preserved:
     opponent = "b" if rival.seat == "a" else "a"
 
     def show(steelman: Steelman, standing: str, complaint: str = "") -> None:
-        blocks = [
-            Paragraph(text=standing),
-            as_pairs(steelman),
-            *[pairs({"Misrepresented": complaint})] * bool(complaint),
-        ]
+        blocks: list[Block] = [Paragraph(text=standing), as_pairs(steelman)]
+        if complaint:
+            blocks.append(pairs({"Misrepresented": complaint}))
         dossier.run.publish(f"steelman-{rival.label}", f"Steelman of {rival.label}", *blocks, order=_ORDER[rival.label])
 
     async def review(role: Role[Review], steelman: Steelman) -> Review:

@@ -80,8 +80,8 @@ class Ruling(Reply):
     x_wins_if: Condition | None = None
     y_wins_if: Condition | None = None
     measure: Measure | None = None
-    favours: Literal["X", "Y", "neither"] = "neither"
-    settles: bool = True
+    favours: Literal["X", "Y", "neither"] | None = None
+    settles: bool | None = None  # a finding does, unless it says that it does not
 
 
 def check_finding(ruling: Ruling) -> None:

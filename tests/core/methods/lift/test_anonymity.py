@@ -58,10 +58,15 @@ def test_only_the_vendor_in_question_stays():
     assert left == f"{REMOVED}'s advice is to stay with OpenAI."
 
 
+def test_a_file_keeps_the_vendor_that_it_names_and_no_other():
+    veil = Veil(VENDORS, "Build or buy?", "Our LLM bill goes to OpenAI.")
+    assert veil.text("Anthropic's advice: cut the OpenAI bill.") == f"{REMOVED}'s advice: cut the OpenAI bill."
+
+
 def test_a_party_of_unknown_make_may_be_any_model_and_its_name_may_be_a_word():
-    veil = Veil([["chat:fast", "fast"], ["chat:house-7b", "house-7b"]], "Build or buy?")
+    veil = Veil([["chat:fast", "fast"], ["chat:house-7b", "house-7b"], ["chat:zephyr", "zephyr"]], "Build or buy?")
     assert veil.text("As fast, I say: buy fast.") == "I say: buy fast."
-    assert veil.text("Qwen3 and house-7b agree.") == f"{REMOVED} and {REMOVED} agree."
+    assert veil.text("Qwen3, Zephyr, house-7b.") == f"{REMOVED}, {REMOVED}, {REMOVED}."
 
 
 def test_the_code_of_a_measure_is_left_to_run():
