@@ -61,7 +61,7 @@ async def _ask(
         one.id.lower(),
         own,
         facts={"id": one.id, "type": one.point.type},
-        hints={**_TRIAL, **bench.hints("measure")},
+        hints=_TRIAL,
         check=check,
         tools=bench.tools,
     )
