@@ -90,11 +90,12 @@ async def _select(run: Run, inputs: Inputs, bench: Bench, proposed: Abduction) -
     )
     question = _question(selection, hypotheses, shown)
     answer = await run.consult("choice", question, default="accept", modes=("interactive",), if_present=True)
-    picked = hypotheses.get(answer.key, hypotheses[str(selection.choice)])
-    claim = answer.text.strip() if answer.key == "edit" else answer.values.get("hypothesis", "").strip() or picked
+    chosen = hypotheses[str(selection.choice)]
+    worded = answer.text if answer.key == "edit" else question.filled(answer)["hypothesis"]
+    claim = hypotheses.get(answer.key) or worded.strip() or chosen
 
     choices = [(f"The holder chose candidate {selection.choice}", selection.reason or "No reason was given.")]
-    if claim != hypotheses[str(selection.choice)]:
+    if claim != chosen:
         choices.append(("The moderator chose instead", claim))
     _publish(run, inputs, [*shown, Pairs(items=tuple(choices))])
     return claim
@@ -105,9 +106,9 @@ def _question(selection: Selection, hypotheses: dict[str, str], shown: list[Bloc
     return Question(
         text=f"The holder chose candidate {chosen}. Which hypothesis shall be tested?",
         blocks=(*shown, Pairs(items=(("The holder's reason", selection.reason),))),
-        form=(FormField(name="hypothesis", label="Edit it, if you like", value=hypotheses[chosen]),),
+        form=(FormField(name="hypothesis", label=f"Candidate {chosen}", value=hypotheses[chosen]),),
         options=(
-            Choice(key="accept", label=f"Test candidate {chosen}"),
+            Choice(key="accept", label=f"Test candidate {chosen}, as worded here"),
             *(Choice(key=number, label=f"Test candidate {number}") for number in hypotheses if number != chosen),
             Choice(key="edit", label="Word it yourself", needs="text", prompt="the hypothesis to test"),
             STOP,

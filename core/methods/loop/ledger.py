@@ -32,7 +32,7 @@ def enter_score(run: Run, round: int, score: Score) -> None:
         "tone": _TONES[score.verdict],
         "settled": score.verdict not in ("disputed", "unverified"),
         "evidence": f"{value}, recomputed {recomputed}" if score.verdict != "unverified" else "no number",
-        "gauge": gauge_of(score.prediction, score.measured.value),
+        "gauge": _gauge(score.prediction, score.measured.value),
         "data": row_of(round, score),
     }
     blocks: list[Block] = [*measure_blocks(score.measured), *measure_blocks(score.recomputed, label="Recompute")]
@@ -42,9 +42,8 @@ def enter_score(run: Run, round: int, score: Score) -> None:
     run.enter(entry, "code", f"marked {score.verdict}", _why(score), blocks)
 
 
-def gauge_of(prediction: Prediction, value: float | None, label: str = "") -> Gauge:
-    marks = (prediction.supports_if, "supported", "good"), (prediction.refutes_if, "refuted", "bad")
-    return gauge(value, *marks, label=label)
+def _gauge(prediction: Prediction, value: float | None) -> Gauge:
+    return gauge(value, (prediction.supports_if, "supported", "good"), (prediction.refutes_if, "refuted", "bad"))
 
 
 def numbers(score: Score) -> tuple[str, str]:
@@ -84,7 +83,7 @@ def _registered(round: int, id: str, prediction: Prediction) -> Entry:
         status="registered",
         tone="pending",
         rank="counter-test" if prediction.counter_test else "test",
-        gauge=gauge_of(prediction, None),
+        gauge=_gauge(prediction, None),
         data={"round": round, **prediction.model_dump()},
     )
 

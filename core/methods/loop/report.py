@@ -98,7 +98,7 @@ def _ending(inquiry: Inquiry) -> str:
 
 def _hypothesis(inquiry: Inquiry) -> Pairs:
     last = inquiry.rounds[-1].arbitration if inquiry.rounds else None
-    confidence = inquiry.confidence if last else ""
+    confidence: str = inquiry.confidence if last else ""
     if last and inquiry.lowered_because:
         confidence += f", lowered by code from {last.confidence}: {'; '.join(inquiry.lowered_because)}"
     verified = any(verdict in rules.VERIFIED for tested in inquiry.tested for verdict in tested.verdicts)
