@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 Begin = Callable[[Mapping[str, Any]], "Session"]  # given the values that the console had to ask for
 
+_INTERRUPTS = "This run is then interrupted. Finished steps are kept for a resume."
 _RUN_SCREEN = "disputatio.tui.screens.run"  # it brings the engine with it, so it is imported in a thread
 
 
@@ -125,6 +126,16 @@ class Console(App[None], inherit_bindings=False):
 
             self.push_screen(HomeScreen())
 
+    async def may_leave_run(self, question: str) -> bool:
+        """One console plays one run. If that is going on, ask, and end it. Call it in a worker."""
+        if self.live and self.live.running:
+            from disputatio.tui.screens.dialogs import Confirm
+
+            if not await self.push_screen_wait(Confirm(f"{question} {_INTERRUPTS}", "Leave")):
+                return False
+            await in_thread(self.live.end)
+        return True
+
     @work
     async def open_run(self, begin: Begin, on_error: Callable[[InputError], None] | None = None) -> None:
         """Start, resume or fork a run, and show it. If `begin` refuses, the screen stays and `on_error` is told."""
@@ -132,6 +143,8 @@ class Console(App[None], inherit_bindings=False):
             return
         self._opening = True
         try:
+            if not await self.may_leave_run("Go to the other run?"):
+                return
             if session := await self._begun(begin):
                 await self._play(session)
             elif len(self.screen_stack) == 1:
@@ -151,8 +164,6 @@ class Console(App[None], inherit_bindings=False):
         from disputatio.tui.live import LiveRun
         from disputatio.tui.screens.run import RunScreen
 
-        if self.live:
-            await in_thread(self.live.end)
         self.live = LiveRun(session)
         self._show_run(RunScreen(session.folder, session.events, self.live))
         self.live.start()
@@ -160,6 +171,8 @@ class Console(App[None], inherit_bindings=False):
     @work
     async def open_stored(self, folder: "RunFolder") -> None:
         """Show a run without going on with it."""
+        if not await self.may_leave_run("Go to the other run?"):
+            return
         await in_thread(lambda: import_module(_RUN_SCREEN))
         from disputatio.core.launch import history
         from disputatio.tui.screens.run import RunScreen
@@ -220,4 +233,4 @@ class Console(App[None], inherit_bindings=False):
                 self.exit()
 
         self._quitting = True
-        self.push_screen(Confirm("The run is going on. Quit? Finished steps are kept for a resume.", "Quit"), answered)
+        self.push_screen(Confirm(f"Quit? {_INTERRUPTS}", "Quit"), answered)

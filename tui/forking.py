@@ -50,8 +50,6 @@ async def fork_run(app: "Console", folder: RunFolder, run: Standing, call: str =
         Field("mode", "Mode", view.settings.mode, "choice", MODES),
     ]
     about = "Every step before it is kept, and not paid for again."
-    if app.live and app.live.running:
-        about += " This run is interrupted, and can be resumed."
     title = f"Fork at {view.transcript.speeches[at].role}"
     if typed := await app.push_screen_wait(Prompt(title, fields, about=about, check=lambda v: _settings(view, v))):
         values = _settings(view, typed)

@@ -120,6 +120,18 @@ async def test_quitting_in_mid_call_asks_first_and_loses_no_finished_step(script
     assert server.roles().count("debate/critic-r1") == 1
 
 
+async def test_forking_a_run_that_is_going_on_asks_before_it_interrupts(script, server):
+    script(AGREEMENT, {"debate/lead-r1": [Held({}), AGREEMENT["debate/lead-r1"]]})
+    async with chairing(debate()) as chair:
+        await chair.until(lambda: "debate/lead-r1" in server.roles() and "lead-r1" in chair.text)
+        source = chair.run.folder
+        await chair.press("F", then="which call")
+        await chair.press("enter", then="Fork at lead-r1")
+        await chair.press("enter", then="Go to the other run?")
+        await chair.press("y", then="✓ agreement")
+    assert history.result(source)["status"] == "interrupted"
+
+
 async def test_leaving_for_home_interrupts_the_run(script):
     script({"debate/critic-r1": Held({})})
     async with chairing(debate()) as chair:

@@ -11,7 +11,6 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
-from textual.widgets import Static
 
 from disputatio.core import places
 from disputatio.core.errors import InputError
@@ -92,6 +91,12 @@ class HomeScreen(Screen[None]):
         self._runs = RowList(runs.run_row, key=lambda result: result["run"], id="runs")
         self._filter = Filter(self._runs)
         self._summary = Pager(id="summary", classes="framed")
+        self._summary.can_focus = False
+        # Kept, not queried: a worker may end while the console is closing and its widgets are gone.
+        self._masthead = Masthead(places.project_root().name or "/")
+        self._fits, self._notices, self._empty = Words("fits"), Words("notices"), Words("empty")
+        self._list = Vertical(self._filter, self._empty, self._runs, id="list", classes="framed")
+        self._list.border_title = "Runs"
         self._summarised: runs.Result | None = None
         self._drafts: dict[str, dict[str, str]] = defaultdict(dict)
         self._limit: int | None = history.PAGE
@@ -100,18 +105,13 @@ class HomeScreen(Screen[None]):
         self._reading = False
 
     def compose(self) -> ComposeResult:
-        yield Masthead(places.project_root().name or "/")
+        yield self._masthead
         with Vertical(id="start", classes="framed") as start:
             start.border_title = "Start"
             yield self._methods
-            yield Static(id="fits")
-        yield Words("notices")
-        with Horizontal(id="history"):
-            with Vertical(id="list", classes="framed") as frame:
-                frame.border_title = "Runs"
-                yield from (self._filter, Words("empty"), self._runs)
-            self._summary.can_focus = False
-            yield self._summary
+            yield self._fits
+        yield self._notices
+        yield Horizontal(self._list, self._summary, id="history")
         yield KeyBar()
 
     def on_mount(self) -> None:
@@ -139,7 +139,7 @@ class HomeScreen(Screen[None]):
     @work(exclusive=True, group="outlook")
     async def _read_outlook(self) -> None:
         self._outlook = await in_thread(outlook)
-        self.query_one(Masthead).show(self._outlook.seated())
+        self._masthead.show(self._outlook.seated())
         self._show_runs()
         await in_thread(_load_screens)
 
@@ -153,22 +153,17 @@ class HomeScreen(Screen[None]):
             self.set_focus(self._methods)
         self.refresh_bindings()
         total = len(results) + self._listing.more
-        self.query_one("#list").border_subtitle = f"{len(shown):,} of {total:,}" if len(shown) < total else ""
+        self._list.border_subtitle = f"{len(shown):,} of {total:,}" if len(shown) < total else ""
         otherwise = Text("No run fits.", looks.MUTED) if results else self._outlook.welcome()
-        self._show("#empty", [] if shown else [otherwise])
+        self._empty.show(*[otherwise] * (not shown))
         notices = [*self._outlook.notices(key_for(self, "home.parties"), key_for(self, "home.register"))]
         if unread := self._listing.problems:
             notices.append(looks.status(f"{counted(len(unread), 'run')} cannot be read. {unread[0]}", "bad"))
-        self._show("#notices", notices)
-
-    def _show(self, selector: str, lines: list[Text]) -> None:
-        place = self.query_one(selector, Words)
-        place.show(*lines)
-        place.display = bool(lines)
+        self._notices.show(*notices)
 
     def on_row_list_moved(self, event: RowList.Moved) -> None:
         if event.rows is self._methods:
-            self.query_one("#fits", Static).update(Text(self._methods.items[self._methods.cursor].fits))
+            self._fits.show(Text(self._methods.items[self._methods.cursor].fits))
             return
         if (result := self._runs.current) != self._summarised:
             self._summarised = result

@@ -83,14 +83,16 @@ class FormScreen(Screen[None]):
         self._errand = errand
         self._draft = {} if draft is None else draft
         self._fields: dict[str, OptionField] = {}
+        self._frame = VerticalScroll(id="fields", classes="framed", can_focus=False)
         self._note = Words("note")
+        self._command = Static(id="command")
         self._problem = ""
         self._began = False
 
     def compose(self) -> ComposeResult:
         yield Masthead(self._errand.title)
         yield Static(outside.text(self._errand.about), id="about")
-        with VerticalScroll(id="fields", classes="framed", can_focus=False):
+        with self._frame:
             for title, options in self._errand.groups().items():
                 if title:
                     yield Static(title, classes="group")
@@ -99,7 +101,7 @@ class FormScreen(Screen[None]):
                     self._fields[option.name] = OptionField(option, self._draft.get(option.name, ""), prose=prose)
                     yield self._fields[option.name]
         yield self._note
-        yield Static(id="command")
+        yield self._command
         yield KeyBar()
 
     def on_mount(self) -> None:
@@ -136,7 +138,7 @@ class FormScreen(Screen[None]):
 
     def on_descendant_focus(self) -> None:
         if self._field is next(iter(self._fields.values())):
-            self.query_one("#fields").scroll_home(animate=False)
+            self._frame.scroll_home(animate=False)
         if not self._problem:
             self._show_help()
 
@@ -157,7 +159,7 @@ class FormScreen(Screen[None]):
         for name, field in self._fields.items():
             with suppress(InputError):  # half typed
                 values[name] = field.value
-        self.query_one("#command", Static).update(outside.line(f"$ {self._errand.command_line(values)}"))
+        self._command.update(outside.line(f"$ {self._errand.command_line(values)}"))
 
     def _values(self) -> Values | None:
         values = {}
@@ -235,9 +237,12 @@ class FormScreen(Screen[None]):
         self._show_help()
         self._note.show(Text("◐ Working out what would be sent…", looks.ACCENT))
         try:
-            self.app.push_screen(DryRunScreen(await in_thread(passages)))
+            shown = await in_thread(passages)
         except InputError as error:
             self._refuse(error)
+        else:
+            if self.is_active:
+                self.app.push_screen(DryRunScreen(shown))
 
     def action_browse(self) -> None:
         if field := self._field:

@@ -93,15 +93,14 @@ class RegisterScreen(Screen[None]):
         self._rows: RowList[views.Entry] = RowList(views.row, key=views.name_of)
         self._filter = Filter(self._rows)
         self._entry = Pager(id="entry", classes="framed")
+        self._masthead, self._empty, self._working = Masthead("register"), Words("empty"), Words("working")
+        self._frame = Vertical(self._filter, self._empty, self._rows, id="list", classes="framed")
         self._shown: views.Entry | None = None
         self._acts = Acts(self.app, self._show_wait)
         self._acting = False
 
     def compose(self) -> ComposeResult:
-        yield Masthead("register")
-        with Vertical(id="list", classes="framed"):
-            yield from (self._filter, Words("empty"), self._rows)
-        yield from (self._entry, Words("working"), KeyBar())
+        yield from (self._masthead, self._frame, self._entry, self._working, KeyBar())
 
     def on_screen_resume(self) -> None:
         if not self._acting:
@@ -111,7 +110,7 @@ class RegisterScreen(Screen[None]):
     async def action_reload(self, at: str | None = None) -> None:
         tab = self._tab
         tabs = ((f"[b]{name}[/b]" if name == tab else f"[$muted not bold]{name}[/]") for name in _TABS)
-        self.query_one("#list").border_title = "  ".join(tabs)
+        self._frame.border_title = "  ".join(tabs)
         try:
             self._records, self._entries = await in_thread(lambda: _read(tab))
         except InputError as error:
@@ -121,7 +120,7 @@ class RegisterScreen(Screen[None]):
         waiting = sum(record.escalated for record in self._records)
         active = sum(record.status == "active" for record in self._records)
         tally = Text(f"{active:,} active · {len(self._records) - active:,} resolved", looks.MUTED)
-        self.query_one(Masthead).show(
+        self._masthead.show(
             Text("  ").join([looks.status(f"{waiting:,} waiting for you", "warn")] * bool(waiting) + [tally])
         )
         await self._list(at)
@@ -134,11 +133,9 @@ class RegisterScreen(Screen[None]):
 
     def _show_rows(self, shown: Sequence[views.Entry], otherwise: Text, at: str | None = None) -> None:
         self._rows.show(shown, at=at)
-        empty = self.query_one("#empty", Words)
-        empty.show(otherwise)
-        empty.display = not shown
+        self._empty.show(*[otherwise] * (not shown))
         total = len(self._entries)
-        self.query_one("#list").border_subtitle = f"{len(shown):,} of {total:,}" if len(shown) < total else ""
+        self._frame.border_subtitle = f"{len(shown):,} of {total:,}" if len(shown) < total else ""
 
     @work(exclusive=True, group="filter")
     async def on_input_changed(self) -> None:
@@ -173,9 +170,7 @@ class RegisterScreen(Screen[None]):
         return allowed.get(action, True)
 
     def _show_wait(self, what: str) -> None:
-        line = self.query_one("#working", Words)
-        line.show(looks.status(what, "pending"))
-        line.display = bool(what)
+        self._working.show(*[looks.status(what, "pending")] * bool(what))
         self.refresh_bindings()
 
     @work

@@ -24,7 +24,7 @@ from disputatio.tui import acts
 from disputatio.tui.arrangement import LEDGER, QUESTION
 from disputatio.tui.keymap import key_for, remapped_keys
 from disputatio.tui.live import LiveRun
-from disputatio.tui.screens.dialogs import Confirm, Menu, MenuItem
+from disputatio.tui.screens.dialogs import Menu, MenuItem
 from disputatio.tui.screens.run_keys import ACTS, KEYS
 from disputatio.tui.screens.run_views import RunViews
 from disputatio.tui.standing import Standing
@@ -36,7 +36,6 @@ from disputatio.tui.word import word_of
 TICK = 0.1  # seconds between looks at what the engine has sent
 WATCH = 1.0  # seconds between looks at the journal of a run that another process holds
 _MOVING_KEYS = "jkgzq"  # no answer takes these
-_LEAVING = "Leave for home? The run is interrupted. Finished steps are kept for a resume."
 _TAKES_EFFECT = dict.fromkeys(LEDGER_ACTS, "It takes effect at the next checkpoint.") | {
     "note": "It goes out with the next call.",
     "stop": "It ends once the running call is in.",
@@ -216,19 +215,21 @@ class RunScreen(RunViews):
     def action_resume(self) -> None:
         self.shell.open_run(lambda more: begin.resume(self.folder, more))
 
-    def action_acts(self) -> None:
+    @work
+    async def action_acts(self) -> None:
         kinds = {binding: str(parse(binding.action)[2][0]) for binding in ACTS}
         items = [
             MenuItem(kind, binding.tooltip, key_for(self, binding.id or ""))
             for binding, kind in kinds.items()
             if acts.is_possible(kind, self.run.now)
         ]
-        self.app.push_screen(Menu("Moderate", items), lambda kind: self.action_act(kind) if kind else None)
+        if kind := await self.app.push_screen_wait(Menu("Moderate", items)):
+            self.action_act(kind)
 
     @work
     async def action_act(self, kind: str) -> None:
         thread = self.stage.ledger.thread if self.stage.ledger.display else None
-        act = await acts.ActDialogs(self.app, self.run.now, thread and thread.entry).ask(kind)
+        act = await acts.ActDialogs(self.app, self.run.now, thread.entry if thread else None).ask(kind)
         if act is None:
             return
         if not (self._live and self.going):
@@ -244,8 +245,5 @@ class RunScreen(RunViews):
             self.action_zoom()
         elif self.run.past:
             self.look_at(None)
-        elif not self.going or await self.app.push_screen_wait(Confirm(_LEAVING, "Leave")):
-            if self._live:
-                await in_thread(self._live.end)
-            if self.is_active:
-                self.shell.go_home()
+        elif await self.shell.may_leave_run("Leave for home?") and self.is_active:
+            self.shell.go_home()

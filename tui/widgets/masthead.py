@@ -39,7 +39,8 @@ class Words(Widget):
         self.text = Text()
 
     def show(self, *lines: Text) -> None:
-        self.text = Text("\n").join(lines)
+        """With no lines, it takes no room."""
+        self.text, self.display = Text("\n").join(lines), bool(lines)
         self.refresh(layout=True)
 
     def render(self) -> Text:

@@ -115,11 +115,12 @@ class OptionField(Horizontal):
             self.entry = Input(typed, compact=True, suggester=paths, select_on_focus=False)
         self.entry.add_class("entry")
         self._default = option.default
+        self._help = Static(Text(option.help), classes="help")
 
     def compose(self) -> ComposeResult:
         yield Static(Text(label_of(self.option)), classes="name")
         yield self.entry
-        yield Static(Text(self.option.help), classes="help")
+        yield self._help
 
     @property
     def typed(self) -> str:
@@ -143,7 +144,7 @@ class OptionField(Horizontal):
         if self._default is not None:
             words = f"{self._default:g}" if isinstance(self._default, float) else str(self._default)
         else:
-            words = self.option.metavar if self.query_one(".help").display else self.option.help
+            words = self.option.metavar if self._help.display else self.option.help
         words = one_line(words, max(self.entry.size.width - 1, 10))
         if isinstance(self.entry, Input):
             self.entry.placeholder = words

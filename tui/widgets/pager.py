@@ -113,6 +113,8 @@ class Pager(ScrollView, can_focus=True):
             self._settle(*self._place(round(new_value)))
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        if self.scrollable_content_region.width != self._text_width + self.MARGIN:  # a frame may precede the Resize
+            self._settle(*self._place(self.scroll_offset.y))
         self._paper = self.rich_style  # too slow to work out for each line
         return super().render_lines(crop)
 

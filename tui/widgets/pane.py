@@ -45,7 +45,7 @@ class Pane(Pager):
         passages = [self._passage(speech, arriving.get(speech.key, "")) for speech in self.speeches]
         self._rows = {speech.key: row for row, speech in enumerate(self.speeches)}
         if passages != self.passages or not passages:
-            self.show(passages or paragraphs(f"{self._party} has not spoken yet.", f"italic {looks.MUTED}"))
+            self.show(passages or paragraphs("Has not spoken yet.", f"italic {looks.MUTED}"))
 
     def stream(self, arriving: Mapping[str, str]) -> None:
         """Between events, only what is being written can change."""
