@@ -12,6 +12,7 @@ def main(names: list[str]) -> int:
     if unknown := set(names) - set(NAMES):
         print(f"No benchmark {', '.join(sorted(unknown))}. There are: {', '.join(NAMES)}.", file=sys.stderr)
         return 2
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled once, not at every start
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| What | Measured | Reference | Target | Met |\n|---|---|---|---|---|", flush=True)
     for name in names or NAMES:
