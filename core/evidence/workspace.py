@@ -103,8 +103,8 @@ class Workspace(Readable):
     def _resolve(self, path: str) -> Path:
         try:
             return Path(os.path.realpath(self.cwd / path))
-        except (OSError, ValueError) as error:
-            raise out_of_reach(path) from error
+        except (OSError, ValueError):  # no file can have this name, so none that may be read does
+            return self.cwd / path
 
     def _add(self, name: str) -> None:
         path = self.cwd / os.path.expanduser(name)  # noqa: PTH111 - Path.expanduser raises on a file called "~draft"

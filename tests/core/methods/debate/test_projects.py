@@ -56,6 +56,15 @@ def test_a_model_that_never_stops_reading_is_cut_off(server, cli, repo):
     assert (done.code, len(server.requests)) == (5, 5)
 
 
+@pytest.mark.parametrize("path", ["src/\0.py", "src/" + "long" * 2000, "../../outside.py", "", "src"])
+def test_an_edit_to_a_path_that_cannot_be_is_only_reported(server, cli, repo, path):
+    lead_r1 = lead(edit("0.2", "0.25", path), O1="concede")
+    server.script({"debate/critic-r1": critic(point(citation=f"{path}:1")), "debate/lead-r1": lead_r1})
+    done = cli("debate", "src", "--max-rounds", 1, "--json")
+    assert (done.json["outcome"], done.json["details"]["diff"]) == ("dispute_remains", "")
+    assert "not part of the subject" in done.err
+
+
 def test_write_changes_each_of_several_files(server, cli, repo):
     edits = edit("0.2", "0.25", "src/tax.py"), edit("rare", "common", "docs/notes.md")
     server.script(
