@@ -48,7 +48,7 @@ def _pieces(text: str) -> list[str]:
 
 def _heading(speech: Speech) -> Passage:
     title = outside.line(speech.phase or speech.role, f"bold {looks.seat_style(speech.seat)}")
-    if speech.phase:
+    if speech.phase and speech.phase.lower() != speech.role:
         title = Text.assemble(title, " ", outside.line(speech.role, looks.MUTED))
     marks = [Text("◈ sealed", looks.WARN)] * speech.sealed + [Text("kept", looks.MUTED)] * speech.inherited
     if speech.state in _ENDINGS:

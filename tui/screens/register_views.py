@@ -111,7 +111,8 @@ def _said(record: Record, number: int, claims: list[Claim]) -> list[Text]:
     first = claims[0]
     title = outside.line(f"{first.id}  {first.value}", f"bold {_SIDE_STYLES[number % len(_SIDE_STYLES)]}", 200)
     kept = record.resolution and record.resolution.keep in {claim.id for claim in claims}
-    return [Text.assemble(title, Text("  ") + looks.status("kept", "good") if kept else ""), _cut(first.statement)]
+    title = Text.assemble(title, Text("  ") + looks.status("kept", "good") if kept else "")
+    return [title] if first.statement in title.plain else [title, _cut(first.statement)]
 
 
 def _standing_of_side(record: Record, number: int, claims: list[Claim]) -> list[Text]:

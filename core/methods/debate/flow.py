@@ -89,8 +89,8 @@ def _headline(name: str, floor: Floor, *, revised: bool) -> str:
     ledger = floor.ledger
     rounds, critic = counted(ledger.round, "round"), "critics" if len(floor.critics) > 1 else "critic"
     if name != "dispute_remains":
-        text = "the revised text, which was not written back," if revised else "it"
-        return f"The {critic} agreed to {text} after {rounds}, with {counted(len(ledger.all), 'objection')} settled."
+        agreed = f"The {critic} agreed after {rounds}, with {counted(len(ledger.all), 'objection')} settled."
+        return agreed + " That is for the revised text, which was not written back." * revised
     if not ledger.unsettled:
         return f"After {rounds} no objection is unsettled, but the {critic} did not agree."
     headline = f"Unsettled after {rounds}: {', '.join(ids(ledger.unsettled))}."
