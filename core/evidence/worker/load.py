@@ -54,8 +54,9 @@ def load(
             connect(database, _MEMORY, read_only=False) as connection,
             (folder / "texts").open("w", encoding="utf-8", errors="replace") as chunks,
         ):
-            # A snapshot is short-lived, so time counts for more than space.
+            # A snapshot is short-lived, so time counts for more than space, and it need not survive a power cut.
             connection.execute("SET disabled_compression_methods = 'fsst,dict_fsst,zstd,alp,alprd'")
+            connection.execute("SET fsync_mode = 'NONE'")
             hashes = hasher.submit(_hashes, paths)
             stager = Stager(connection, folder)
             for shown, path in paths.items():
