@@ -104,4 +104,5 @@ def test_no_reply_answer_or_act_breaks_a_run_or_its_replay(case, seed, server, c
         assert essence(cli("resume", view.id, "--json").json) == essence(result)
         assert len(server.requests) == calls
     else:
-        assert result["outcome"] is None and view.exit_code in (1, 5)
+        assert result["outcome"] is None
+        assert result["status"] == "stopped" or "unusable" in result["error"]["message"]
