@@ -1,0 +1,153 @@
+"""Runs that a release stored must open, export, fork and resume in every later one. The samples are never remade.
+
+`EVERY_CUT=1` resumes from every line of every journal, which takes minutes: use it after changing a flow or the engine.
+"""
+
+import json
+import os
+from collections import Counter
+
+import pytest
+
+from tests.support.stored_runs import STORED, StoredRun, read_files, start_each_worker_once
+
+pytestmark = pytest.mark.parametrize("run", STORED, ids=lambda path: f"{path.parent.name}/{path.name}", indirect=True)
+
+EVERY_CUT = bool(os.environ.get("EVERY_CUT"))
+REPRODUCED = ("method", "status", "outcome", "exit_code", "rounds", "degraded", "seats", "ledger", "details")
+
+
+@pytest.fixture
+def run(request, project, home, server, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    start_each_worker_once(monkeypatch)
+    return StoredRun(request.param, project, home, server)
+
+
+def narrowed(now, then):
+    """`now` without the keys that have been added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: narrowed(value, then[key]) for key, value in now.items() if key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(narrowed, now, then))
+    return now
+
+
+def unworded(result):
+    """Without what a later release may reword."""
+    question, error = result["question"], result["error"]
+    return result | {
+        "headline": bool(result["headline"]),
+        "warnings": len(result["warnings"]),
+        "error": error and error | {"message": ""},
+        "question": question
+        and {
+            "options": {option["key"]: option.get("needs") for option in question["options"]},
+            "form": {field["name"]: field["value"] for field in question["form"]},
+        },
+    }
+
+
+def assert_opens_as(result, stored):
+    assert narrowed(unworded(result), unworded(stored)) == unworded(stored)
+
+
+def assert_ends_as(done, stored, where):
+    expected = {key: unworded(stored)[key] for key in (*REPRODUCED, "question", "error")}
+    assert narrowed(unworded(done.json), expected) == expected, f"{where}: {done.err}"
+    assert done.code == stored["exit_code"], where
+
+
+def assert_calls_only_what_was_left(calls, run, cut, stretch, where):
+    """A call that had failed for good is the only one that may be made anew."""
+
+    def roles(events, *tests):
+        return Counter(event["role"] for event in events if any(test(event) for test in tests))
+
+    def failed(event):
+        return event["type"] == "call_failed" and event["retry_in"] is None
+
+    due = roles(run.events[cut : stretch["end"]], failed, lambda event: event["type"] == "turn_finished")
+    given_up = roles(run.events[stretch["first"] : cut], failed, lambda event: event.get("final"))
+    assert {role: count for role, count in calls.items() if role not in given_up} == due, where
+
+
+def cuts_of(run, stretch):
+    """All of them, or else the last, one of each rarer kind, and up to three that follow a finished turn."""
+    every = range(stretch["first"], stretch["end"])
+    if EVERY_CUT:
+        return every
+
+    def after(kind):
+        return [cut for cut in every if run.events[cut - 1]["type"] == kind]
+
+    turns = after("turn_finished")
+    rarer = [cut for kind in ("tool_used", "call_failed", "reply_refused", "act_applied") for cut in after(kind)[:1]]
+    return sorted({*every[-1:], *rarer, *turns[:: -(len(turns) // 3 + 1)]})
+
+
+def test_it_opens_and_exports_at_each_ending(run, cli):
+    for stretch in run.stretches:
+        run.restore(stretch["end"])
+        assert_opens_as(cli("show", run.id, "--json").json, stretch["result"])
+
+    run.restore_whole()
+    stored = run.stretches[-1]["result"]
+    assert_opens_as(cli("show", run.id, "--json").json, stored)
+    assert [(listed["run"], listed["outcome"]) for listed in cli("runs", "--json").json] == [
+        (run.id, stored["outcome"])
+    ]
+    exports = {form: cli("export", run.id, "--format", form) for form in ("md", "json", "html")}
+    for exported in (*exports.values(), cli("show", run.id)):
+        assert exported.code == 0 and all(entry["id"] in exported.out for entry in stored["ledger"])
+    assert_opens_as(exports["json"].json, stored)
+    assert len(exports["json"].json["events"]) == len(run.events)
+
+
+def test_it_resumes_from_each_halt_to_its_end(run, project):
+    """What the release began is carried on by this code, over as many halts as were left."""
+    for number, halted in enumerate(run.stretches[:-1], 1):
+        run.restore(halted["end"])
+        cut = halted["end"]
+        for stretch in run.stretches[number:]:
+            if stretch["live"]:
+                break
+            where = f"halted at line {halted['end']}, {stretch['command']}"
+            done, calls = run.play(stretch, *stretch["command"])
+            assert_ends_as(done, stretch["result"], where)
+            assert_calls_only_what_was_left(calls, run, cut, stretch, where)
+            cut = stretch["end"]
+            assert read_files(project) == run.files_at(cut), where
+
+
+def test_it_resumes_from_each_cut(run, project):
+    """As a kill leaves it. It must come to the ending that the release came to next."""
+    for stretch in run.stretches:
+        for cut in cuts_of(run, stretch):
+            last = run.events[cut - 1]
+            where = f"cut after line {cut}, {last['type']} {last.get('key', '')}"
+            run.restore(cut)
+            done, calls = run.play(stretch, "resume", run.id)
+            assert_ends_as(done, stretch["result"], where)
+            assert_calls_only_what_was_left(calls, run, cut, stretch, where)
+            assert read_files(project) == run.files_at(stretch["end"]), where
+
+
+def test_it_forks_at_its_last_call(run, project):
+    firsts = {}
+    for line, event in enumerate(run.events):
+        if event["type"] == "call_started":
+            firsts.setdefault(event["role"], line)
+    role, line = firsts.popitem()
+    stretch = next(stretch for stretch in run.stretches if line < stretch["end"])
+    run.restore(len(run.events))
+    for name in read_files(project).keys() - run.files_at(0).keys():
+        (project / name).unlink()
+    journal = (run.folder / "events.jsonl").read_bytes()
+
+    done, calls = run.play(stretch, "fork", run.id, "--at", role)
+    assert done.json["forked_from"] == run.id
+    moved = json.loads(json.dumps(stretch["result"]).replace(run.id, done.json["run"]))
+    assert_ends_as(done, moved, f"forked at {role}")
+    assert calls.keys() == {role}
+    assert (run.folder / "events.jsonl").read_bytes() == journal
