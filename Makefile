@@ -36,6 +36,6 @@ $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	@touch $@ $(VENV)/.local
 
 # The source folders install under one name; type checkers need to find them under it too.
-.typecheck:
+.typecheck: Makefile
 	mkdir -p $@/disputatio
-	for folder in cli core prompts themes tui; do ln -s ../../$$folder $@/disputatio/$$folder; done
+	for part in __init__.py cli core prompts themes tui; do ln -sfn ../../$$part $@/disputatio/$$part; done

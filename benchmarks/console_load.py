@@ -13,11 +13,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from disputatio.core.launch.begin import start
-from disputatio.core.run import events as ev
-from disputatio.core.run.facts import Entry
+from disputatio.core.run.blocks import Entry
 from disputatio.core.run.flow import Order
+from disputatio.core.run.journal import events as ev
 from disputatio.tui.app import Console
-from disputatio.tui.screens.run import RunScreen
+from disputatio.tui.run.screen import RunScreen
 
 _NAP = 0.01
 _WORDS = "Nothing says what happens to orders that arrive while the column is being filled. " * 3

@@ -34,8 +34,8 @@ print(connection.execute(sys.argv[2]).fetchone()[0])
 """
 _PRODUCT = """
 import asyncio, pathlib, sys
-from disputatio.core.evidence.corpus import load_corpus
-from disputatio.core.evidence.measures import run_measure
+from disputatio.core.corpus.snapshot import load_corpus
+from disputatio.core.corpus.measures import run_measure
 with asyncio.run(load_corpus([sys.argv[1]], pathlib.Path())) as corpus:
     print(asyncio.run(run_measure(corpus, "sql", sys.argv[2])).value)
 """

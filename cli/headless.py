@@ -11,8 +11,8 @@ from disputatio.cli import output
 from disputatio.core.errors import Exit
 from disputatio.core.launch.session import Session
 from disputatio.core.plain import one_line
-from disputatio.core.run import events as ev
-from disputatio.core.run.recorder import Watcher
+from disputatio.core.run.journal import events as ev
+from disputatio.core.run.journal.recorder import Watcher
 from disputatio.core.views.markdown import report_markdown
 from disputatio.core.views.progress import last_words, progress_line
 from disputatio.core.views.report import report_of

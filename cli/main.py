@@ -11,22 +11,22 @@ from typing import NoReturn
 import click
 
 from disputatio.cli import output
-from disputatio.cli.methods import method_command
+from disputatio.cli.commands.methods import method_command
 from disputatio.core.errors import Exit, InputError
 from disputatio.core.methods.table import METHODS
 
 # Each command's module, and its line in `--help`, which is here so that `--help` loads none of them.
 _COMMANDS = {
-    "runs": ("stored", "List this project's runs."),
-    "show": ("stored", "Print a run's report."),
-    "resume": ("going_on", "Go on from where a run stopped."),
-    "fork": ("going_on", "Start a new run from a step of an earlier one."),
-    "export": ("stored", "Write a run as Markdown, JSON or one HTML page."),
-    "rm": ("stored", "Delete runs."),
+    "runs": ("runs", "List this project's runs."),
+    "show": ("runs", "Print a run's report."),
+    "resume": ("resume", "Go on from where a run stopped."),
+    "fork": ("resume", "Start a new run from a step of an earlier one."),
+    "export": ("runs", "Write a run as Markdown, JSON or one HTML page."),
+    "rm": ("runs", "Delete runs."),
     "verify": ("verify", "Check a binding record against the files as they are now."),
-    "claims": ("claims", "The register of claims and contradictions."),
+    "claims": ("claims.commands", "The register of claims and contradictions."),
     "doctor": ("doctor", "Check which parties answer, and show where things live."),
-    "mcp": ("serve", "Serve the methods to coding agents over stdio."),
+    "mcp": ("mcp", "Serve the methods to coding agents over stdio."),
     "completion": ("completion", "Print a shell's completion script."),
 }
 
@@ -40,7 +40,7 @@ class Commands(click.Group):
             return method_command(METHODS[cmd_name])
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"disputatio.cli.{_COMMANDS[cmd_name][0]}"), cmd_name)
+        command: click.Command = getattr(import_module(f"disputatio.cli.commands.{_COMMANDS[cmd_name][0]}"), cmd_name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -63,11 +63,11 @@ def disputatio(ctx: click.Context) -> int | None:
     """Chair a structured disagreement between language models. With no command, open the console."""
     if ctx.invoked_subcommand:
         return None
-    from disputatio.cli import front
+    from disputatio.cli import display
 
-    if not front.has_terminal():
+    if not display.has_terminal():
         raise click.UsageError("The console needs a terminal. Name a command to run headless.")
-    front.in_console(None)
+    display.in_console(None)
     return Exit.SETTLED
 
 

@@ -6,7 +6,7 @@ import click
 
 from disputatio.cli.main import disputatio
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.facts import Table
+from disputatio.core.run.blocks import Table
 from disputatio.core.views.markdown import block_markdown
 
 Options = list[tuple[str, str]]

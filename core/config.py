@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from disputatio.core import places
 from disputatio.core.errors import InputError
-from disputatio.core.evidence.text import read_text
+from disputatio.core.text import read_text
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]

@@ -43,7 +43,7 @@ def server(home, monkeypatch):
     """The stand-in model server, seated through the environment: A is anthropic and B is openai."""
     from tests.support.server import ModelServer
 
-    monkeypatch.setattr("disputatio.core.run.turns.BACKOFF", 0.0)
+    monkeypatch.setattr("disputatio.core.run.calls.turns.BACKOFF", 0.0)
     with ModelServer() as running:
         for name, value in running.env().items():
             monkeypatch.setenv(name, value)
@@ -55,3 +55,15 @@ def cli():
     from tests.support.product import cli
 
     return cli
+
+
+@pytest.fixture
+def write():
+    """Writes files, named from the current folder."""
+
+    def write(files):
+        for name, content in files.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    return write

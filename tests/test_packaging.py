@@ -20,14 +20,14 @@ def files_under(top):
 def test_the_listed_packages_are_those_of_the_tree():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     folders = {".".join(("disputatio", *path.parent.parts)) for path in files_under(ROOT) if path.suffix == ".py"}
-    assert sorted(listed) == sorted(folders)
+    assert sorted(listed) == sorted({"disputatio", *folders})
 
 
 def test_a_wheel_holds_every_file_and_runs_a_debate_outside_the_checkout(server, project, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for folder in SOURCES:
         shutil.copytree(ROOT / folder, source / folder)
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
+    for name in ("__init__.py", "py.typed", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     install = ("install", "--no-index", "--no-deps", "--no-build-isolation", "--no-compile", "--target", site, source)
     subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)

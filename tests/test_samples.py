@@ -10,7 +10,7 @@ import pytest
 
 from disputatio.core.config import config_path, load_config
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.store import Store
+from disputatio.core.run.journal.store import Store
 from tests.support import debates
 from tests.support.product import essence, events_of
 

@@ -13,22 +13,23 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from disputatio.core.errors import InputError
-from disputatio.tui import clipboard, keymap, outside, theming
+from disputatio.tui import clipboard, keymap, theming
 from disputatio.tui.actions import actions_of
 from disputatio.tui.keymap import bind
 from disputatio.tui.preferences import preference, wants_bell
-from disputatio.tui.screens.starting import StartingScreen
+from disputatio.tui.run.starting import StartingScreen
+from disputatio.tui.text import untrusted
 from disputatio.tui.threads import in_thread
 
 if TYPE_CHECKING:
     from disputatio.core.launch.session import Session
-    from disputatio.core.run.store import RunFolder
-    from disputatio.tui.live import LiveRun
+    from disputatio.core.run.journal.store import RunFolder
+    from disputatio.tui.run.live import LiveRun
 
 Begin = Callable[[Mapping[str, Any]], "Session"]  # given the values that the console had to ask for
 
 _INTERRUPTS = "This run is then interrupted. Finished steps are kept for a resume."
-_RUN_SCREEN = "disputatio.tui.screens.run"  # it brings the engine with it, so it is imported in a thread
+_RUN_SCREEN = "disputatio.tui.run.screen"  # it brings the engine with it, so it is imported in a thread
 
 
 class Console(App[None], inherit_bindings=False):
@@ -102,7 +103,7 @@ class Console(App[None], inherit_bindings=False):
         markup: bool = False,
     ) -> None:
         """Any toast may hold outside text, so none is parsed as markup."""
-        shown, title = outside.editable(message), outside.editable(title)
+        shown, title = untrusted.editable(message), untrusted.editable(title)
         super().notify(shown, title=title, severity=severity, timeout=timeout, markup=False)
 
     def complain(self, error: Exception) -> None:
@@ -122,14 +123,14 @@ class Console(App[None], inherit_bindings=False):
         if len(self.screen_stack) > 1:
             self.pop_screen()
         if len(self.screen_stack) == 1:
-            from disputatio.tui.screens.home import HomeScreen
+            from disputatio.tui.home.screen import HomeScreen
 
             self.push_screen(HomeScreen())
 
     async def may_leave_run(self, question: str) -> bool:
         """One console plays one run. If that is going on, ask, and end it. Call it in a worker."""
         if self.live and self.live.running:
-            from disputatio.tui.screens.dialogs import Confirm
+            from disputatio.tui.widgets.dialogs import Confirm
 
             if not await self.push_screen_wait(Confirm(f"{question} {_INTERRUPTS}", "Leave")):
                 return False
@@ -161,8 +162,8 @@ class Console(App[None], inherit_bindings=False):
         return await begun(self, begin)
 
     async def _play(self, session: "Session") -> None:
-        from disputatio.tui.live import LiveRun
-        from disputatio.tui.screens.run import RunScreen
+        from disputatio.tui.run.live import LiveRun
+        from disputatio.tui.run.screen import RunScreen
 
         self.live = LiveRun(session)
         self._show_run(RunScreen(session.folder, session.events, self.live))
@@ -175,7 +176,7 @@ class Console(App[None], inherit_bindings=False):
             return
         await in_thread(lambda: import_module(_RUN_SCREEN))
         from disputatio.core.launch import history
-        from disputatio.tui.screens.run import RunScreen
+        from disputatio.tui.run.screen import RunScreen
 
         try:
             events, view = await in_thread(lambda: history.load(folder))
@@ -192,7 +193,7 @@ class Console(App[None], inherit_bindings=False):
 
     @work
     async def export(self, folder: "RunFolder") -> None:
-        from disputatio.tui.exporting import export_run
+        from disputatio.tui.run.exporting import export_run
 
         await export_run(self, folder)
 
@@ -206,7 +207,7 @@ class Console(App[None], inherit_bindings=False):
         yield from getattr(screen, "more_commands", ())
 
     def action_help(self) -> None:
-        from disputatio.tui.screens.help import HelpScreen
+        from disputatio.tui.widgets.help import HelpScreen
 
         if isinstance(self.screen, HelpScreen):
             self.pop_screen()
@@ -214,7 +215,7 @@ class Console(App[None], inherit_bindings=False):
             self.push_screen(HelpScreen(self.screen))
 
     def action_change_theme(self) -> None:
-        from disputatio.tui.screens.dialogs import Menu, MenuItem
+        from disputatio.tui.widgets.dialogs import Menu, MenuItem
 
         menu = Menu(
             "Theme (to keep one, set `theme` in config.toml)", [MenuItem(n, n) for n in self._palettes], self.theme
@@ -225,7 +226,7 @@ class Console(App[None], inherit_bindings=False):
         if self._quitting or not (self.live and self.live.running):
             self.exit()
             return
-        from disputatio.tui.screens.dialogs import Confirm
+        from disputatio.tui.widgets.dialogs import Confirm
 
         def answered(yes: bool | None) -> None:
             self._quitting = False

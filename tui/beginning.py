@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from disputatio.core.errors import InputError, MissingOption
 from disputatio.core.launch.seats import NoParties
 from disputatio.core.launch.session import Session
-from disputatio.tui.screens.dialogs import Field, Prompt
 from disputatio.tui.threads import in_thread
+from disputatio.tui.widgets.dialogs import Field, Prompt
 
 if TYPE_CHECKING:
     from disputatio.tui.app import Begin, Console
@@ -22,7 +22,7 @@ async def begun(app: "Console", begin: "Begin") -> Session | None:
         try:
             return await in_thread(lambda: begin(values))
         except NoParties:
-            from disputatio.tui.screens.setup import SetupScreen
+            from disputatio.tui.setup.screen import SetupScreen
 
             more = await app.push_screen_wait(SetupScreen())
         except InputError as error:

@@ -4,9 +4,9 @@ from typing import Any
 
 from textual.app import App
 
-from disputatio.tui import outside
+from disputatio.tui.text import untrusted
 
 
 def copy(app: App[Any], text: str, what: str) -> None:
-    app.copy_to_clipboard(outside.editable(text))
+    app.copy_to_clipboard(untrusted.editable(text))
     app.notify(f"Copied {what}.", timeout=2)

@@ -8,7 +8,7 @@ from pydantic import Field
 from disputatio.core.claims import checks, wording
 from disputatio.core.claims.model import Claim, Draft, Impact, Judgement, Record, Revision
 from disputatio.core.errors import InputError
-from disputatio.core.run.replies import BadReply, Id, Reply, Words, require_each, steer
+from disputatio.core.run.calls.replies import BadReply, Id, Reply, Words, require_each, steer
 from disputatio.core.run.roles import Role
 
 METHOD = "claims"

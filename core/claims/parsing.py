@@ -25,10 +25,10 @@ from disputatio.core.claims.model import (
     Revision,
 )
 from disputatio.core.claims.words import key
+from disputatio.core.corpus.sheets import WORKBOOK_SUFFIXES, read_rows
 from disputatio.core.errors import InputError
-from disputatio.core.evidence.sheets import WORKBOOK_SUFFIXES, read_rows
-from disputatio.core.evidence.text import read_text
 from disputatio.core.plain import one_line
+from disputatio.core.text import read_text
 
 _CLAIM_KEYS = frozenset(field.name for field in fields(Claim))
 _RECORD_KEYS = frozenset(field.name for field in fields(Record)) | {"domain", "energy"}

@@ -12,7 +12,7 @@ from disputatio.core.claims.model import Claim, Evidence, Ground, Record
 from disputatio.core.claims.register import Register
 from disputatio.core.claims.words import key, same_words
 from disputatio.core.plain import one_line, visible
-from disputatio.core.run.facts import Memory, Outcome, Side
+from disputatio.core.run.blocks import Memory, Outcome, Side
 
 # What a claim that held against data weighs, by the run's confidence. Any other fate is logged without weight: that
 # one claim failed says nothing for its rivals.

@@ -14,15 +14,15 @@ from disputatio.core.launch.session import Session
 from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
 from disputatio.core.options import SETTINGS, checked_values
-from disputatio.core.run import events as ev
+from disputatio.core.run.calls.seating import reseat, seat_changes
 from disputatio.core.run.flow import Order, card_of
-from disputatio.core.run.fork import kept_events
-from disputatio.core.run.journal import TORN_NOTE, encode, read_journal
+from disputatio.core.run.journal import events as ev
+from disputatio.core.run.journal.file import TORN_NOTE, encode, read_journal
+from disputatio.core.run.journal.fork import kept_events
+from disputatio.core.run.journal.replay import Replay
+from disputatio.core.run.journal.store import RunFolder, Store
 from disputatio.core.run.moderator import Act, Answer
-from disputatio.core.run.replay import Replay
-from disputatio.core.run.seating import reseat, seat_changes
 from disputatio.core.run.settings import Settings, family
-from disputatio.core.run.store import RunFolder, Store
 from disputatio.core.views.run_view import RunView
 
 

@@ -7,11 +7,11 @@ from disputatio.core.claims import judging
 from disputatio.core.claims.model import Claim, Draft, Judgement, Record
 from disputatio.core.config import load_config
 from disputatio.core.launch.seats import default_seats
-from disputatio.core.launch.single import ask_once
+from disputatio.core.launch.single_call import ask_once
 from disputatio.core.parties import naming
 from disputatio.core.parties.protocol import PartySpec
-from disputatio.core.run.recorder import Watcher
-from disputatio.core.run.schema import each_of
+from disputatio.core.run.calls.schema import each_of
+from disputatio.core.run.journal.recorder import Watcher
 
 
 def party_at_hand(name: str | None = None, preset: str | None = None) -> PartySpec | None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from disputatio.core.errors import InputError
 from disputatio.core.launch import history
-from disputatio.core.run.events import event_json
-from disputatio.core.run.store import RunFolder
+from disputatio.core.run.journal.events import event_json
+from disputatio.core.run.journal.store import RunFolder
 from disputatio.core.views.markdown import report_markdown
 from disputatio.core.views.report import report_of
 from disputatio.core.views.result import result_of

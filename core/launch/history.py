@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from disputatio.core.errors import StoreError
-from disputatio.core.run.store import RunFolder, Store
+from disputatio.core.run.journal.store import RunFolder, Store
 
 if TYPE_CHECKING:
-    from disputatio.core.run.events import Event
+    from disputatio.core.run.journal.events import Event
     from disputatio.core.views.run_view import RunView
 
 PAGE = 50
@@ -24,7 +24,7 @@ class Listing:
 
 
 def load(folder: RunFolder) -> "tuple[list[Event], RunView]":
-    from disputatio.core.run.journal import TORN_NOTE, read_journal
+    from disputatio.core.run.journal.file import TORN_NOTE, read_journal
     from disputatio.core.views.run_view import RunView
 
     contents = read_journal(folder.journal)

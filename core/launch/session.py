@@ -8,21 +8,21 @@ from typing import Self
 
 from disputatio.core.crash import log_crash
 from disputatio.core.errors import Exit, InputError, StoreError
-from disputatio.core.launch import history, ties
+from disputatio.core.launch import history, register
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run import events as ev
-from disputatio.core.run import scope
-from disputatio.core.run.calls import Caller
-from disputatio.core.run.chair import Chair
-from disputatio.core.run.facts import Outcome
+from disputatio.core.run.blocks import Outcome
+from disputatio.core.run.calls.caller import Caller
+from disputatio.core.run.calls.prompts import load_template
+from disputatio.core.run.calls.seating import Seating
 from disputatio.core.run.halts import CallFailure, Failure, Stopped, Waiting
-from disputatio.core.run.journal import Journal
+from disputatio.core.run.journal import events as ev
+from disputatio.core.run.journal import scope
+from disputatio.core.run.journal.file import Journal
+from disputatio.core.run.journal.recorder import Recorder, Watcher
+from disputatio.core.run.journal.store import RunFolder
+from disputatio.core.run.moderation import Moderation
 from disputatio.core.run.moderator import Act, Answer, Moderator
-from disputatio.core.run.prompts import load_template
-from disputatio.core.run.recorder import Recorder, Watcher
 from disputatio.core.run.run import Run
-from disputatio.core.run.seating import Seating
-from disputatio.core.run.store import RunFolder
 from disputatio.core.views.run_view import RunView
 
 _IDLE_DELAY = 0.05  # seconds after a request, when the engine has nothing to do but wait
@@ -47,7 +47,7 @@ class Session:
         self._guard = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._early: list[Callable[[], None]] = []
-        self._chair: Chair | None = None
+        self._moderation: Moderation | None = None
         self._flow: asyncio.Task[Outcome] | None = None
         self._state_due: asyncio.TimerHandle | None = None
 
@@ -75,9 +75,9 @@ class Session:
                 self._loop.call_soon_threadsafe(work)
 
     def _receive(self, act: Act) -> None:
-        if self._chair and self._flow and not self._flow.done():
+        if self._moderation and self._flow and not self._flow.done():
             with suppress(StoreError), scope.outermost():  # the flow meets the same error at its next event
-                self._chair.receive(act)
+                self._moderation.receive(act)
 
     def _cancel(self) -> None:
         if self._flow and not self._flow.cancelling():
@@ -90,7 +90,7 @@ class Session:
             if self.view.status != "finished":
                 await self._play(moderator)
             try:
-                ties.after_run(self.recorder, self.view)
+                register.after_run(self.recorder, self.view)
                 history.save(self.folder, self.view)
             except InputError as error:
                 self._tee.on_event(ev.Warned(seq=self.view.seq, at=self.view.updated, text=str(error)))
@@ -98,15 +98,15 @@ class Session:
 
     async def _play(self, moderator: Moderator | None) -> None:
         spec = METHODS[self.view.started.card.name]
-        self._chair = chair = Chair(self.recorder, moderator, self.given)
+        self._moderation = moderation = Moderation(self.recorder, moderator, self.given)
         seating = Seating(self.recorder, [role for role in spec.flow().roles if role.name in self.view.started.roles])
-        run = Run(self.recorder, chair, Caller(self.recorder, chair, seating), METHODS)
+        run = Run(self.recorder, moderation, Caller(self.recorder, moderation, seating), METHODS)
 
         async def flow() -> Outcome:
             with scope.entered(method=spec.name):
-                chair.catch_up()
+                moderation.catch_up()
                 inputs = spec.flow().inputs.model_validate_json(self.folder.get(self.view.started.inputs))
-                await ties.before_run(run, self.view.started, answered=self.given is not None)
+                await register.before_run(run, self.view.started, answered=self.given is not None)
                 return await spec.flow().run(run, inputs)
 
         self._flow = asyncio.create_task(flow())

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from disputatio.core.errors import InputError
-from disputatio.core.evidence.workspace import Readable, Workspace
 from disputatio.core.parties.prices import estimate_tokens
 from disputatio.core.plain import counted
+from disputatio.core.run.calls.prompts import fenced
 from disputatio.core.run.flow import Order
-from disputatio.core.run.prompts import fenced
 from disputatio.core.run.stored import Stored
+from disputatio.core.workspace.files import Readable, Workspace
 
 SHOWN_TOKENS = 20_000  # more than this is left to the tools, for roles that have them
 _LISTED_FILES = 300

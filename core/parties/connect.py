@@ -1,8 +1,8 @@
 """The adapter for each kind of party."""
 
 from disputatio.core.parties.chat import ChatParty
-from disputatio.core.parties.codex import CodexParty
-from disputatio.core.parties.local import LocalParty
+from disputatio.core.parties.codex.party import CodexParty
+from disputatio.core.parties.local.party import LocalParty
 from disputatio.core.parties.messages import MessagesParty
 from disputatio.core.parties.protocol import Party, PartySpec
 from disputatio.core.parties.responses import ResponsesParty

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from disputatio.core.method_spec import MethodSpec
-from disputatio.core.run.facts import Card, Outcome
-from disputatio.core.run.replies import Reply
+from disputatio.core.run.blocks import Card, Outcome
+from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.roles import Role
 from disputatio.core.run.settings import Independence
 from disputatio.core.run.stored import Stored

@@ -3,7 +3,7 @@
 from typing import Literal, Protocol
 
 from disputatio.core.errors import InputError
-from disputatio.core.run.facts import Block
+from disputatio.core.run.blocks import Block
 from disputatio.core.run.stored import Stored
 
 

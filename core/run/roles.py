@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from disputatio.core.run.replies import Reply
+from disputatio.core.run.calls.replies import Reply
 
 R = TypeVar("R", bound=Reply, covariant=True)
 

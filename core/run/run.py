@@ -16,25 +16,25 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from disputatio.core.evidence.tool import Tool
 from disputatio.core.method_spec import ROUNDS, MethodSpec
 from disputatio.core.options import checked_values
 from disputatio.core.parties.protocol import OnProgress
-from disputatio.core.run import events as ev
-from disputatio.core.run.calls import Call, Caller
-from disputatio.core.run.chair import ApplyAct, Chair
-from disputatio.core.run.facts import Block, Entry, Outcome, Section
+from disputatio.core.run.blocks import Block, Entry, Outcome, Section
+from disputatio.core.run.calls.caller import Call, Caller
+from disputatio.core.run.calls.prompts import UndeclaredSection
+from disputatio.core.run.calls.replies import Reply
+from disputatio.core.run.calls.schema import Hints
 from disputatio.core.run.flow import Order, card_of
 from disputatio.core.run.halts import CallFailure, Halt, Stopped
+from disputatio.core.run.journal import events as ev
+from disputatio.core.run.journal.recorder import Recorder
+from disputatio.core.run.journal.scope import Scope, current, entered
+from disputatio.core.run.journal.store import RunFolder
+from disputatio.core.run.moderation import ApplyAct, Moderation
 from disputatio.core.run.moderator import STOP, Act, Answer, Choice, Question
-from disputatio.core.run.prompts import UndeclaredSection
-from disputatio.core.run.recorder import Recorder
-from disputatio.core.run.replies import Reply
 from disputatio.core.run.roles import RECALLED, Role
-from disputatio.core.run.schema import Hints
-from disputatio.core.run.scope import Scope, current, entered
 from disputatio.core.run.settings import Independence, Mode, Settings
-from disputatio.core.run.store import RunFolder
+from disputatio.core.tools import Tool
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Reply)
@@ -46,10 +46,12 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Run:
-    def __init__(self, recorder: Recorder, chair: Chair, caller: Caller, methods: Mapping[str, MethodSpec]) -> None:
+    def __init__(
+        self, recorder: Recorder, moderation: Moderation, caller: Caller, methods: Mapping[str, MethodSpec]
+    ) -> None:
         self._recorder = recorder
         self._state = recorder.state
-        self._chair = chair
+        self._moderation = moderation
         self._caller = caller
         self._methods = methods
         self._asked_since_pause = False
@@ -131,7 +133,7 @@ class Run:
         """Do something that is not repeatable, once. `kind` is any type that pydantic can store."""
         key = self._recorder.key(name)
         if key not in self._state.values:
-            with self._chair.working():
+            with self._moderation.working():
                 result = work()
                 value = await result if inspect.isawaitable(result) else result
             self._record(key, kind, value)
@@ -159,26 +161,30 @@ class Run:
         """Ask the moderator in these `modes`, and with `if_present` whenever there is one. Else take `default`."""
         key = self._recorder.key(name)
         if key not in self._state.answers:
-            if self.settings.mode in modes or (if_present and self._chair.attended) or self._chair.has_answer(key):
-                await self._chair.put(key, question)
+            if (
+                self.settings.mode in modes
+                or (if_present and self._moderation.attended)
+                or self._moderation.has_answer(key)
+            ):
+                await self._moderation.put(key, question)
             else:
                 self._recorder.write(ev.Answered(key=key, answer=Answer(key=default, by="default")))
         return self._state.answers[key].answer
 
     async def insist(self, name: str, question: Question) -> Answer | None:
         """Ask about the present rather than the flow, in any mode. It is not replayed; headless, the run halts."""
-        return await self._chair.put(name, question)
+        return await self._moderation.put(name, question)
 
     async def offer(self, name: str, question: Question) -> Answer | None:
         """As `insist`, but with nobody in the chair there is no answer."""
-        return await self._chair.put(name, question) if self._chair.attended else None
+        return await self._moderation.put(name, question) if self._moderation.attended else None
 
     async def at_cap(self, rounds_done: int) -> bool:
         return await self.step("cap", bool, lambda: rounds_done >= self.max_rounds)
 
     async def checkpoint(self, name: str, apply: ApplyAct, announce: Callable[[], None]) -> None:
         """A place where the moderator's acts on the ledger take effect. `announce` writes the facts of each."""
-        await self._chair.checkpoint(name, apply, announce)
+        await self._moderation.checkpoint(name, apply, announce)
 
     async def together(self, *branches: Awaitable[T]) -> list[T]:
         """Run branches at once. All of them finish before one's failure or question halts the run."""

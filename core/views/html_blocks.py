@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise, takewhile
 
-from disputatio.core.run.facts import Gauge, Tone
+from disputatio.core.run.blocks import Gauge, Tone
 
 _OPS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
 _KINDS = {"+": "added", "-": "removed", "@": "hunk", "\\": "hunk"}

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 
 from disputatio.core.plain import one_line, visible
-from disputatio.core.run import facts
+from disputatio.core.run import blocks
 from disputatio.core.views.report import Report
 
 CHECK_MARKS = {True: "✓ passed", False: "✗ failed", None: "– not judged"}
 
 
-def gauge_line(gauge: facts.Gauge) -> str:
+def gauge_line(gauge: blocks.Gauge) -> str:
     value = "no number" if gauge.value is None else f"{gauge.value:.4g}"
     marks = "; ".join(f"{mark.label} if {mark.op} {mark.value:g}" for mark in gauge.marks)
     return f"{gauge.label + ': ' if gauge.label else ''}{value} ({marks})"
@@ -25,29 +25,29 @@ def _item(text: str) -> str:
     return f"- {one_line(text)}"
 
 
-def block_markdown(block: facts.Block) -> str:
+def block_markdown(block: blocks.Block) -> str:
     match block:
-        case facts.Paragraph():
+        case blocks.Paragraph():
             return one_line(block.text)
-        case facts.Quote():
+        case blocks.Quote():
             return "\n".join(f"> {line}".rstrip() for line in visible(block.text).strip("\n").split("\n"))
-        case facts.Bullets():
+        case blocks.Bullets():
             return "\n".join(map(_item, block.items))
-        case facts.Pairs():
+        case blocks.Pairs():
             return "\n".join(_item(f"**{name}**: {value}") for name, value in block.items)
-        case facts.Table():
+        case blocks.Table():
             return "\n".join([_row(block.columns), "|" + "---|" * len(block.columns), *map(_row, block.rows)])
-        case facts.Code():
+        case blocks.Code():
             fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", block.text))])
             return f"{fence}{block.language}\n{visible(block.text).rstrip(chr(10))}\n{fence}"
-        case facts.Checklist():
+        case blocks.Checklist():
             notes = ((check, f": {check.note}" if check.note else "") for check in block.items)
             return "\n".join(_item(f"{CHECK_MARKS[check.passed]} · {check.label}{note}") for check, note in notes)
-        case facts.Gauge():
+        case blocks.Gauge():
             return one_line(gauge_line(block))
 
 
-def sections_markdown(sections: Iterable[facts.Section]) -> str:
+def sections_markdown(sections: Iterable[blocks.Section]) -> str:
     parts: list[str] = []
     for section in sections:
         parts.extend([f"## {one_line(section.title)}", *filter(None, map(block_markdown, section.blocks))])

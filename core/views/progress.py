@@ -1,7 +1,7 @@
 """What to tell someone who follows a run without the console."""
 
 from disputatio.core.plain import one_line
-from disputatio.core.run import events as ev
+from disputatio.core.run.journal import events as ev
 from disputatio.core.views.report import act_line, failure_line
 from disputatio.core.views.run_view import RunView
 from disputatio.core.views.transcript import activity_line

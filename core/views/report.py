@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from disputatio.core.plain import counted
-from disputatio.core.run import events as ev
-from disputatio.core.run.facts import LEDGER_ORDER, Block, Bullets, Pairs, Paragraph, Section, Table, Tone
+from disputatio.core.run.blocks import LEDGER_ORDER, Block, Bullets, Pairs, Paragraph, Section, Table, Tone
 from disputatio.core.run.halts import Failure
+from disputatio.core.run.journal import events as ev
+from disputatio.core.run.journal.store import RunFolder
 from disputatio.core.run.moderator import Act
-from disputatio.core.run.store import RunFolder
 from disputatio.core.views.run_view import ActRecord, Decision, RunView, Thread
 
 _STANDING = {

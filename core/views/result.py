@@ -3,8 +3,8 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from disputatio.core.run.journal.store import RunFolder
 from disputatio.core.run.moderator import Question
-from disputatio.core.run.store import RunFolder
 from disputatio.core.views.run_view import RunView
 from disputatio.core.views.transcript import Tally
 

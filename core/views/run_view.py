@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from disputatio.core.method_spec import ROUNDS
-from disputatio.core.run import events as ev
-from disputatio.core.run.facts import Entry, Outcome, Section
+from disputatio.core.run.blocks import Entry, Outcome, Section
 from disputatio.core.run.halts import Failure
+from disputatio.core.run.journal import events as ev
 from disputatio.core.run.moderator import Act, Question
 from disputatio.core.views.transcript import Tally, Transcript
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from disputatio.core.plain import counted
-from disputatio.core.run import events as ev
+from disputatio.core.run.journal import events as ev
 
 
 @dataclass

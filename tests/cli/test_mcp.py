@@ -9,11 +9,11 @@ import pytest
 from jsonschema import Draft202012Validator
 from mcp import Client, StdioServerParameters
 
-from disputatio.cli.serve_jobs import Jobs
-from disputatio.cli.serve_stdio import make_server
+from disputatio.cli.mcp.jobs import Jobs
+from disputatio.cli.mcp.server import make_server
 from disputatio.core.claims import Register
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.store import Store
+from disputatio.core.run.journal.store import Store
 from tests.support import debates
 from tests.support.product import COMMAND, spawn
 from tests.support.server import Held, Status

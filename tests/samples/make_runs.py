@@ -18,9 +18,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 from disputatio.core.launch import begin
+from disputatio.core.run.journal.recorder import Recorder
+from disputatio.core.run.journal.store import Store
 from disputatio.core.run.moderator import Act
-from disputatio.core.run.recorder import Recorder
-from disputatio.core.run.store import Store
 from tests.support import debates, inferences, lifts, loops
 from tests.support.debates import agrees, critic, edit, lead, point
 from tests.support.product import cli, events_of, play

@@ -5,8 +5,8 @@ import subprocess
 import time
 from collections import Counter
 
-from disputatio.core.run.journal import read_journal
-from disputatio.core.run.store import Store
+from disputatio.core.run.journal.file import read_journal
+from disputatio.core.run.journal.store import Store
 from tests.support import debates, inferences, lifts, loops
 from tests.support.product import cli, essence, spawn
 

@@ -112,7 +112,7 @@ def small_script():
 
 def remember_the_workers_answers(monkeypatch):
     """For resuming one run many times over unchanged files: each distinct job starts a real worker only once."""
-    from disputatio.core.evidence.jobs import run_job
+    from disputatio.core.corpus.jobs import run_job
 
     answers = {}
 
@@ -122,5 +122,5 @@ def remember_the_workers_answers(monkeypatch):
             answers[key] = await run_job(job, on_progress, **request)
         return answers[key]
 
-    for module in ("corpus", "measures"):
-        monkeypatch.setattr(f"disputatio.core.evidence.{module}.run_job", remembering)
+    for module in ("snapshot", "measures"):
+        monkeypatch.setattr(f"disputatio.core.corpus.{module}.run_job", remembering)

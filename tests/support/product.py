@@ -11,8 +11,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from disputatio.cli.main import run
+from disputatio.core.run.journal.recorder import Watcher
 from disputatio.core.run.moderator import Answer
-from disputatio.core.run.recorder import Watcher
 
 COMMAND = (sys.executable, "-m", "disputatio.cli")
 

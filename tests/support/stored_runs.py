@@ -23,8 +23,8 @@ from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
-from disputatio.core.evidence.jobs import run_job
-from disputatio.core.run.store import Store
+from disputatio.core.corpus.jobs import run_job
+from disputatio.core.run.journal.store import Store
 from tests.support.product import cli
 from tests.support.server import Reply, Status, UseTools
 
@@ -86,8 +86,8 @@ def start_each_worker_once(monkeypatch):
             database.write_bytes(done[key][1])
         return done[key][0]
 
-    for module in ("corpus", "measures"):
-        monkeypatch.setattr(f"disputatio.core.evidence.{module}.run_job", remembering)
+    for module in ("snapshot", "measures"):
+        monkeypatch.setattr(f"disputatio.core.corpus.{module}.run_job", remembering)
 
 
 class StoredRun:

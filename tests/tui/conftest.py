@@ -5,8 +5,8 @@ from tests.support import debates
 
 @pytest.fixture(autouse=True)
 def quick_ticks(monkeypatch):
-    monkeypatch.setattr("disputatio.tui.screens.run.TICK", 0.03)
-    monkeypatch.setattr("disputatio.tui.screens.run.WATCH", 0.05)
+    monkeypatch.setattr("disputatio.tui.run.screen.TICK", 0.03)
+    monkeypatch.setattr("disputatio.tui.run.screen.WATCH", 0.05)
 
 
 @pytest.fixture

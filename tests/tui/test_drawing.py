@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from rich.console import Console
 from textual.geometry import Region
 
-from disputatio.core.run.facts import Gauge, Mark
+from disputatio.core.run.blocks import Gauge, Mark
 from disputatio.core.run.moderator import STOP, Choice
 from disputatio.core.views.transcript import Speech
-from disputatio.tui.arrangement import BOARDS, LEDGER, QUESTION, Wishes, arrange
-from disputatio.tui.blocks import gauge_bar
-from disputatio.tui.speeches import speech_passage
-from disputatio.tui.widgets.question import answer_keys
+from disputatio.tui.run.layout import BOARDS, LEDGER, QUESTION, Wishes, arrange
+from disputatio.tui.run.question import answer_keys
+from disputatio.tui.text.blocks import gauge_bar
+from disputatio.tui.text.speeches import speech_passage
 
 
 @given(st.integers(1, 250), st.integers(1, 80), st.integers(2, 7), st.integers(0, 60), st.booleans(), st.data())

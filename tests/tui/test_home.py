@@ -10,8 +10,8 @@ from disputatio.core.launch import history
 from disputatio.core.launch.begin import start
 from disputatio.core.methods.table import METHODS
 from disputatio.core.run.flow import Order
-from disputatio.core.run.store import Store
-from disputatio.tui.screens.home_history import age
+from disputatio.core.run.journal.store import Store
+from disputatio.tui.home.history import age
 from tests.support import debates
 from tests.support.product import play
 from tests.support.server import Status
@@ -101,7 +101,7 @@ async def test_the_filter_and_the_cursor_reach_past_the_first_page(server, proje
 
 
 async def test_a_run_from_elsewhere_appears_by_itself(server, project, monkeypatch):
-    monkeypatch.setattr("disputatio.tui.screens.home._POLL", 0.05)
+    monkeypatch.setattr("disputatio.tui.home.screen._POLL", 0.05)
     async with chairing(size=SMALL) as chair:
         await chair.sees("No runs yet")
         await asyncio.to_thread(asyncio.run, stored(server, project))
@@ -135,5 +135,5 @@ def test_age(seconds, words):
 
 def test_the_first_frame_needs_no_engine():
     heavy = "{'pydantic', 'sqlite3', 'jinja2', 'anthropic', 'openai'}"
-    code = f"import sys, disputatio.tui.app, disputatio.tui.screens.home; print(*{heavy} & set(sys.modules))"
+    code = f"import sys, disputatio.tui.app, disputatio.tui.home.screen; print(*{heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from disputatio.cli.methods import method_command
+from disputatio.cli.commands.methods import method_command
 from disputatio.core.errors import InputError
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.store import Store
-from disputatio.tui.screens.home_errands import method_errand
-from disputatio.tui.screens.home_picker import below, matching
+from disputatio.core.run.journal.store import Store
+from disputatio.tui.home.form_spec import method_form
+from disputatio.tui.home.picker import below, matching
 from disputatio.tui.widgets.option_field import completion, parsed
 from tests.support import debates
 from tests.tui.driving import chairing
@@ -35,7 +35,7 @@ async def open_form(chair, key="1"):
 
 @pytest.mark.parametrize("spec", METHODS.values(), ids=METHODS)
 def test_a_form_has_every_option_once_and_its_argument_first(spec):
-    shown = [option for options in method_errand(spec).groups().values() for option in options]
+    shown = [option for options in method_form(spec).groups().values() for option in options]
     assert shown[0] is spec.argument
     assert sorted(option.name for option in shown) == sorted(option.name for option in spec.options)
 
@@ -166,6 +166,6 @@ WORDS = st.text("-a '\"$é", min_size=1, max_size=5)
 @given(st.lists(WORDS, min_size=1, max_size=3), WORDS, st.lists(WORDS, min_size=1, max_size=2), st.floats(0, 1e9))
 def test_the_command_that_is_shown_gives_the_same_values(paths, charge, b, budget):
     values = {"paths": paths, "charge": charge, "b": b, "budget": budget, "write": True}
-    _, _, *words = shlex.split(method_errand(METHODS["debate"]).command_line(values))
+    _, _, *words = shlex.split(method_form(METHODS["debate"]).command_line(values))
     read = method_command(METHODS["debate"]).make_context("debate", words).params
     assert {name: list(read[name]) if DEBATE[name].repeat else read[name] for name in values} == values

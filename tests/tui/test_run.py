@@ -6,8 +6,8 @@ import sys
 from contextlib import nullcontext
 
 from disputatio.core.launch import history
-from disputatio.core.run.store import Store
-from disputatio.tui.live import Progress
+from disputatio.core.run.journal.store import Store
+from disputatio.tui.run.live import Progress
 from tests.support.debates import AGREEMENT, DEADLOCK, critic, point
 from tests.support.product import play
 from tests.support.server import Held, Status, Trickle

@@ -5,10 +5,10 @@ import pytest
 from disputatio.core import places
 from disputatio.core.config import config_path, load_config
 from disputatio.core.errors import InputError
+from disputatio.core.launch.default_seats import keep_seats
 from disputatio.core.launch.seats import default_seats
-from disputatio.core.launch.usual_seats import keep_seats
 from disputatio.core.parties import naming
-from disputatio.tui.screens.setup_ways import ways
+from disputatio.tui.setup.choices import ways
 from tests.support import debates
 from tests.tui.driving import chairing, debate
 

@@ -8,7 +8,7 @@ from textual.color import Color
 
 from disputatio.core.errors import InputError
 from disputatio.tui import keymap, theming
-from disputatio.tui.screens.run_keys import KEYS
+from disputatio.tui.run.keys import KEYS
 from tests.support.debates import DEADLOCK, critic, edit, lead, point
 from tests.support.server import Held, Status
 from tests.tui.driving import chairing, debate

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from disputatio.core.launch import history
-from disputatio.core.run.store import Store
+from disputatio.core.run.journal.store import Store
 from tests.support.debates import AGREEMENT, critic, point
 from tests.support.product import spawn
 from tests.support.server import Held

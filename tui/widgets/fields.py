@@ -10,8 +10,8 @@ from textual.reactive import reactive
 from textual.widget import Widget
 from textual.widgets import OptionList, TextArea
 
-from disputatio.tui import looks, outside
 from disputatio.tui.keymap import bind
+from disputatio.tui.text import styles, untrusted
 
 
 class Options(OptionList):
@@ -40,7 +40,7 @@ class Prose(TextArea):
 
 def choices_line(choices: Sequence[str], value: str) -> Text:
     return Text("  ").join(
-        outside.line(f"● {choice}", looks.KEY) if choice == value else outside.line(f"○ {choice}", looks.MUTED)
+        untrusted.line(f"● {choice}", styles.KEY) if choice == value else untrusted.line(f"○ {choice}", styles.MUTED)
         for choice in choices
     )
 

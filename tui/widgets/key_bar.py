@@ -7,12 +7,12 @@ from rich.text import Text
 from textual.reactive import reactive
 from textual.widget import Widget
 
-from disputatio.tui import looks
 from disputatio.tui.actions import Action, actions_of
+from disputatio.tui.text import styles
 
 
 def key_hint(key: str, label: str | Text, click: str = "") -> Text:
-    hint = Text.assemble((key, looks.KEY), " ", label, no_wrap=True)
+    hint = Text.assemble((key, styles.KEY), " ", label, no_wrap=True)
     if click:
         hint.stylize(Style(meta={"@click": click}))
     return hint
@@ -39,7 +39,7 @@ class KeyBar(Widget):
         self._actions.sort(key=lambda action: action.binding.id == "text.search")  # it is everywhere, so it gives way
         left, right = Text(), Text()
         hints = [
-            (action, key_hint(action.keys[0], Text(action.binding.description, looks.MUTED), f"press({number})"))
+            (action, key_hint(action.keys[0], Text(action.binding.description, styles.MUTED), f"press({number})"))
             for number, action in enumerate(self._actions)
         ]
         for action, hint in hints:
@@ -49,7 +49,7 @@ class KeyBar(Widget):
             if action.node is not self.app and left.cell_len + hint.cell_len + right.cell_len <= self.size.width:
                 left.append(hint).append("  ")
         left.rstrip()
-        return looks.spread(left, right[2:], self.size.width)
+        return styles.spread(left, right[2:], self.size.width)
 
     async def action_press(self, number: int) -> None:
         action = self._actions[number]

@@ -6,8 +6,8 @@ from rich.text import Text
 from textual.screen import Screen
 from textual.widget import Widget
 
-from disputatio.tui import looks, outside
 from disputatio.tui.actions import actions_of
+from disputatio.tui.text import styles, untrusted
 
 
 class Masthead(Widget):
@@ -22,11 +22,11 @@ class Masthead(Widget):
         self.refresh()
 
     def render(self) -> Text:
-        name = Text.assemble(("dispu", f"bold {looks.LEAD}"), ("tatio", f"bold {looks.CRITIC}"))
-        left = Text.assemble(name, (" · ", looks.MUTED), outside.line(self._place, "bold", 40))
+        name = Text.assemble(("dispu", f"bold {styles.LEAD}"), ("tatio", f"bold {styles.CRITIC}"))
+        left = Text.assemble(name, (" · ", styles.MUTED), untrusted.line(self._place, "bold", 40))
         aside = self._aside.copy()
         aside.truncate(max(self.size.width - left.cell_len - 2, 1), overflow="ellipsis")
-        return looks.spread(left, aside, self.size.width)
+        return styles.spread(left, aside, self.size.width)
 
 
 class Words(Widget):
@@ -49,4 +49,4 @@ class Words(Widget):
 
 def key_for(screen: Screen[Any], binding_id: str) -> Text:
     """The key that a binding has now, for a hint. It is empty while the binding is out of reach."""
-    return Text(next((a.keys[0] for a in actions_of(screen) if a.binding.id == binding_id), ""), looks.KEY)
+    return Text(next((a.keys[0] for a in actions_of(screen) if a.binding.id == binding_id), ""), styles.KEY)

@@ -17,7 +17,7 @@ from textual.widgets import Input, Static, TextArea
 from disputatio.core.errors import InputError
 from disputatio.core.options import Option
 from disputatio.core.plain import one_line
-from disputatio.tui import looks, outside
+from disputatio.tui.text import styles, untrusted
 from disputatio.tui.threads import in_thread
 from disputatio.tui.widgets.fields import Choices, Prose
 
@@ -133,7 +133,7 @@ class OptionField(Horizontal):
     @property
     def about(self) -> Text:
         several = " Separate several with spaces." * self.option.repeat
-        return Text(self.option.help + several, looks.MUTED)
+        return Text(self.option.help + several, styles.MUTED)
 
     def hint(self, default: object) -> None:
         self._default = default
@@ -149,7 +149,7 @@ class OptionField(Horizontal):
         if isinstance(self.entry, Input):
             self.entry.placeholder = words
         elif isinstance(self.entry, TextArea):
-            self.entry.placeholder = outside.content(words)
+            self.entry.placeholder = untrusted.content(words)
 
     def add_paths(self, paths: Sequence[str]) -> None:
         assert isinstance(self.entry, Input)
@@ -161,11 +161,11 @@ class OptionField(Horizontal):
         self.entry.action_end()
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        if (shown := outside.editable(event.value)) != event.value:  # pasted control characters
+        if (shown := untrusted.editable(event.value)) != event.value:  # pasted control characters
             event.input.value = shown
         self.post_message(self.Changed())
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
-        if (shown := outside.editable(event.text_area.text)) != event.text_area.text:
+        if (shown := untrusted.editable(event.text_area.text)) != event.text_area.text:
             event.text_area.text = shown
         self.post_message(self.Changed())

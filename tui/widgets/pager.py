@@ -17,7 +17,7 @@ from textual.strip import Strip
 
 from disputatio.tui.clipboard import copy
 from disputatio.tui.keymap import bind
-from disputatio.tui.passages import Passage
+from disputatio.tui.text.passages import Passage
 
 _FOUND = Style(color="yellow", reverse=True, bold=True)
 
@@ -167,7 +167,7 @@ class Pager(ScrollView, can_focus=True):
         return bool(self.sought) or action not in ("match", "end_search")
 
     def action_search(self) -> None:
-        from disputatio.tui.screens.search import Search
+        from disputatio.tui.widgets.search import Search
 
         self.app.push_screen(Search(self.seek), lambda _: self.refresh_bindings())
 

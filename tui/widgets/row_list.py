@@ -12,8 +12,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from disputatio.tui import looks
 from disputatio.tui.keymap import bind
+from disputatio.tui.text import styles
 
 T = TypeVar("T")
 
@@ -129,6 +129,6 @@ class RowList(ScrollView, Generic[T], can_focus=True):
         here, active = index == self.cursor, self.has_focus or self.has_class("steered")
         style = self.get_component_rich_style("row-list--cursor") if here else self.rich_style
         row = cell(self._draw(self.items[index], width - 3), width - 3)
-        mark = "  " if not here else ("▌ ", looks.ACCENT) if active else ("▏ ", looks.MUTED)
+        mark = "  " if not here else ("▌ ", styles.ACCENT) if active else ("▏ ", styles.MUTED)
         line = Text.assemble(mark, row)
         return Strip(line.render(self.app.console)).apply_style(style).crop_extend(0, width, style)

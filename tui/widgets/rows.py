@@ -9,8 +9,8 @@ from rich.style import Style
 from textual import events
 from textual.strip import Strip
 
-from disputatio.tui import looks
-from disputatio.tui.passages import Passage
+from disputatio.tui.text import styles
+from disputatio.tui.text.passages import Passage
 from disputatio.tui.widgets.pager import Pager
 
 
@@ -78,7 +78,7 @@ class Rows(Pager):
         top, bottom = self._span(self.cursor) if self.stops else (0, 0)
         if not top <= y < bottom:
             return Strip([Segment(" "), *line])
-        marked = Strip([Segment("▌", Style(color=looks.ACCENT if self.has_focus else looks.FAINT)), *line])
+        marked = Strip([Segment("▌", Style(color=styles.ACCENT if self.has_focus else styles.FAINT)), *line])
         if not self.has_focus:
             return marked
         shade = Style(bgcolor=self.get_component_rich_style("rows--cursor").bgcolor)

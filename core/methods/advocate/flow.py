@@ -6,15 +6,15 @@ from typing import Annotated, Literal
 from disputatio.core.methods.advocate.verdict import grave, held, worst
 from disputatio.core.methods.objections.briefs import open_contradictions
 from disputatio.core.methods.objections.case import Case, case_of
-from disputatio.core.methods.objections.floor import Floor
+from disputatio.core.methods.objections.exchange import Exchange
 from disputatio.core.methods.objections.ledger import ids
 from disputatio.core.methods.objections.opening import LEAD, OPENING, STATE, known_sections, lay_out
 from disputatio.core.methods.objections.replies import Critique
 from disputatio.core.methods.objections.write_back import hand_over
 from disputatio.core.plain import counted
-from disputatio.core.run.facts import Bullets, Outcome, Paragraph
+from disputatio.core.run.blocks import Bullets, Outcome, Paragraph
+from disputatio.core.run.calls.replies import Reply, steer
 from disputatio.core.run.flow import Flow, Order, Plan
-from disputatio.core.run.replies import Reply, steer
 from disputatio.core.run.roles import RECALLED, Role
 from disputatio.core.run.run import Run
 
@@ -29,22 +29,22 @@ CRITIC = Role("critic", "b", Assessment, ("topic", "charge", RECALLED, "subject"
 
 
 async def advocate(run: Run, case: Case) -> Outcome:
-    floor = Floor(run, case, await lay_out(run, case), LEAD)
-    ledger = floor.ledger
+    exchange = Exchange(run, case, await lay_out(run, case), LEAD)
+    ledger = exchange.ledger
     for number in count(1):
         async with run.round(number, pause=False):
-            heard = await floor.hear_critics(CRITIC, number)
-            await floor.checkpoint()
+            heard = await exchange.hear_critics(CRITIC, number)
+            await exchange.checkpoint()
             given = worst(reply.verdict for reply in heard.replies)
             verdict = held(given, ledger.unsettled)
             last = not ledger.unsettled or await run.at_cap(number)
             if not last:
-                await floor.hear_lead()
-            floor.end_round(verdict)
+                await exchange.hear_lead()
+            exchange.end_round(verdict)
             if last:
                 break
 
-    in_place = await hand_over(run, floor.desk, write=case.write) or bool(case.topic)
+    in_place = await hand_over(run, exchange.subject, write=case.write) or bool(case.topic)
     forcing = grave(ledger.unsettled)
     conditions = [f"{objection.id}: {objection.text}" for objection in forcing]
     conditions += dict.fromkeys(condition for reply in heard.replies for condition in reply.conditions)

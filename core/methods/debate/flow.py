@@ -3,19 +3,19 @@
 from itertools import count
 
 from disputatio.core.methods.debate import roles
-from disputatio.core.methods.debate.docket import Docket
 from disputatio.core.methods.debate.inputs import Inputs, inputs_of
+from disputatio.core.methods.debate.manifest import Manifest
 from disputatio.core.methods.debate.record import write_record
 from disputatio.core.methods.debate.roles import AGREEMENT, DISPUTE, BindingJudgement
 from disputatio.core.methods.objections.briefs import open_contradictions
-from disputatio.core.methods.objections.floor import Floor
+from disputatio.core.methods.objections.exchange import Exchange
 from disputatio.core.methods.objections.ledger import Ledger, at_least, ids
 from disputatio.core.methods.objections.opening import OPENING, known_sections, lay_out
 from disputatio.core.methods.objections.write_back import hand_over
 from disputatio.core.plain import counted
-from disputatio.core.run.facts import Block, Bullets, Outcome, Paragraph
+from disputatio.core.run.blocks import Block, Bullets, Outcome, Paragraph
+from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.flow import Flow, Order, Plan
-from disputatio.core.run.replies import Reply
 from disputatio.core.run.roles import Role
 from disputatio.core.run.run import Run
 
@@ -23,32 +23,34 @@ from disputatio.core.run.run import Run
 async def debate(run: Run, inputs: Inputs) -> Outcome:
     case, cast = inputs.case, roles.BINDING if inputs.pins else roles.ADVISORY
     _publish_standing(run, inputs)
-    desk = await lay_out(run, case)
+    subject = await lay_out(run, case)
     binding = inputs.pins is not None
-    floor = Floor(run, case, desk, cast.lead, cast.recheck, facts={"binding": binding}, defects_are_final=binding)
-    ledger = floor.ledger
-    docket = Docket(floor, inputs.pins) if inputs.pins else None
-    if docket:
-        floor.more_sections = docket.sections
-        docket.publish()
+    exchange = Exchange(
+        run, case, subject, cast.lead, cast.recheck, facts={"binding": binding}, defects_are_final=binding
+    )
+    ledger = exchange.ledger
+    manifest = Manifest(exchange, inputs.pins) if inputs.pins else None
+    if manifest:
+        exchange.more_sections = manifest.sections
+        manifest.publish()
         if case.commit:
-            await docket.explore()
+            await manifest.explore()
 
     in_extra_exchange = False
     for number in count(1):
         async with run.round(number, pause=False):
-            heard = await floor.hear_critics(cast.critic, number)
-            critiques = zip(floor.critics, heard.replies, strict=True)
+            heard = await exchange.hear_critics(cast.critic, number)
+            critiques = zip(exchange.critics, heard.replies, strict=True)
             wanted = [(seat, want) for seat, r in critiques if isinstance(r, BindingJudgement) for want in r.requests]
-            requested = await docket.take(wanted) if docket else 0
+            requested = await manifest.take(wanted) if manifest else 0
             said_so = all(reply.verdict == AGREEMENT for reply in heard.replies)
             agreed = said_so and not (heard.objects or requested or ledger.unsettled)
-            await floor.checkpoint()
+            await exchange.checkpoint()
             agreed = agreed and not ledger.unsettled
             _publish_verdict(run, agreed=agreed, said_so=said_so)
             if not agreed:
-                await floor.hear_lead()
-            floor.end_round(AGREEMENT if agreed else DISPUTE)
+                await exchange.hear_lead()
+            exchange.end_round(AGREEMENT if agreed else DISPUTE)
             if agreed or (_only_defects_left(ledger) and not requested):
                 break
             if await run.at_cap(number):
@@ -56,19 +58,19 @@ async def debate(run: Run, inputs: Inputs) -> Outcome:
                     break
                 in_extra_exchange = True
 
-    floor.close()
-    in_place = await hand_over(run, desk, write=case.write) or case.as_submitted
+    exchange.close()
+    in_place = await hand_over(run, subject, write=case.write) or case.as_submitted
     name = "dispute_remains" if not agreed else "agreement" if in_place or not binding else "agreement_if_revised"
-    if docket:
-        docket.publish()
-        record = await run.step("record", str, lambda: write_record(floor, docket, name))
+    if manifest:
+        manifest.publish()
+        record = await run.step("record", str, lambda: write_record(exchange, manifest, name))
         run.detail(record=record)
         run.publish("record", "Record", Paragraph(text=f"Check it with: disputatio verify {record}"), order=71)
-    passes = not agreed and _passes_anyway(inputs, ledger, docket)
+    passes = not agreed and _passes_anyway(inputs, ledger, manifest)
     return Outcome(
         name=name,
         settled=name == "agreement" or passes,
-        headline=_headline(name, floor, revised=not in_place)
+        headline=_headline(name, exchange, revised=not in_place)
         + (f" Nothing unsettled is as severe as {inputs.fail_on}." if passes else ""),
         memories=open_contradictions(inputs.title, ledger.unsettled),
     )
@@ -78,16 +80,16 @@ def _only_defects_left(ledger: Ledger) -> bool:
     return bool(ledger.unsettled) and all(objection.confirmed for objection in ledger.unsettled)
 
 
-def _passes_anyway(inputs: Inputs, ledger: Ledger, docket: Docket | None) -> bool:
+def _passes_anyway(inputs: Inputs, ledger: Ledger, manifest: Manifest | None) -> bool:
     """`--fail-on`. In a binding debate, a confirmed defect or an open request never passes."""
-    if inputs.fail_on is None or (docket and (docket.has_open or any(o.confirmed for o in ledger.unsettled))):
+    if inputs.fail_on is None or (manifest and (manifest.has_open or any(o.confirmed for o in ledger.unsettled))):
         return False
     return not any(at_least(objection.severity, inputs.fail_on) for objection in ledger.unsettled)
 
 
-def _headline(name: str, floor: Floor, *, revised: bool) -> str:
-    ledger = floor.ledger
-    rounds, critic = counted(ledger.round, "round"), "critics" if len(floor.critics) > 1 else "critic"
+def _headline(name: str, exchange: Exchange, *, revised: bool) -> str:
+    ledger = exchange.ledger
+    rounds, critic = counted(ledger.round, "round"), "critics" if len(exchange.critics) > 1 else "critic"
     if name != "dispute_remains":
         agreed = f"The {critic} agreed after {rounds}, with {counted(len(ledger.all), 'objection')} settled."
         return agreed + " That is for the revised text, which was not written back." * revised

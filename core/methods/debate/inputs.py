@@ -4,16 +4,16 @@ import base64
 from collections.abc import Sequence
 
 from disputatio.core.errors import InputError
-from disputatio.core.evidence.changes import Change, changed_files, patch, resolve_range
-from disputatio.core.evidence.git import Repository
-from disputatio.core.evidence.pinned import PinnedWorkspace
-from disputatio.core.evidence.text import read_bytes
 from disputatio.core.methods.material import Material, is_folder, listing, named_files, read_within
 from disputatio.core.methods.objections.case import Case, case_of, sha256
 from disputatio.core.plain import counted
 from disputatio.core.run.flow import Order
 from disputatio.core.run.roles import INPUT_LIMIT
 from disputatio.core.run.stored import Stored
+from disputatio.core.text import read_bytes
+from disputatio.core.workspace.changes import Change, changed_files, patch, resolve_range
+from disputatio.core.workspace.git import Repository
+from disputatio.core.workspace.pinned import PinnedWorkspace
 
 _PATCH_BYTES = 200_000  # an advisory diff larger than this becomes an outline, leaving room to read
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from disputatio.core.methods.objections.opening import CONTEXT, LEAD, STATE
 from disputatio.core.methods.objections.replies import Critique, Defence
-from disputatio.core.run.replies import Reply, Words, steer
+from disputatio.core.run.calls.replies import Reply, Words, steer
 from disputatio.core.run.roles import READING, Role
 
 AGREEMENT, DISPUTE = "AGREEMENT", "DISPUTE REMAINS"

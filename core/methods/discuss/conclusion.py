@@ -9,7 +9,7 @@ from pathlib import Path
 from disputatio.core.methods.objections.ledger import Objection
 from disputatio.core.options import SEVERITIES
 from disputatio.core.plain import one_line
-from disputatio.core.run.facts import Block, Bullets, Paragraph, Quote, Section
+from disputatio.core.run.blocks import Block, Bullets, Paragraph, Quote, Section
 from disputatio.core.views.markdown import sections_markdown
 
 ENDINGS = {

@@ -7,23 +7,23 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from disputatio.core.errors import InputError
-from disputatio.core.evidence.workspace import relative
 from disputatio.core.methods.discuss import conclusion
 from disputatio.core.methods.material import named_files, required_text
 from disputatio.core.methods.objections.briefs import open_contradictions
 from disputatio.core.methods.objections.case import POSITION, Case
-from disputatio.core.methods.objections.floor import Floor, Heard, OnFailure
+from disputatio.core.methods.objections.exchange import Exchange, Heard, OnFailure
 from disputatio.core.methods.objections.opening import LEAD, OPENING, known_sections, lay_out
 from disputatio.core.methods.objections.replies import MOST_NEW, Critique, Point
 from disputatio.core.places import repository_root
 from disputatio.core.plain import counted
-from disputatio.core.run.facts import Memory, Outcome, Paragraph, Side
+from disputatio.core.run.blocks import Memory, Outcome, Paragraph, Side
+from disputatio.core.run.calls.replies import Reply, steer
 from disputatio.core.run.flow import Flow, Order, Plan
 from disputatio.core.run.halts import CallFailure, Stopped
-from disputatio.core.run.replies import Reply, steer
 from disputatio.core.run.roles import READING, Role
 from disputatio.core.run.run import Run
 from disputatio.core.run.stored import Stored
+from disputatio.core.workspace.files import relative
 
 
 class Ready(Reply):
@@ -54,21 +54,23 @@ async def discuss(run: Run, inputs: Inputs) -> Outcome:
     async with run.phase("preflight", "Preflight", pause=False):
         await run.ask(PREFLIGHT, {}, on_failure=_give_up)
 
-    floor = None
+    exchange = None
     try:
-        floor = Floor(run, case, await lay_out(run, case, _once_more()), LEAD, on_failure=_once_more)
-        ended_by = await _rounds(run, floor)
+        exchange = Exchange(run, case, await lay_out(run, case, _once_more()), LEAD, on_failure=_once_more)
+        ended_by = await _rounds(run, exchange)
     except (CallFailure, Stopped) as halt:
         with run.aside("cut-short"):
             cause = [f"The cause: {halt}"] if isinstance(halt, CallFailure) else []
-            await _conclude(run, inputs, floor, "error" if cause else "stopped", cause)
+            await _conclude(run, inputs, exchange, "error" if cause else "stopped", cause)
         raise
 
-    floor.close()
-    await _conclude(run, inputs, floor, ended_by, [])
+    exchange.close()
+    await _conclude(run, inputs, exchange, ended_by, [])
     converged = ended_by != "cap"
-    position = Memory(topic=case.title, sides=(Side(statement=floor.desk.draft.current[POSITION], source="lead"),))
-    tensions = () if ended_by == "goal_settled" else open_contradictions(case.title, floor.ledger.unsettled)
+    position = Memory(
+        topic=case.title, sides=(Side(statement=exchange.subject.draft.current[POSITION], source="lead"),)
+    )
+    tensions = () if ended_by == "goal_settled" else open_contradictions(case.title, exchange.ledger.unsettled)
     return Outcome(
         name="converged" if converged else "round_cap",
         settled=converged,
@@ -77,17 +79,17 @@ async def discuss(run: Run, inputs: Inputs) -> Outcome:
     )
 
 
-async def _rounds(run: Run, floor: Floor) -> str:
+async def _rounds(run: Run, exchange: Exchange) -> str:
     for number in count(1):
         async with run.round(number, pause=False):
-            heard = await floor.hear_critics(CRITIC, number)
-            before = floor.ledger.open
-            await floor.checkpoint()
-            moderator_opened_one = any(objection not in before for objection in floor.ledger.open)
-            ended_by = None if moderator_opened_one else convergence(heard, anything_raised=bool(floor.ledger.all))
+            heard = await exchange.hear_critics(CRITIC, number)
+            before = exchange.ledger.open
+            await exchange.checkpoint()
+            moderator_opened_one = any(objection not in before for objection in exchange.ledger.open)
+            ended_by = None if moderator_opened_one else convergence(heard, anything_raised=bool(exchange.ledger.all))
             if not ended_by:
-                await floor.hear_lead()
-            floor.end_round("NO FURTHER OBJECTIONS" if ended_by == "no_objections" else "OBJECTIONS REMAIN")
+                await exchange.hear_lead()
+            exchange.end_round("NO FURTHER OBJECTIONS" if ended_by == "no_objections" else "OBJECTIONS REMAIN")
             if ended_by or await run.at_cap(number):
                 break
     return ended_by or "cap"
@@ -120,10 +122,10 @@ def _once_more() -> OnFailure:
     return handle
 
 
-async def _conclude(run: Run, inputs: Inputs, floor: Floor | None, ended_by: str, cause: list[str]) -> None:
-    position, objections = (floor.desk.draft.current[POSITION], floor.ledger.all) if floor else ("", [])
+async def _conclude(run: Run, inputs: Inputs, exchange: Exchange | None, ended_by: str, cause: list[str]) -> None:
+    position, objections = (exchange.subject.draft.current[POSITION], exchange.ledger.all) if exchange else ("", [])
     seats = " and ".join(party.label for party in run.settings.seats.values())
-    how = [*cause, f"{counted(floor.ledger.round if floor else 0, 'round')} between {seats}."]
+    how = [*cause, f"{counted(exchange.ledger.round if exchange else 0, 'round')} between {seats}."]
     if run.degraded:
         how.append("The run was degraded, so this is not independent confirmation.")
     parts = conclusion.sections(position, objections, ended_by, how)

@@ -8,9 +8,9 @@ from disputatio.core.methods.infer.replies import Design, Review, Rival, Rivals,
 from disputatio.core.methods.material import named_files, required_text
 from disputatio.core.methods.measuring import (
     FAILED,
-    Bench,
     Condition,
     HandBack,
+    Measurer,
     Sources,
     by_hand,
     measure_one,
@@ -18,13 +18,13 @@ from disputatio.core.methods.measuring import (
 )
 from disputatio.core.methods.measuring.hand_back import HAND_BACKS
 from disputatio.core.plain import one_line
-from disputatio.core.run.facts import Bullets, Outcome, Pairs, Quote
+from disputatio.core.run.blocks import Bullets, Outcome, Pairs, Quote
+from disputatio.core.run.calls.replies import Reply
+from disputatio.core.run.calls.schema import one_of
 from disputatio.core.run.flow import Flow, Order, Plan
 from disputatio.core.run.moderator import STOP, Choice, Question
-from disputatio.core.run.replies import Reply
 from disputatio.core.run.roles import CORPUS_INPUT_LIMIT, MEASURING, RECALLED, Role
 from disputatio.core.run.run import Run
-from disputatio.core.run.schema import one_of
 from disputatio.core.run.stored import Stored
 
 _CASE = ("problem", "files", "corpus")
@@ -64,7 +64,7 @@ async def infer(run: Run, inputs: Inputs) -> Outcome:
     search.publish()
     for number in count(1):
         async with run.round(number, pause=False):
-            await search.bench.refresh()
+            await search.measurer.refresh()
             if not board.standing:
                 await search.propose(number)
             await search.experiment(number)
@@ -80,13 +80,13 @@ async def infer(run: Run, inputs: Inputs) -> Outcome:
 class _Search:
     def __init__(self, run: Run, inputs: Inputs) -> None:
         self.board = Board()
-        self.bench = Bench(run, inputs.sources)
+        self.measurer = Measurer(run, inputs.sources)
         self._run = run
         self._inputs = inputs
 
     @property
     def _sections(self) -> dict[str, str]:
-        case = {"problem": self._inputs.problem, "files": self._inputs.files, "corpus": self.bench.outline}
+        case = {"problem": self._inputs.problem, "files": self._inputs.files, "corpus": self.measurer.outline}
         return case | briefs.standing(self.board)
 
     def publish(self) -> None:
@@ -110,8 +110,8 @@ class _Search:
             return designs[-1]
 
         async with self._run.phase("experiment", "Experiment"):
-            if self.bench.sources:
-                _, taken = await measure_one(self.bench, "experiment", ask, lambda reply: reply.measure)
+            if self.measurer.sources:
+                _, taken = await measure_one(self.measurer, "experiment", ask, lambda reply: reply.measure)
             else:
                 await ask(HandBack())
                 taken = None
@@ -150,7 +150,7 @@ class _Search:
                 "expectations.id": one_of(standing),
             },
             check=lambda reply: check_design(reply, self.board.hypotheses),
-            tools=self.bench.tools,
+            tools=self.measurer.tools,
         )
 
     def _expected(self, design: Design) -> dict[str, Condition]:

@@ -8,7 +8,19 @@ from disputatio.core.methods.infer.board import Board, Experiment, Hypothesis, R
 from disputatio.core.methods.measuring import Condition, gauge, measure_blocks, result_words
 from disputatio.core.methods.reply_fields import WEIGHTS
 from disputatio.core.plain import counted, one_line
-from disputatio.core.run.facts import Block, Bullets, Entry, Gauge, Memory, Outcome, Pairs, Paragraph, Quote, Side, Tone
+from disputatio.core.run.blocks import (
+    Block,
+    Bullets,
+    Entry,
+    Gauge,
+    Memory,
+    Outcome,
+    Pairs,
+    Paragraph,
+    Quote,
+    Side,
+    Tone,
+)
 from disputatio.core.run.run import Run
 
 _TONES: dict[str, Tone] = {"open": "open", "supported": "good", "eliminated": "muted"}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from disputatio.core.parties.protocol import PartySpec
-from disputatio.core.run.replies import Reply
+from disputatio.core.run.calls.replies import Reply
 
 R = TypeVar("R", bound=Reply)
 

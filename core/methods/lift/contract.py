@@ -9,7 +9,7 @@ from disputatio.core.methods.lift.dossier import Dossier, as_pairs, as_section, 
 from disputatio.core.methods.lift.problem import Problem
 from disputatio.core.methods.lift.replies import Draft, Terms
 from disputatio.core.methods.lift.roles import CONTRACT
-from disputatio.core.run.facts import Paragraph
+from disputatio.core.run.blocks import Paragraph
 from disputatio.core.run.moderator import STOP, Answer, Choice, FormField, Question
 from disputatio.core.run.run import Run
 

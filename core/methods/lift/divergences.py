@@ -6,7 +6,7 @@ from typing import Literal
 
 from disputatio.core.methods.lift.replies import Comparison, Difference, Kind, Ruling
 from disputatio.core.methods.measuring import Condition, Taken, gauge, result_words
-from disputatio.core.run.facts import Entry, Gauge, Tone
+from disputatio.core.run.blocks import Entry, Gauge, Tone
 
 Route = Literal["term", "contract", "experiment", "lift", "none"]
 Status = Literal[

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from disputatio.core.methods.lift.anonymity import Veil, names_of
 from disputatio.core.methods.lift.problem import Problem
-from disputatio.core.run.facts import Pairs
-from disputatio.core.run.replies import Reply
+from disputatio.core.run.blocks import Pairs
+from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.roles import Role
 from disputatio.core.run.run import Run
 from disputatio.core.run.stored import Stored

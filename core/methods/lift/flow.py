@@ -11,19 +11,19 @@ from disputatio.core.methods.lift.problem import Problem, problem_of
 from disputatio.core.methods.lift.replies import MOST_DIVERGENCES
 from disputatio.core.methods.lift.routing import map_divergences, route
 from disputatio.core.methods.lift.sealing import draw, solve
-from disputatio.core.methods.measuring import Bench
+from disputatio.core.methods.measuring import Measurer
 from disputatio.core.methods.measuring.hand_back import HAND_BACKS
 from disputatio.core.plain import one_line
-from disputatio.core.run.facts import Outcome
+from disputatio.core.run.blocks import Outcome
+from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.flow import Flow, Order, Plan
-from disputatio.core.run.replies import Reply
 from disputatio.core.run.roles import Role
 from disputatio.core.run.run import Run
 
 
 async def lift(run: Run, problem: Problem) -> Outcome:
-    dossier, bench = Dossier(run, problem), Bench(run, problem.sources)
-    await bench.refresh()
+    dossier, measurer = Dossier(run, problem), Measurer(run, problem.sources)
+    await measurer.refresh()
     await auditors_seat(run, 1)  # so that a loss of independence is known before any call
 
     async with run.phase("contract", "Contract", pause=False):
@@ -39,7 +39,7 @@ async def lift(run: Run, problem: Problem) -> Outcome:
         ledger = await map_divergences(dossier)
 
     async with run.phase("adjudicated", "Adjudicated"):
-        await route(dossier, bench, ledger)
+        await route(dossier, measurer, ledger)
         reports.show_experiments(run, ledger)
     if not ledger.standing:
         return reports.no_material_divergence(run, rivals, ledger)

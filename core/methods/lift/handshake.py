@@ -6,7 +6,7 @@ from disputatio.core.methods.lift.dossier import Dossier, as_pairs, as_section, 
 from disputatio.core.methods.lift.replies import Review, Steelman
 from disputatio.core.methods.lift.roles import REPAIR, REREVIEW, REVIEW, STEELMAN
 from disputatio.core.methods.lift.sealing import Rival, Rivals
-from disputatio.core.run.facts import Block, Paragraph
+from disputatio.core.run.blocks import Block, Paragraph
 from disputatio.core.run.roles import Role
 
 _ORDER = {"X": 62, "Y": 63}

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, model_validator
 
 from disputatio.core.methods.measuring import Condition, Measure, require_exclusive
-from disputatio.core.run.replies import BadReply, Reply, Words, steer
+from disputatio.core.run.calls.replies import BadReply, Reply, Words, steer
 
 MOST_DIVERGENCES = 8
 

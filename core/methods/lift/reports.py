@@ -8,7 +8,7 @@ from disputatio.core.methods.lift.dossier import pairs
 from disputatio.core.methods.lift.replies import Attempt
 from disputatio.core.methods.lift.sealing import Rivals
 from disputatio.core.plain import counted
-from disputatio.core.run.facts import Block, Bullets, Check, Checklist, Memory, Outcome, Paragraph, Quote, Side, Table
+from disputatio.core.run.blocks import Block, Bullets, Check, Checklist, Memory, Outcome, Paragraph, Quote, Side, Table
 from disputatio.core.run.run import Run
 
 _RESULT, _AWAITED, _AUDIT, _FAILED_ATTEMPTS = 1, 2, 3, 65  # places in the report

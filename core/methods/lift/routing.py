@@ -6,9 +6,9 @@ from disputatio.core.methods.lift.divergences import Divergence, Ledger, adjudic
 from disputatio.core.methods.lift.dossier import Dossier, pairs
 from disputatio.core.methods.lift.replies import Ruling, check_experiment, check_finding
 from disputatio.core.methods.lift.roles import ARBITER, MAPPER
-from disputatio.core.methods.measuring import Bench, HandBack, Taken, by_hand, measure_blocks, measure_one
-from disputatio.core.run.facts import Pairs, Quote
-from disputatio.core.run.schema import Hints
+from disputatio.core.methods.measuring import HandBack, Measurer, Taken, by_hand, measure_blocks, measure_one
+from disputatio.core.run.blocks import Pairs, Quote
+from disputatio.core.run.calls.schema import Hints
 
 _CORE_ORDER = 40
 # A grammar cannot tie one field to another, so the trial model is left no choice where a rule does.
@@ -35,25 +35,25 @@ async def map_divergences(dossier: Dossier) -> Ledger:
     return ledger
 
 
-async def route(dossier: Dossier, bench: Bench, ledger: Ledger) -> None:
+async def route(dossier: Dossier, measurer: Measurer, ledger: Ledger) -> None:
     """Terms and constraints first, since experiments are framed in them. No experiment sees another's number."""
-    dossier.sections["corpus"] = _outline(bench, dossier.problem.material.files)
+    dossier.sections["corpus"] = _outline(measurer, dossier.problem.material.files)
     for settle, divergences in ((_read, ledger.on("term", "contract")), (_test, ledger.on("experiment"))):
-        await dossier.run.together(*(settle(dossier, bench, one) for one in divergences))
+        await dossier.run.together(*(settle(dossier, measurer, one) for one in divergences))
         dossier.sections["adjudications"] = adjudications(ledger.all)
 
 
-def _outline(bench: Bench, named_files: Mapping[str, str]) -> str:
+def _outline(measurer: Measurer, named_files: Mapping[str, str]) -> str:
     """The arbiter may see the named files through its tools alone, so their tables come without a sample."""
     tables = [
         table.model_copy(update={"sample": []}) if named_files.keys() & table.paths else table
-        for table in bench.account.tables
+        for table in measurer.account.tables
     ]
-    return bench.account.model_copy(update={"tables": tables}).outline()
+    return measurer.account.model_copy(update={"tables": tables}).outline()
 
 
 async def _ask(
-    dossier: Dossier, bench: Bench, one: Divergence, check: Callable[[Ruling], None] | None, back: HandBack
+    dossier: Dossier, measurer: Measurer, one: Divergence, check: Callable[[Ruling], None] | None, back: HandBack
 ) -> Ruling:
     own = {name: f"{one.id}: {one.account}\n\n{text}" for name, text in back.sections.items()}
     return await dossier.ask(
@@ -63,27 +63,27 @@ async def _ask(
         facts={"id": one.id, "type": one.point.type},
         hints=_TRIAL,
         check=check,
-        tools=bench.tools,
+        tools=measurer.tools,
     )
 
 
-async def _read(dossier: Dossier, bench: Bench, one: Divergence) -> None:
-    one.rule(await _ask(dossier, bench, one, check_finding, HandBack()))
+async def _read(dossier: Dossier, measurer: Measurer, one: Divergence) -> None:
+    one.rule(await _ask(dossier, measurer, one, check_finding, HandBack()))
     dossier.run.enter(one.entry, ARBITER.seat, "ruled", one.account)
 
 
-async def _test(dossier: Dossier, bench: Bench, one: Divergence) -> None:
+async def _test(dossier: Dossier, measurer: Measurer, one: Divergence) -> None:
     run = dossier.run
 
     async def ask(back: HandBack) -> Ruling:
         if back.ids:  # the conditions stand as they were first registered
-            return await _ask(dossier, bench, one, None, back)
-        ruling = await _ask(dossier, bench, one, check_experiment, back)
+            return await _ask(dossier, measurer, one, None, back)
+        ruling = await _ask(dossier, measurer, one, check_experiment, back)
         one.register(ruling)
         run.enter(one.entry, ARBITER.seat, "passed on" if one.status == "open" else one.status, one.account)
         return ruling
 
-    _, taken = await measure_one(bench, one.id, ask, lambda ruling: ruling.measure if bench.sources else None)
+    _, taken = await measure_one(measurer, one.id, ask, lambda ruling: ruling.measure if measurer.sources else None)
     if not one.wins:
         return
     taken = taken or await _by_hand(dossier, one)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from disputatio.core.methods.lift.dossier import Dossier, as_pairs, as_section
 from disputatio.core.methods.lift.replies import Solution, check_solution
 from disputatio.core.methods.lift.roles import SOLVER
-from disputatio.core.run.facts import Paragraph
+from disputatio.core.run.blocks import Paragraph
 
 SEATS = ("a", "b")
 _ORDER = 60

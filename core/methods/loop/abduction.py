@@ -3,12 +3,12 @@
 from disputatio.core.methods.loop import briefs, roles
 from disputatio.core.methods.loop.inputs import Inputs
 from disputatio.core.methods.loop.replies import Abduction, Selection, check_abduction, check_selection
-from disputatio.core.methods.measuring import Bench
-from disputatio.core.run.facts import Block, Pairs, Paragraph
+from disputatio.core.methods.measuring import Measurer
+from disputatio.core.run.blocks import Block, Pairs, Paragraph
+from disputatio.core.run.calls.schema import one_of
 from disputatio.core.run.halts import CallFailure, Stopped
 from disputatio.core.run.moderator import STOP, Choice, FormField, Question
 from disputatio.core.run.run import Run
-from disputatio.core.run.schema import one_of
 from disputatio.core.run.stored import Stored
 
 _WITHOUT_B = (
@@ -34,17 +34,17 @@ class _OwnClaim(Exception):
     """The moderator gave up on abduction, and gave this claim instead."""
 
 
-async def abduce(run: Run, inputs: Inputs, bench: Bench) -> Start:
+async def abduce(run: Run, inputs: Inputs, measurer: Measurer) -> Start:
     async with run.phase("abduction", "Abduction", pause=False):
-        proposal = await run.detour("proposal", _Proposal, lambda: _propose(run, inputs, bench))
+        proposal = await run.detour("proposal", _Proposal, lambda: _propose(run, inputs, measurer))
         if proposal.abduction:
-            return Start(claim=await _select(run, inputs, bench, proposal.abduction), abduced=True)
+            return Start(claim=await _select(run, inputs, measurer, proposal.abduction), abduced=True)
         run.require("both" if inputs.require_both else "optional")
         run.say("Going on as an ordinary loop, on the moderator's claim.")
         return Start(claim=proposal.own_claim, abduced=False)
 
 
-async def _propose(run: Run, inputs: Inputs, bench: Bench) -> _Proposal:
+async def _propose(run: Run, inputs: Inputs, measurer: Measurer) -> _Proposal:
     async def without_b(failure: CallFailure) -> None:
         try:
             answer = await run.offer("without-b", Question(text=str(failure), options=_WITHOUT_B))
@@ -55,9 +55,11 @@ async def _propose(run: Run, inputs: Inputs, bench: Bench) -> _Proposal:
         if answer.key == "claim":
             raise _OwnClaim(answer.text.strip())
 
-    sections = {"corpus": bench.outline, "files": inputs.files, "direction": inputs.claim}
+    sections = {"corpus": measurer.outline, "files": inputs.files, "direction": inputs.claim}
     try:
-        reply = await run.ask(roles.ABDUCTION, sections, tools=bench.tools, check=check_abduction, on_failure=without_b)
+        reply = await run.ask(
+            roles.ABDUCTION, sections, tools=measurer.tools, check=check_abduction, on_failure=without_b
+        )
     except _OwnClaim as given:
         return _Proposal(own_claim=str(given))
     return _Proposal(abduction=reply)
@@ -74,7 +76,7 @@ def _with_the_ways_on(failure: CallFailure) -> CallFailure:
     return CallFailure(failure.kind, message, party=party, role=role, seat=failure.seat)
 
 
-async def _select(run: Run, inputs: Inputs, bench: Bench, proposed: Abduction) -> str:
+async def _select(run: Run, inputs: Inputs, measurer: Measurer, proposed: Abduction) -> str:
     hypotheses = {str(number): candidate.hypothesis for number, candidate in enumerate(proposed.candidates, 1)}
     shown: list[Block] = [
         Pairs(items=((f"Candidate {number}", candidate.hypothesis), *briefs.grounds(candidate)))
@@ -84,7 +86,7 @@ async def _select(run: Run, inputs: Inputs, bench: Bench, proposed: Abduction) -
     run.detail(direction=inputs.claim, candidates=[candidate.model_dump() for candidate in proposed.candidates])
     selection = await run.ask(
         roles.SELECTION,
-        {"corpus": bench.outline, "direction": inputs.claim, "candidates": briefs.candidates(proposed.candidates)},
+        {"corpus": measurer.outline, "direction": inputs.claim, "candidates": briefs.candidates(proposed.candidates)},
         hints={"choice": one_of(range(1, len(hypotheses) + 1))},
         check=lambda reply: check_selection(reply, len(hypotheses)),
     )

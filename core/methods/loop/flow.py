@@ -8,22 +8,22 @@ from disputatio.core.methods.loop.inputs import Inputs, plan
 from disputatio.core.methods.loop.inquiry import Inquiry
 from disputatio.core.methods.loop.replies import Prediction, check_deduction, prediction_ids
 from disputatio.core.methods.loop.trial import Trial
-from disputatio.core.methods.measuring import Bench, exclusive_hints
-from disputatio.core.run.facts import Outcome
+from disputatio.core.methods.measuring import Measurer, exclusive_hints
+from disputatio.core.run.blocks import Outcome
 from disputatio.core.run.flow import Flow
 from disputatio.core.run.run import Run
 
 
 async def loop(run: Run, inputs: Inputs) -> Outcome:
     report.announce(run, inputs.claim)
-    corpus = Bench(run, inputs.corpus)
-    bench = Bench(run, inputs.holdout, title="Holdout") if inputs.holdout else corpus
+    corpus = Measurer(run, inputs.corpus)
+    measurer = Measurer(run, inputs.holdout, title="Holdout") if inputs.holdout else corpus
     await corpus.refresh()
-    held_out = bench is not corpus and await _kept_apart(run, bench, corpus)
+    held_out = measurer is not corpus and await _kept_apart(run, measurer, corpus)
     start = await abduce(run, inputs, corpus) if inputs.abduce else Start(claim=inputs.claim, abduced=False)
 
     async with run.phase("definition", "Definition"):
-        sections = {"corpus": bench.outline, "files": inputs.files, "claim": start.claim}
+        sections = {"corpus": measurer.outline, "files": inputs.files, "claim": start.claim}
         definition = await run.ask(roles.DEFINITION, sections)
         inquiry = Inquiry(start.claim, start.abduced, start.abduced and not held_out, definition)
         report.publish(run, inquiry, inputs.tolerance)
@@ -31,16 +31,16 @@ async def loop(run: Run, inputs: Inputs) -> Outcome:
     for number in count(1):
         async with run.round(number, pause=False):
             if number > 1:
-                await bench.refresh()
-            predictions = await _deduce(run, inputs, bench, inquiry, number)
-            await _test(run, inputs, bench, inquiry, predictions)
-            await _arbitrate(run, inputs, bench, inquiry, number)
+                await measurer.refresh()
+            predictions = await _deduce(run, inputs, measurer, inquiry, number)
+            await _test(run, inputs, measurer, inquiry, predictions)
+            await _arbitrate(run, inputs, measurer, inquiry, number)
             if inquiry.converged or await run.at_cap(number):
                 break
     return report.outcome_of(inquiry)
 
 
-async def _kept_apart(run: Run, holdout: Bench, corpus: Bench) -> bool:
+async def _kept_apart(run: Run, holdout: Measurer, corpus: Measurer) -> bool:
     await holdout.refresh()
     seen = set(corpus.account.hashes.values())
     if copies := [path for path, digest in holdout.account.hashes.items() if digest in seen]:
@@ -48,12 +48,12 @@ async def _kept_apart(run: Run, holdout: Bench, corpus: Bench) -> bool:
     return not copies
 
 
-async def _deduce(run: Run, inputs: Inputs, bench: Bench, inquiry: Inquiry, number: int) -> dict[str, Prediction]:
+async def _deduce(run: Run, inputs: Inputs, measurer: Measurer, inquiry: Inquiry, number: int) -> dict[str, Prediction]:
     holder, _ = rules.seats_of(number, rotate=inputs.rotate)
     async with run.phase("deduction", "Deduction"):
         reply = await run.ask(
             roles.DEDUCTION,
-            {"corpus": bench.outline, **briefs.standing(inquiry, inquiry.rounds)},
+            {"corpus": measurer.outline, **briefs.standing(inquiry, inquiry.rounds)},
             suffix=f"r{number}",
             seat=holder,
             hints=exclusive_hints("predictions.supports_if", "predictions.refutes_if"),
@@ -64,9 +64,11 @@ async def _deduce(run: Run, inputs: Inputs, bench: Bench, inquiry: Inquiry, numb
         return predictions
 
 
-async def _test(run: Run, inputs: Inputs, bench: Bench, inquiry: Inquiry, predictions: dict[str, Prediction]) -> None:
+async def _test(
+    run: Run, inputs: Inputs, measurer: Measurer, inquiry: Inquiry, predictions: dict[str, Prediction]
+) -> None:
     async with run.phase("induction", "Induction"):
-        trial = Trial(run, bench, inputs, inquiry, predictions)
+        trial = Trial(run, measurer, inputs, inquiry, predictions)
         ids = list(predictions)
         while ids:
             round = await trial.attempt(ids)
@@ -75,10 +77,10 @@ async def _test(run: Run, inputs: Inputs, bench: Bench, inquiry: Inquiry, predic
             ids = await trial.to_retry(round)
 
 
-async def _arbitrate(run: Run, inputs: Inputs, bench: Bench, inquiry: Inquiry, number: int) -> None:
+async def _arbitrate(run: Run, inputs: Inputs, measurer: Measurer, inquiry: Inquiry, number: int) -> None:
     *earlier, round = inquiry.rounds
     sections = {
-        "corpus": bench.outline,
+        "corpus": measurer.outline,
         **briefs.standing(inquiry, earlier),
         "false_if": inquiry.definition.false_if,
         "scorecard": briefs.scorecard(round),

@@ -7,7 +7,7 @@ from disputatio.core.methods.loop.inquiry import Score
 from disputatio.core.methods.loop.replies import Prediction
 from disputatio.core.methods.loop.rules import judged
 from disputatio.core.methods.measuring import gauge, measure_blocks, number_text
-from disputatio.core.run.facts import Block, Bullets, Entry, Gauge, Tone
+from disputatio.core.run.blocks import Block, Bullets, Entry, Gauge, Tone
 from disputatio.core.run.run import Run
 
 _TONES: dict[str, Tone] = {

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from disputatio.core.methods.measuring import Condition, Measure, require_exclusive
 from disputatio.core.methods.reply_fields import Confidence, Items
-from disputatio.core.run.replies import BadReply, Id, Reply, Words, require_each, steer
+from disputatio.core.run.calls.replies import BadReply, Id, Reply, Words, require_each, steer
 
 
 class Candidate(Reply):

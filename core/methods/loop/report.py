@@ -6,7 +6,7 @@ from disputatio.core.methods.loop import ledger, rules
 from disputatio.core.methods.loop.inquiry import Inquiry, Round
 from disputatio.core.methods.reply_fields import WEIGHTS
 from disputatio.core.plain import counted
-from disputatio.core.run.facts import Block, Bullets, Memory, Outcome, Pairs, Paragraph, Side, Table
+from disputatio.core.run.blocks import Block, Bullets, Memory, Outcome, Pairs, Paragraph, Side, Table
 from disputatio.core.run.run import Run
 
 _CONFIRMATORY = "Confirmatory: the hypothesis was not shaped on the data that tests it."

@@ -7,12 +7,12 @@ from disputatio.core.methods.loop import briefs, ledger, roles, rules
 from disputatio.core.methods.loop.inputs import Inputs
 from disputatio.core.methods.loop.inquiry import Example, Inquiry, Round, Score
 from disputatio.core.methods.loop.replies import Induction, Prediction, Recompute, check_findings
-from disputatio.core.methods.measuring import Bench, HandBack, Taken, measure_each
-from disputatio.core.run.facts import Pairs
+from disputatio.core.methods.measuring import HandBack, Measurer, Taken, measure_each
+from disputatio.core.run.blocks import Pairs
+from disputatio.core.run.calls.schema import each_of
 from disputatio.core.run.moderator import STOP, Choice, Question
 from disputatio.core.run.roles import Role
 from disputatio.core.run.run import Run
-from disputatio.core.run.schema import each_of
 
 R = TypeVar("R", Induction, Recompute)
 
@@ -21,10 +21,10 @@ _NO_MEASURE = Taken(error="No measure was given.")
 
 class Trial:
     def __init__(
-        self, run: Run, bench: Bench, inputs: Inputs, inquiry: Inquiry, predictions: Mapping[str, Prediction]
+        self, run: Run, measurer: Measurer, inputs: Inputs, inquiry: Inquiry, predictions: Mapping[str, Prediction]
     ) -> None:
         self._run = run
-        self._bench = bench
+        self._measurer = measurer
         self._tolerance = inputs.tolerance
         self._definition = inquiry.definition
         self._predictions = predictions
@@ -85,7 +85,7 @@ class Trial:
             for text in texts
             if finding.id in ids and all(text != known.text for known in self._examples[finding.id])
         )
-        marks = await self._bench.found("induction", [text for _, text, _ in offered])
+        marks = await self._measurer.found("induction", [text for _, text, _ in offered])
         for (id, text, counter), found in zip(offered, marks, strict=True):
             self._examples[id].append(Example(text, counter, found))
 
@@ -105,7 +105,10 @@ class Trial:
         results: dict[str, Taken],
     ) -> Sequence[R]:
         """Put a result for each id into `results`, which holds this role's own earlier failures and nobody else's."""
-        own = {"corpus": self._bench.outline, **HandBack({id: [results[id]] for id in ids if id in results}).sections}
+        own = {
+            "corpus": self._measurer.outline,
+            **HandBack({id: [results[id]] for id in ids if id in results}).sections,
+        }
 
         async def ask(back: HandBack) -> R:
             wanted = back.ids or ids
@@ -117,11 +120,14 @@ class Trial:
                 facts={"ids": list(wanted)},
                 hints={"findings": each_of(wanted)},
                 check=lambda reply: check_findings(reply, wanted, list(self._predictions)),
-                tools=self._bench.tools,
+                tools=self._measurer.tools,
             )
 
         replies, taken = await measure_each(
-            self._bench, role.name, ask, lambda reply: {one.id: one.measure for one in reply.findings if one.id in ids}
+            self._measurer,
+            role.name,
+            ask,
+            lambda reply: {one.id: one.measure for one in reply.findings if one.id in ids},
         )
         results.update({id: taken.get(id, _NO_MEASURE) for id in ids})
         return replies

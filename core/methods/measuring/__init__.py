@@ -1,9 +1,9 @@
 """What the methods that measure share. A model says what to look at; what was found is stated by code."""
 
-from disputatio.core.methods.measuring.bench import Bench
 from disputatio.core.methods.measuring.blocks import gauge, measure_blocks, number_text, result_words
 from disputatio.core.methods.measuring.by_hand import by_hand
 from disputatio.core.methods.measuring.hand_back import FAILED, HandBack, measure_each, measure_one
+from disputatio.core.methods.measuring.measurer import Measurer
 from disputatio.core.methods.measuring.replies import (
     Condition,
     Measure,
@@ -16,10 +16,10 @@ from disputatio.core.methods.measuring.sources import Sources, sources_of
 
 __all__ = [
     "FAILED",
-    "Bench",
     "Condition",
     "HandBack",
     "Measure",
+    "Measurer",
     "Sources",
     "Taken",
     "by_hand",

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from disputatio.core.evidence.account import Account, some
+from disputatio.core.corpus.account import Account, some
 from disputatio.core.methods.measuring.replies import Condition, Taken
 from disputatio.core.plain import one_line
-from disputatio.core.run.facts import Block, Bullets, Code, Gauge, Mark, Paragraph, Table, Tone
+from disputatio.core.run.blocks import Block, Bullets, Code, Gauge, Mark, Paragraph, Table, Tone
 
 _LISTED_TABLES = 30
 

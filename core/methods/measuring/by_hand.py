@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from disputatio.core.methods.measuring.replies import Taken
-from disputatio.core.run.facts import Block
+from disputatio.core.run.blocks import Block
 from disputatio.core.run.moderator import STOP, Choice, Question, number_in
 from disputatio.core.run.run import Run
 

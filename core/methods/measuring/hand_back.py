@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from disputatio.core.methods.measuring.bench import Bench
+from disputatio.core.methods.measuring.measurer import Measurer
 from disputatio.core.methods.measuring.replies import Measure, Taken
 
 R = TypeVar("R")
@@ -36,7 +36,7 @@ class HandBack:
 
 
 async def measure_each(
-    bench: Bench,
+    measurer: Measurer,
     name: str,
     ask: Callable[[HandBack], Awaitable[R]],
     measures_in: Callable[[R], Mapping[str, Measure | None]],
@@ -52,7 +52,7 @@ async def measure_each(
         replies.append(await ask(back))
         offered = {id: measure for id, measure in measures_in(replies[-1]).items() if id in back.ids or not back.ids}
         results = {id: taken for id, taken in results.items() if id not in offered or offered[id]}
-        results |= await bench.take_each(name, {id: measure for id, measure in offered.items() if measure})
+        results |= await measurer.take_each(name, {id: measure for id, measure in offered.items() if measure})
         back = HandBack(
             {
                 id: back.attempts.get(id, []) + [taken] * (id in offered)
@@ -60,13 +60,13 @@ async def measure_each(
                 if taken.value is None
             }
         )
-        if not back.ids or len(replies) > HAND_BACKS or not bench.sources:
+        if not back.ids or len(replies) > HAND_BACKS or not measurer.sources:
             return replies, results
 
 
 async def measure_one(
-    bench: Bench, name: str, ask: Callable[[HandBack], Awaitable[R]], measure_in: Callable[[R], Measure | None]
+    measurer: Measurer, name: str, ask: Callable[[HandBack], Awaitable[R]], measure_in: Callable[[R], Measure | None]
 ) -> tuple[R, Taken | None]:
     """The latest reply, and what its measure came to if it has one."""
-    replies, results = await measure_each(bench, name, ask, lambda reply: {"": measure_in(reply)})
+    replies, results = await measure_each(measurer, name, ask, lambda reply: {"": measure_in(reply)})
     return replies[-1], results.get("")

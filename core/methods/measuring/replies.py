@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from disputatio.core.run.replies import BadReply, Reply, steer
-from disputatio.core.run.schema import Hints
+from disputatio.core.run.calls.replies import BadReply, Reply, steer
+from disputatio.core.run.calls.schema import Hints
 from disputatio.core.run.stored import Stored
 
 _OPERATORS = {

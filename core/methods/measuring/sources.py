@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from disputatio.core.evidence.corpus import DateOrder, DecimalMark, find_corpus
-from disputatio.core.evidence.measures import DEFAULT_TIMEOUT
+from disputatio.core.corpus.measures import DEFAULT_TIMEOUT
+from disputatio.core.corpus.snapshot import DateOrder, DecimalMark, find_corpus
 from disputatio.core.run.flow import Order
 from disputatio.core.run.stored import Stored
 

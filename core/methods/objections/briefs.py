@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from disputatio.core.methods.objections.ledger import LEAD, MODERATOR, Ledger, Move, Objection
 from disputatio.core.plain import one_line
-from disputatio.core.run.facts import Entry, Memory, Side, Tone
+from disputatio.core.run.blocks import Entry, Memory, Side, Tone
 
 _CLOSED_WIDTH = 140
 _RECENT_MOVES = 3  # enough to tell a new argument from a restatement, and the same in any round

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Sequence
 
 from disputatio.core.errors import InputError
-from disputatio.core.evidence.text import read_bytes
 from disputatio.core.methods.material import Material, gather, is_folder, named_files
 from disputatio.core.plain import one_line
 from disputatio.core.run.flow import Order
 from disputatio.core.run.roles import INPUT_LIMIT
 from disputatio.core.run.stored import Stored
+from disputatio.core.text import read_bytes
 
 STDIN, POSITION = "stdin", "position"
 

@@ -80,8 +80,8 @@ class Objection:
         )
 
 
-def at_least(severity: str, floor: str) -> bool:
-    return SEVERITIES.index(severity) <= SEVERITIES.index(floor)
+def at_least(severity: str, exchange: str) -> bool:
+    return SEVERITIES.index(severity) <= SEVERITIES.index(exchange)
 
 
 class Ledger:
@@ -189,7 +189,7 @@ class Ledger:
             self._move(id, by, f"merged it into {merged}", status="merged", replaced_by=(merged,))
         return merged
 
-    def close_the_floor(self) -> None:
+    def close(self) -> None:
         """No critic will speak again, so a concession that none has answered stays unreviewed."""
         for objection in self.all:
             if objection.status == "conceded" and objection.moves[-1].kind == "conceded":

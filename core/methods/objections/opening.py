@@ -1,12 +1,12 @@
-"""The roles that all three exchanges have, and how a subject gets onto the desk."""
+"""The roles that all three exchanges have, and how its subject is set up."""
 
-from disputatio.core.evidence.reading import reading_tools
 from disputatio.core.methods.objections.case import Case
-from disputatio.core.methods.objections.desk import Desk, subject_section
-from disputatio.core.methods.objections.floor import OnFailure
+from disputatio.core.methods.objections.exchange import OnFailure
 from disputatio.core.methods.objections.replies import Defence, Opening
+from disputatio.core.methods.objections.subject import Subject, subject_section
 from disputatio.core.run.roles import READING, RECALLED, Role
 from disputatio.core.run.run import Run
+from disputatio.core.workspace.reading import reading_tools
 
 CONTEXT = ("topic", "charge", RECALLED, "material", "subject")
 STATE = ("ledger", "edits_that_failed")
@@ -20,18 +20,18 @@ def known_sections(case: Case) -> dict[str, str]:
     return {"topic": case.topic, "charge": case.charge, "material": case.material.section, "subject": subject}
 
 
-async def lay_out(run: Run, case: Case, on_failure: OnFailure | None = None) -> Desk:
+async def lay_out(run: Run, case: Case, on_failure: OnFailure | None = None) -> Subject:
     """With a topic and no document, the lead's honest first answer becomes the subject."""
     position = ""
     if case.topic:
         async with run.phase("opening", "Opening", pause=False):
             sections = {"topic": case.topic, "material": case.material.section}
-            tools = reading_tools(Desk(run, case)) if case.reads else ()
+            tools = reading_tools(Subject(run, case)) if case.reads else ()
             reply = await run.ask(
                 OPENING, sections, tools=tools, files=list(case.material.files), on_failure=on_failure
             )
             position = reply.position
             run.say(f"Opening position: {position}")
-    desk = Desk(run, case, position)
-    desk.publish()
-    return desk
+    subject = Subject(run, case, position)
+    subject.publish()
+    return subject

@@ -4,8 +4,8 @@ from copy import deepcopy
 from typing import Annotated, Literal
 
 from disputatio.core.methods.objections.ledger import LEAD, Ledger, NotAllowed, Ruling, Stance, ids
-from disputatio.core.run.replies import BadReply, Id, Reply, Words, require_each, steer
-from disputatio.core.run.schema import Hints, each_of, one_of
+from disputatio.core.run.calls.replies import BadReply, Id, Reply, Words, require_each, steer
+from disputatio.core.run.calls.schema import Hints, each_of, one_of
 
 MOST_NEW = 12
 

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from disputatio.core.errors import InputError
-from disputatio.core.evidence.text import decode, encode_like, read_bytes
 from disputatio.core.methods.objections.case import sha256
-from disputatio.core.methods.objections.desk import Desk
-from disputatio.core.run.facts import Paragraph
+from disputatio.core.methods.objections.subject import Subject
+from disputatio.core.run.blocks import Paragraph
 from disputatio.core.run.run import Run
+from disputatio.core.text import decode, encode_like, read_bytes
 
 
 def _replace(path: Path, data: bytes) -> None:
@@ -51,21 +51,23 @@ def _write(cwd: Path, revised: Mapping[str, str], hashes: Mapping[str, str]) -> 
     return ""
 
 
-def _keep_proposal(run: Run, desk: Desk) -> Path:
+def _keep_proposal(run: Run, subject: Subject) -> Path:
     """The revised file if there is just one, and otherwise the diff."""
-    [(path, text), *others] = desk.draft.changed.items()
-    diff = run.folder.write("proposal.diff", desk.draft.diff)
+    [(path, text), *others] = subject.draft.changed.items()
+    diff = run.folder.write("proposal.diff", subject.draft.diff)
     return diff if others else run.folder.write(f"proposal/{Path(path).name}", text)
 
 
-async def hand_over(run: Run, desk: Desk, *, write: bool) -> bool:
+async def hand_over(run: Run, subject: Subject, *, write: bool) -> bool:
     """Keep the revision with the run, and with `write` put it in place. Returns whether the files now hold it."""
-    if not desk.draft.changed:
+    if not subject.draft.changed:
         run.detail(written=[], proposal=None)
         return True
-    proposal = _keep_proposal(run, desk)
-    problem = await run.step("write", str, lambda: _write(run.cwd, desk.draft.changed, desk.hashes)) if write else ""
-    written = list(desk.draft.changed) if write and not problem else []
+    proposal = _keep_proposal(run, subject)
+    problem = (
+        await run.step("write", str, lambda: _write(run.cwd, subject.draft.changed, subject.hashes)) if write else ""
+    )
+    written = list(subject.draft.changed) if write and not problem else []
     run.detail(written=written, proposal=str(proposal))
     if problem:
         run.warn(f"The revision was not written: {problem} The proposal is at {proposal}")

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from disputatio.core.launch.begin import start
-from disputatio.core.run import events as ev
 from disputatio.core.run.flow import Order
+from disputatio.core.run.journal import events as ev
 from tests.support import debates, inferences
 from tests.support import server as s
 from tests.support.babble import any_act, any_answer, babble

@@ -8,7 +8,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from disputatio.core.parties.local import EmbeddedChat
+from disputatio.core.parties.local.party import EmbeddedChat
 from disputatio.core.parties.naming import PRESETS, TRIAL_MODEL
 from disputatio.core.parties.protocol import Fault, UserMessage
 from disputatio.core.parties.schemas import Dialect, in_dialect
@@ -18,7 +18,7 @@ from tests.support.server_calls import READ_FILE, SCHEMA, ask, fault_of, spec_of
 from tests.support.server_hub import REPO, Hub
 
 pytest.importorskip("xllamacpp")
-local_files = pytest.importorskip("disputatio.core.parties.local_files")
+local_files = pytest.importorskip("disputatio.core.parties.local.files")
 
 NO_MODEL = b"GGUF" + bytes(4_000)
 SHARDS = ["big/m-Q6_K-00001-of-00002.gguf", "big/m-Q6_K-00002-of-00002.gguf"]

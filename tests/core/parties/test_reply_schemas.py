@@ -9,7 +9,7 @@ from disputatio.core.claims.judging import JUDGE, REWRITE
 from disputatio.core.methods.debate.roles import BINDING
 from disputatio.core.methods.table import METHODS
 from disputatio.core.parties.schemas import Dialect, in_dialect
-from disputatio.core.run.schema import reply_schema
+from disputatio.core.run.calls.schema import reply_schema
 from tests.support.server_calls import SCHEMA, TEXT, record
 
 ROLES = [*(role for method in METHODS.values() for role in method.flow().roles), BINDING.critic, JUDGE, REWRITE]

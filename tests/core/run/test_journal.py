@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from disputatio.core.errors import StoreError
 from disputatio.core.launch.export import export
-from disputatio.core.run.store import RunFolder
+from disputatio.core.run.journal.store import RunFolder
 from tests.support import debates
 from tests.support.product import assert_resumes_at_every_cut, essence
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from disputatio.core.methods.discuss.flow import PREFLIGHT
-from disputatio.core.run.prompts import UndeclaredSection, build_prompt
+from disputatio.core.run.calls.prompts import UndeclaredSection, build_prompt
 from tests.support import debates
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from disputatio.core.methods.debate.roles import Judgement
-from disputatio.core.run.replies import BadReply, read_reply
+from disputatio.core.run.calls.replies import BadReply, read_reply
 from tests.support.debates import agrees, critic, point
 
 GOOD = json.dumps(critic(point('Has "quotes", {braces} and </think> in it.'), O1="maintain"))

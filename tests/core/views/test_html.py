@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from disputatio.core.launch import history
 from disputatio.core.plain import visible
-from disputatio.core.run import events as ev
-from disputatio.core.run import facts
-from disputatio.core.run.store import Store
+from disputatio.core.run import blocks
+from disputatio.core.run.journal import events as ev
+from disputatio.core.run.journal.store import Store
 from disputatio.core.views.html import report_html
 from disputatio.core.views.html_blocks import diff_lines, scale
 from tests.support import debates, lifts
@@ -19,8 +19,8 @@ from tests.support.server import Status
 
 HOSTILE = '</pre></title><script>alert(1)</script><img src=x onerror="a"> {{ 7*7 }} Vec<T> &amp; \x1b[31m café'
 MARKS = (
-    facts.Mark(op="<", value=0, label="refuted", tone="bad"),
-    facts.Mark(op=">", value=1, label="supported", tone="good"),
+    blocks.Mark(op="<", value=0, label="refuted", tone="bad"),
+    blocks.Mark(op=">", value=1, label="supported", tone="good"),
 )
 
 
@@ -65,7 +65,7 @@ def view(server, project, cli):
 
 
 def page_with(view, *blocks, title="Extra"):
-    view.apply(ev.Published(section=facts.Section(id="extra", title=title, blocks=blocks)))
+    view.apply(ev.Published(section=blocks.Section(id="extra", title=title, blocks=blocks)))
     return Page(report_html(view))
 
 
@@ -102,19 +102,19 @@ def test_what_a_model_or_a_user_wrote_is_shown_as_typed(server, project, cli):
 
 
 def test_every_kind_of_block_is_drawn_and_escaped(view):
-    blocks = [
-        (facts.Paragraph(text=HOSTILE), 1),
-        (facts.Quote(text=HOSTILE), 1),
-        (facts.Bullets(items=(HOSTILE,)), 1),
-        (facts.Pairs(items=((HOSTILE, HOSTILE),)), 2),
-        (facts.Table(columns=(HOSTILE,), rows=((HOSTILE,),)), 2),
-        (facts.Code(text=HOSTILE, language='"><script>'), 1),
-        (facts.Code(text=f"-a {HOSTILE}\n+b {HOSTILE}", language="diff"), 2),
-        (facts.Checklist(items=tuple(facts.Check(label=HOSTILE, passed=p) for p in (True, False, None))), 3),
-        (facts.Gauge(label=HOSTILE, value=0.5, marks=MARKS), 1),
+    kinds = [
+        (blocks.Paragraph(text=HOSTILE), 1),
+        (blocks.Quote(text=HOSTILE), 1),
+        (blocks.Bullets(items=(HOSTILE,)), 1),
+        (blocks.Pairs(items=((HOSTILE, HOSTILE),)), 2),
+        (blocks.Table(columns=(HOSTILE,), rows=((HOSTILE,),)), 2),
+        (blocks.Code(text=HOSTILE, language='"><script>'), 1),
+        (blocks.Code(text=f"-a {HOSTILE}\n+b {HOSTILE}", language="diff"), 2),
+        (blocks.Checklist(items=tuple(blocks.Check(label=HOSTILE, passed=p) for p in (True, False, None))), 3),
+        (blocks.Gauge(label=HOSTILE, value=0.5, marks=MARKS), 1),
     ]
-    assert {type(block) for block, _ in blocks} == set(get_args(get_args(facts.Block)[0]))
-    for block, times in blocks:
+    assert {type(block) for block, _ in kinds} == set(get_args(get_args(blocks.Block)[0]))
+    for block, times in kinds:
         page = page_with(view, block)
         page.assert_inert()
         assert page.text.count(visible(HOSTILE)) == times, block.kind
@@ -136,7 +136,7 @@ def test_an_unfinished_run_says_so(server, project, cli, replies, mode, words):
 def test_local_folders_are_left_out_and_other_paths_stay(view, project, home):
     run = Store.of().find("last").path
     said = f"{project}/src/a.py, {run}/record.json, {Path.home()}/notes, {project.parent}/other, /api/v1/users, /tmp/x"
-    page = page_with(view, facts.Paragraph(text=said))
+    page = page_with(view, blocks.Paragraph(text=said))
     assert f"./src/a.py, …/runs/{view.id}/record.json, ~/notes, …/other, /api/v1/users, /tmp/x" in page.text
 
 
@@ -159,14 +159,14 @@ def test_marking_a_diff_loses_nothing(diff):
 
 
 def test_a_gauge_colours_each_range_by_its_threshold():
-    parts = [(part.kind, part.tone) for part in scale(facts.Gauge(value=2, marks=MARKS))]
+    parts = [(part.kind, part.tone) for part in scale(blocks.Gauge(value=2, marks=MARKS))]
     assert parts[:3] == [("range", "bad"), ("range", "muted"), ("range", "good")]
     assert parts[-1] == ("value", "good")
 
 
 @given(st.none() | st.floats(), st.lists(st.floats(), max_size=3))
 def test_a_gauge_stays_on_its_bar(value, limits):
-    marks = tuple(facts.Mark(op=">", value=limit, label="over", tone="good") for limit in limits)
+    marks = tuple(blocks.Mark(op=">", value=limit, label="over", tone="good") for limit in limits)
     assert all(
-        0 <= part.start <= part.start + part.width <= 100.02 for part in scale(facts.Gauge(value=value, marks=marks))
+        0 <= part.start <= part.start + part.width <= 100.02 for part in scale(blocks.Gauge(value=value, marks=marks))
     )

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from disputatio.core.run.facts import Code, Quote, Table
+from disputatio.core.run.blocks import Code, Quote, Table
 from disputatio.core.views.markdown import block_markdown
 
 OUTSIDE = st.text("a|\\`\n\r#> \x1b\x85", max_size=20)

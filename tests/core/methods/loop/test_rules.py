@@ -8,7 +8,7 @@ from disputatio.core.methods.loop import ledger, rules
 from disputatio.core.methods.loop.inquiry import Score
 from disputatio.core.methods.loop.replies import Deduction, Prediction, Recompute, check_deduction, check_findings
 from disputatio.core.methods.measuring import Condition, Taken, can_both_hold
-from disputatio.core.run.replies import BadReply
+from disputatio.core.run.calls.replies import BadReply
 from tests.support.loops import MEAN, findings, prediction, small_deduction
 
 LEVELS = ["low", "medium", "high"]

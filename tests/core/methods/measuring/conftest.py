@@ -5,8 +5,8 @@ import pytest
 from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.measuring import (
     FAILED,
-    Bench,
     Measure,
+    Measurer,
     Sources,
     by_hand,
     measure_blocks,
@@ -16,9 +16,9 @@ from disputatio.core.methods.measuring import (
 )
 from disputatio.core.methods.table import METHODS
 from disputatio.core.options import CORPUS, Option
-from disputatio.core.run.facts import Outcome
+from disputatio.core.run.blocks import Outcome
+from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.flow import Flow, Plan
-from disputatio.core.run.replies import Reply
 from disputatio.core.run.roles import MEASURING, Role
 
 
@@ -36,28 +36,28 @@ def plan(order):
     return Plan("survey", sources, {SURVEYOR: 3}, {}, sources.patterns)
 
 
-async def survey_round(run, bench, number):
+async def survey_round(run, measurer, number):
     async def ask(back):
         return await run.ask(
-            SURVEYOR, {"corpus": bench.outline} | back.sections, suffix=f"r{number}", tools=bench.tools
+            SURVEYOR, {"corpus": measurer.outline} | back.sections, suffix=f"r{number}", tools=measurer.tools
         )
 
-    await bench.refresh()
-    replies, results = await measure_each(bench, "survey", ask, lambda reply: reply.measures)
+    await measurer.refresh()
+    replies, results = await measure_each(measurer, "survey", ask, lambda reply: reply.measures)
     if replies[0].by_hand:
         results["hand"] = await by_hand(run, "hand", replies[0].by_hand)
     found = {id: result_words(taken) for id, taken in results.items()}
-    if examples := await bench.found("survey", replies[0].examples):
+    if examples := await measurer.found("survey", replies[0].examples):
         found["examples"] = examples
     run.detail(**{f"r{number}": found})
     run.publish("measures", "Measures", *(block for id in results for block in measure_blocks(results[id], id)))
 
 
 async def survey(run, sources):
-    bench = Bench(run, sources)
+    measurer = Measurer(run, sources)
     for number in range(1, run.max_rounds + 1):
         async with run.round(number, pause=False):
-            await survey_round(run, bench, number)
+            await survey_round(run, measurer, number)
     return Outcome(name="surveyed", settled=True, headline="Surveyed.")
 
 

@@ -13,8 +13,8 @@ from disputatio.core.methods.measuring import (
     require_exclusive,
 )
 from disputatio.core.parties.schemas import Dialect, in_dialect
-from disputatio.core.run.replies import BadReply, Reply, read_reply
-from disputatio.core.run.schema import reply_schema
+from disputatio.core.run.calls.replies import BadReply, Reply, read_reply
+from disputatio.core.run.calls.schema import reply_schema
 
 conditions = st.builds(Condition, op=st.sampled_from(["<", "<=", ">", ">=", "==", "!="]), value=st.integers(-1, 1))
 

@@ -1,0 +1,1 @@
+"""Chair a structured disagreement between language models."""

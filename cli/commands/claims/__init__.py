@@ -1,0 +1,1 @@
+"""`claims` and its subcommands."""

@@ -1,0 +1,195 @@
+"""Rows out of CSV, TSV and xlsx files as people save them: which separator, where the header is, what it says."""
+
+import csv
+import datetime
+import io
+import re
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import Any, Literal
+
+from disputatio.core.corpus.headers import (
+    Row,
+    after_title_block,
+    filled,
+    header_index,
+    is_data,
+    span,
+    starts_with_units,
+)
+from disputatio.core.errors import InputError
+from disputatio.core.text import MAX_TEXT_BYTES, cannot_read, read_text
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+
+_DELIMITERS = "\t;,|"  # a tie goes to the one less likely to occur inside a cell
+_SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str  # empty for a text file
+    header: list[str]  # trimmed and distinct
+    header_row: int  # 0 when the first row is already data
+    rows: Iterator[Row]  # none blank; longer than the header only when the excess holds something
+    delimiter: str = ""  # empty for a workbook
+    units_row: int = 0  # the first of `rows`, if it seems to give the columns' units
+
+
+def read_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
+    """The rows of a small table, or of a workbook's first sheet that has any. Header names keep their case."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        sheet = next(workbook_sheets(path), None)
+    else:
+        sheet = delimited_sheet(io.StringIO(read_text(path).text))
+    if sheet is None:
+        raise InputError(f"{path} is empty.")
+    rows = []
+    for number, cells in sheet.rows:
+        if len(cells) > len(sheet.header):
+            raise InputError(
+                f"{path}, row {number}: {len(cells)} cells under {len(sheet.header)} column names. "
+                "Name every column, and put quotation marks around a cell that holds the separator."
+            )
+        rows.append((number, dict(zip_longest(sheet.header, map(str.strip, cells), fillvalue=""))))
+    return rows
+
+
+def delimited_sheet(source: Iterable[str]) -> Sheet | None:
+    """The table in these lines, or None when there is none."""
+    csv.field_size_limit(MAX_TEXT_BYTES)
+    lines = iter(source)
+    head = list(islice(lines, _SAMPLE_ROWS))
+    declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', head[0], re.IGNORECASE) if head else None
+    if declared and declared[1] != '"':
+        delimiter, head = declared[1], head[1:]
+    else:
+        delimiter = _sniff_delimiter(head)
+    return _sheet("", enumerate(_split(chain(head, lines), delimiter), 1), delimiter)
+
+
+def workbook_sheets(path: Path) -> Iterator[Sheet]:
+    """Each sheet that holds anything. Read its rows before asking for the next."""
+    import openpyxl
+
+    try:
+        data = io.BytesIO(path.read_bytes())
+    except OSError as error:
+        raise cannot_read(path, error) from error
+
+    def rows(page: Any) -> Iterator[Row]:
+        page.reset_dimensions()  # some programs write a wrong size
+        try:
+            for number, values in enumerate(page.iter_rows(values_only=True), 1):
+                yield number, [_cell_text(value) for value in values]
+        except Exception as error:
+            raise _not_a_workbook(path, error) from error
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(data, read_only=True, data_only=True)
+    except Exception as error:  # a damaged archive fails in many ways
+        raise _not_a_workbook(path, error) from error
+    for page in book.worksheets:
+        if page.sheet_state == "visible" and (sheet := _sheet(page.title, rows(page), "")):
+            yield sheet
+
+
+def column_names(cells: Sequence[str]) -> list[str]:
+    """Trimmed names that differ from each other by more than case."""
+    names: dict[str, str] = {}
+    for position, cell in enumerate(cells, 1):
+        name = stem = " ".join(unicodedata.normalize("NFC", cell).replace("\ufeff", "").split()) or f"column{position}"
+        copy = 1
+        while name.casefold() in names:
+            copy += 1
+            name = f"{stem}_{copy}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def _not_a_workbook(path: Path, error: Exception) -> InputError:
+    return InputError(f"{path} cannot be opened as a workbook ({error}). Save it again as xlsx or CSV, unlocked.")
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        value = value.date()
+    if isinstance(value, float):
+        # A stored number is never ambiguous, so it must not look like 1.234, which could be a grouped thousand.
+        text = f"{value:.15g}"
+        return text + "0" * bool(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text))
+    return "" if value is None else str(value)
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    """Cells by row. A stray quotation mark spoils at most its own line, never the ones after it."""
+    taken: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True)
+    while True:
+        taken.clear()
+        try:
+            yield next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            for line in taken:
+                quoting: Literal[0, 3] = csv.QUOTE_NONE if line.count('"') % 2 else csv.QUOTE_MINIMAL
+                bare = re.sub("[\r\n]", "", line)
+                yield next(csv.reader([bare], delimiter=delimiter, skipinitialspace=True, quoting=quoting), [])
+
+
+def _sniff_delimiter(lines: list[str]) -> str:
+    def fit(delimiter: str) -> float:
+        rows = [row for row in enumerate(_split(lines, delimiter)) if filled(row[1])]
+        if not rows:
+            return 1  # nothing but these separators
+        start = header_index(rows)
+        header, widths = rows[start][1], Counter(len(cells) for _, cells in rows[start:])
+        if len(header) == 1 or (len(rows[0][1]) == 1 and len(header) == 2 and all(map(str.isdigit, header))):
+            return 0  # one column, in which commas are part of the values
+        # Rows that leave out their last cells still speak for a separator, if less than full ones.
+        short = sum(count for width, count in widths.items() if 1 < width < len(header))
+        return (widths[len(header)] + short / 2) / (len(rows) - after_title_block(rows))
+
+    best = max(_DELIMITERS, key=fit)
+    return best if fit(best) else "\t"
+
+
+def _sheet(name: str, rows: Iterator[Row], delimiter: str) -> Sheet | None:
+    kept = (row for row in rows if any(map(str.strip, row[1])) and not _is_fence(row[1]))
+    head = list(islice(kept, _SAMPLE_ROWS))
+    if not head:
+        return None
+    start = header_index(head)
+    number, cells = head[start]
+    # Columns without a name count when the header has a cell for them, or when the sheet is a grid.
+    width = max(span(row if not delimiter else row[: len(cells)]) for _, row in head[start:])
+    if is_data(cells[:width]):
+        number, cells, start = 0, [], start - 1
+    header = column_names((cells + [""] * width)[:width])
+    below = head[start + 1 :]
+    units_row = below[0][0] if starts_with_units([row for _, row in below]) else 0
+    return Sheet(name, header, number, _fitted(chain(below, kept), width, cells), delimiter, units_row)
+
+
+def _fitted(rows: Iterable[Row], width: int, header: list[str]) -> Iterator[Row]:
+    for number, cells in rows:
+        if cells == header and width > 1:  # repeated where two exports were joined
+            continue
+        yield number, cells if len(cells) <= width else cells[: max(width, span(cells))]
+
+
+def _is_fence(cells: list[str]) -> bool:
+    return len(cells) == 1 and re.fullmatch(r"```\w*", cells[0].strip()) is not None

@@ -1,0 +1,243 @@
+"""Files into one snapshot, with an account of what went in and what did not."""
+
+import hashlib
+import json
+import re
+import zlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import IO, Any
+
+import duckdb
+
+from disputatio.core.corpus.dialect import literal, name
+from disputatio.core.corpus.worker.columns import Typist
+from disputatio.core.corpus.worker.sources import open_text
+from disputatio.core.corpus.worker.sql import Connection, columns_of, connect, count
+from disputatio.core.corpus.worker.staging import NotATable, Part, Stager, format_of
+from disputatio.core.errors import InputError
+from disputatio.core.text import MAX_TEXT_BYTES
+from disputatio.core.workspace.files import PRIVATE_KEY, SECRET
+
+_MEMORY = 1_200 * 2**20  # DuckDB spills to the snapshot's folder beyond it
+_SAMPLE_ROWS, _SAMPLE_CHARS = 3, 80
+_CHUNK_CHARS = 2**18
+_JOINED_AT_ONCE = 200
+_ORIGIN = "source_file"
+_FILE_FAULTS = (
+    *(InputError, OSError, EOFError, zlib.error, RecursionError),
+    *(duckdb.InvalidInputException, duckdb.BinderException, duckdb.ConversionException, duckdb.ParserException),
+)
+
+
+def load(
+    *,
+    database: str,
+    cwd: str,
+    files: list[str],
+    named: list[str],
+    decimal: str | None,
+    date_order: str | None,
+    report: Callable[[int, int, str], None],
+) -> dict[str, Any]:
+    folder, paths = Path(database).parent, {shown: Path(cwd, shown) for shown in files}
+    sizes = {shown: path.stat().st_size if path.exists() else 0 for shown, path in paths.items()}
+    done, total = 0, sum(sizes.values())
+    parts: list[Part] = []
+    texts: list[str] = []
+    skipped: dict[str, str] = {}
+    notes: list[str] = []
+    try:
+        with (
+            ThreadPoolExecutor(1) as hasher,
+            connect(database, _MEMORY, read_only=False) as connection,
+            (folder / "texts").open("w", encoding="utf-8", errors="replace") as chunks,
+        ):
+            # A snapshot is short-lived, so time counts for more than space, and it need not survive a power cut.
+            connection.execute("SET disabled_compression_methods = 'fsst,dict_fsst,zstd,alp,alprd'")
+            connection.execute("SET fsync_mode = 'NONE'")
+            hashes = hasher.submit(_hashes, paths)
+            stager = Stager(connection, folder)
+            for shown, path in paths.items():
+                report(done, total, shown)
+                done += sizes[shown]
+                try:
+                    if format_of(shown):
+                        try:
+                            parts += stager.stage(path, shown)
+                            continue
+                        except NotATable:
+                            notes.append(f"{shown} holds no JSON records, and was loaded as text.")
+                    notes += _add_text(chunks, path, shown, named=shown in named)
+                    texts.append(shown)
+                except _FILE_FAULTS as error:
+                    skipped[shown] = str(error).split("\n")[0][:200]
+            chunks.flush()
+            tables = _make_tables(connection, parts, notes, decimal, date_order)
+            if texts:
+                tables |= _make_text_tables(connection, folder / "texts", texts)
+            described = [_describe(connection, table, sources) for table, sources in tables.items()]
+    except (duckdb.Error, OSError) as error:
+        raise InputError(f"The corpus could not be loaded into {folder}: {error}") from error
+    for scratch in ("texts", "rows"):
+        (folder / scratch).unlink(missing_ok=True)
+    report(total, total, "")
+    return {
+        "tables": described,
+        "skipped": skipped,
+        "unreadable": [
+            {"path": part.path, "count": len(part.unreadable), "first": part.unreadable[:5]}
+            for part in parts
+            if part.unreadable
+        ],
+        "notes": list(dict.fromkeys([*(note for part in parts for note in part.notes), *notes])),
+        "hashes": {shown: digest for shown, digest in hashes.result().items() if shown not in skipped},
+    }
+
+
+def _hashes(paths: dict[str, Path]) -> dict[str, str]:
+    hashes = {}
+    for shown, path in paths.items():
+        try:
+            with path.open("rb") as file:
+                hashes[shown] = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError:  # loading meets the same fault, and reports it
+            continue
+    return hashes
+
+
+def _add_text(chunks: IO[str], path: Path, shown: str, *, named: bool) -> list[str]:
+    """Write a file in chunks of whole lines, or none of it."""
+    start, line, size = chunks.tell(), 1, 0
+    try:
+        with open_text(path) as file:
+            while text := file.read(_CHUNK_CHARS) + file.readline(MAX_TEXT_BYTES // 8):
+                if not named and PRIVATE_KEY.search(text):
+                    raise InputError(SECRET)
+                chunks.write(json.dumps({"path": shown, "line": line, "text": text}, ensure_ascii=False) + "\n")
+                line, size = line + text.count("\n"), size + len(text)
+        if not size:
+            raise InputError("empty")
+    except _FILE_FAULTS:
+        chunks.seek(start)
+        chunks.truncate()
+        raise
+    return [f"{shown} is too large for files.text, which is null; it is whole in lines."] * (size > MAX_TEXT_BYTES)
+
+
+def _make_text_tables(connection: Connection, chunks: Path, paths: list[str]) -> dict[str, list[str]]:
+    connection.execute(f"""
+        CREATE TEMP VIEW "all chunks" AS FROM read_json({literal(str(chunks))}, format = 'newline_delimited',
+            columns = {{path: 'VARCHAR', line: 'BIGINT', text: 'VARCHAR'}}, maximum_object_size = {MAX_TEXT_BYTES});
+        CREATE TABLE lines AS
+            SELECT path, line - 1 + generate_subscripts(parts, 1) AS line, unnest(parts) AS text
+            FROM (SELECT path, line, split(if(ends_with(text, chr(10)), text[:-2], text), chr(10)) AS parts
+                  FROM "all chunks");
+        CREATE TEMP TABLE "too large" AS
+            SELECT path FROM lines GROUP BY path HAVING sum(length(text) + 1) > {MAX_TEXT_BYTES} + 1;
+        CREATE TABLE files AS
+            SELECT path, string_agg(text, '' ORDER BY line) AS text FROM "all chunks"
+            WHERE path NOT IN (FROM "too large") GROUP BY path
+            UNION ALL SELECT path, NULL FROM "too large" ORDER BY path
+    """)
+    return {"files": paths, "lines": paths}
+
+
+def _make_tables(
+    connection: Connection, parts: list[Part], notes: list[str], decimal: str | None, date_order: str | None
+) -> dict[str, list[str]]:
+    groups = _by_shape(parts)
+    tables: dict[str, list[str]] = {}
+    for group in groups:
+        table = "records" if len(groups) == 1 else _table_name(connection, group, taken={"files", "lines", *tables})
+        tables[table] = list(dict.fromkeys(part.path for part in group))
+        _join(connection, group, table)
+        _drop_nans(connection, table)
+        if not all(part.is_typed for part in group):
+            source = group[0].path + " and the files joined to it" * (len(tables[table]) > 1)
+            usually_point = all(part.is_json or part.delimiter == "," for part in group)
+            typist = Typist(connection, table, source, decimal, date_order, usually_point)
+            typist.give_types()
+            notes += typist.notes
+    return tables
+
+
+def _drop_nans(connection: Connection, table: str) -> None:
+    """NaN marks a missing value, but DuckDB ranks it above every number and lets it spoil a mean."""
+    for column, kind in columns_of(connection, table).items():
+        if kind in ("DOUBLE", "FLOAT"):
+            connection.execute(f"UPDATE {name(table)} SET {name(column)} = NULL WHERE isnan({name(column)})")
+
+
+def _by_shape(parts: list[Part]) -> list[list[Part]]:
+    """Parts with the same columns. JSON leaves out keys freely, so files of one series need only share most."""
+    groups: list[tuple[set[str], list[Part]]] = []
+    for part in parts:
+        keys = {column.casefold() for column in part.columns}
+        for known, group in groups:
+            in_series = part.is_json and group[0].is_json and _series(part.title) == _series(group[0].title)
+            if keys == known or (in_series and 2 * len(keys & known) >= len(keys | known)):
+                known |= keys
+                group.append(part)
+                break
+        else:
+            groups.append((keys, [part]))
+    return [group for _, group in groups]
+
+
+def _series(title: str) -> str:
+    return re.sub(r"[\W\d_]+", "_", title.lower()).strip("_")
+
+
+def _table_name(connection: Connection, group: list[Part], taken: set[str]) -> str:
+    title = (_series(group[0].title) if len(group) > 1 else "") or group[0].title.lower()
+    stem = re.sub(r"\W+", "_", title).strip("_")
+    keywords = connection.execute("SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'")
+    if not stem[:1].isalpha() or (stem,) in keywords.fetchall():
+        stem = f"table_{stem}"
+    return next(
+        table for copy in range(len(taken) + 1) if (table := f"{stem}_{copy + 1}" if copy else stem) not in taken
+    )
+
+
+def _join(connection: Connection, group: list[Part], table: str) -> None:
+    if len(group) == 1 and not group[0].temporary:
+        connection.execute(f"ALTER TABLE {name(group[0].table)} RENAME TO {name(table)}")
+        return
+    kinds: dict[str, set[str]] = {}
+    for part in group:
+        for column, kind in part.columns.items():
+            kinds.setdefault(column.casefold(), set()).add(kind)
+
+    def select(part: Part) -> str:
+        cells = [f"{_common(name(column), kinds[column.casefold()])} AS {name(column)}" for column in part.columns]
+        if len(group) > 1 and _ORIGIN not in kinds:
+            cells.append(f"{literal(part.path)} AS {_ORIGIN}")
+        return f"SELECT {', '.join(cells)} FROM {name(part.table)}"
+
+    queries = [select(part) for part in group]
+    while len(queries) > 1:  # nested, since a long chain of unions exceeds the parser's depth
+        batches = [queries[start : start + _JOINED_AT_ONCE] for start in range(0, len(queries), _JOINED_AT_ONCE)]
+        queries = [f"SELECT * FROM ({' UNION ALL BY NAME '.join(batch)})" for batch in batches]
+    connection.execute(f"CREATE TABLE {name(table)} AS {queries[0]}")
+    connection.execute("; ".join(f"DROP TABLE {name(part.table)}" for part in group))
+
+
+def _common(column: str, kinds: set[str]) -> str:
+    """Where files disagree on a column's type it becomes text, to be typed again as a whole."""
+    if len(kinds) == 1 or kinds <= {"BIGINT", "DOUBLE"} or all(kind.startswith("STRUCT") for kind in kinds):
+        return column
+    if any(kind.startswith("STRUCT") or kind.endswith("]") for kind in kinds):
+        return f"to_json({column})"
+    return f"{column}::VARCHAR"
+
+
+def _describe(connection: Connection, table: str, sources: list[str]) -> dict[str, Any]:
+    query = f"SELECT left(COLUMNS(*)::VARCHAR, {_SAMPLE_CHARS + 1}) FROM {name(table)} LIMIT {_SAMPLE_ROWS}"
+    sample = [
+        [cell if cell is None or len(cell) <= _SAMPLE_CHARS else f"{cell[:-1]}…" for cell in row]
+        for row in connection.execute(query).fetchall()
+    ]
+    columns = columns_of(connection, table)
+    return {"name": table, "rows": count(connection, table), "columns": columns, "sample": sample, "paths": sources}

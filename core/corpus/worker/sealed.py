@@ -1,0 +1,147 @@
+"""A snapshot opened for a model's SQL: one SELECT at a time, over the corpus and nothing else."""
+
+import json
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import duckdb
+
+from disputatio.core.corpus.dialect import literal, name
+from disputatio.core.corpus.worker.sql import connect
+from disputatio.core.errors import InputError
+from disputatio.core.plain import counted
+
+SHOWN_ROWS = 20
+READS_NOTHING = "The measure reads nothing from the corpus. Its number must be computed from the data."
+
+_SHOWN_CHARS = 300
+_TABLE_FUNCTIONS = {"unnest", "range", "generate_series", "json_each", "json_tree"}
+
+Node = dict[str, Any]
+
+
+class Snapshot:
+    def __init__(self, database: str, memory: int) -> None:
+        self.connection = connect(database, memory // 2, read_only=True)
+        self.tables: list[str] = [row[0] for row in self.connection.execute("SHOW TABLES").fetchall()]
+        self.was_read = False
+        self.connection.execute(
+            "SET temp_directory = ''; SET enable_external_access = false;"
+            "SET disabled_filesystems = 'LocalFileSystem'; SET lock_configuration = true"
+        )
+
+    def select(self, query: str, most: int) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """Column names, and up to `most` rows."""
+        try:
+            tree = self._admit(query)
+            relation = self.connection.sql(_without_terminator(query))
+            columns = relation.columns
+            # Python could take a zoned time only with a further library; the zone is always UTC.
+            plain = [
+                f"#{position}::TIMESTAMP" if str(kind) == "TIMESTAMP WITH TIME ZONE" else f"#{position}"
+                for position, kind in enumerate(relation.types, 1)
+            ]
+            rows = relation.project(", ".join(plain)).limit(most).fetchall()
+        except (duckdb.Error, RecursionError, UnicodeError) as error:
+            raise InputError(str(error)[:1500]) from error
+        tables = {table.casefold() for table in self.tables}
+        self.was_read |= bool(tables & _sources(tree, {})) and _depends_on_rows(tree)
+        return columns, rows
+
+    def file_text(self, path: str) -> str | None:
+        found = self.connection.execute(f"SELECT text FROM {name('files')} WHERE path = {literal(path)}").fetchall()
+        return found[0][0] if found else None
+
+    def _admit(self, query: str) -> Node:
+        parsed = json.loads(self.connection.execute(f"SELECT json_serialize_sql({literal(query)})").fetchall()[0][0])
+        if parsed["error"] and parsed["error_type"] == "parser":
+            raise InputError(f"Parser Error: {parsed['error_message']}")
+        only_select = InputError("Only a single SELECT statement is allowed.")
+        if parsed["error"] or len(parsed["statements"]) != 1 or "\0" in query:
+            raise only_select
+        tree: Node = parsed["statements"][0]["node"]
+        for node in _nodes(tree):
+            if str(node.get("type")).startswith(("INSERT_", "UPDATE_", "DELETE_", "MERGE_", "COPY_")):
+                raise only_select
+            if node.get("type") == "TABLE_FUNCTION":
+                function = node["function"].get("function_name", "")
+                if function.lower() not in _TABLE_FUNCTIONS:
+                    raise InputError(f"{function}() is not allowed. Select from: {', '.join(self.tables)}.")
+        return tree
+
+
+def run_sql(snapshot: Snapshot, code: str) -> dict[str, Any]:
+    columns, rows = snapshot.select(code, SHOWN_ROWS + 1)
+    lines = [" | ".join(columns), *(" | ".join(map(shown, row)) for row in rows[:SHOWN_ROWS])]
+    if len(rows) > SHOWN_ROWS:
+        lines.append(f"[Cut after {SHOWN_ROWS} rows.]")
+    output = "\n".join(lines if rows else [*lines, "[No rows.]"])
+    if len(rows) == 1 and len(columns) == 1:
+        return finding(rows[0][0], output, was_read=snapshot.was_read)
+    size = (
+        f"{counted(len(rows), 'row') if len(rows) <= SHOWN_ROWS else 'many rows'} of {counted(len(columns), 'column')}"
+    )
+    return {"output": output, "error": f"A measure is one number, but this gave {size}."}
+
+
+def finding(value: object, output: str, *, was_read: bool) -> dict[str, Any]:
+    """What a measure came to: a value, or the reason why it has none."""
+    if not was_read:
+        return {"output": output, "error": READS_NOTHING}
+    try:
+        if isinstance(value, int | float | Decimal) and math.isfinite(value):
+            return {"output": output, "value": float(value)}
+    except OverflowError:
+        value = math.inf
+    return {"output": output, "error": f"The measure came to {shown(value)}, which is not a finite number."}
+
+
+def shown(value: object) -> str:
+    text = "NULL" if value is None else " ".join(str(value).split())
+    return text if len(text) <= _SHOWN_CHARS else f"{text[:_SHOWN_CHARS]} [cut]"
+
+
+def _without_terminator(query: str) -> str:
+    """A relation wraps its query, which a semicolon before a closing comment would break."""
+    encoded = query.encode()  # tokens are placed by the byte
+    for start, _ in reversed(duckdb.tokenize(query)):
+        if encoded[start : start + 1] == b";":
+            encoded = encoded[:start]
+        elif not encoded[start:].startswith((b"--", b"/*")):
+            break
+    return encoded.decode()
+
+
+def _nodes(tree: object) -> Iterator[Node]:
+    if isinstance(tree, dict):
+        yield tree
+    for child in _children(tree):
+        yield from _nodes(child)
+
+
+def _children(tree: object) -> list[object]:
+    return list(tree.values()) if isinstance(tree, dict) else tree if isinstance(tree, list) else []
+
+
+def _sources(tree: object, defined: dict[str, set[str]]) -> set[str]:
+    """The stored tables that a query draws on. A WITH clause counts only where it is used."""
+    if isinstance(tree, dict):
+        for entry in tree.get("cte_map", {}).get("map", []):
+            defined = defined | {entry["key"].casefold(): _sources(entry["value"], defined)}
+        if tree.get("type") == "BASE_TABLE":
+            table = tree["table_name"].casefold()
+            return {table} if tree["schema_name"] else defined.get(table, {table})
+        tree = {key: child for key, child in tree.items() if key != "cte_map"}
+    return {table for child in _children(tree) for table in _sources(child, defined)}
+
+
+def _depends_on_rows(tree: Node) -> bool:
+    """False for `SELECT 0.9 FROM records`, which names a table and takes nothing from it."""
+    return "select_list" not in tree or any(
+        node.get("class") in ("COLUMN_REF", "STAR", "WINDOW", "POSITIONAL_REFERENCE")
+        or node.get("function_name") in ("count", "count_star", "sum")
+        or node.get("type") == "BASE_TABLE"
+        for node in _nodes(tree["select_list"])
+    )

@@ -1,1 +1,0 @@
-"""What code found: decoded text, files read, quotes checked, measures run."""

@@ -1,0 +1,119 @@
+"""Which parties answer, and where things live. It downloads nothing and leaves no run."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+from disputatio.core import places
+from disputatio.core.claims.location import register_path
+from disputatio.core.config import Config, config_path
+from disputatio.core.errors import InputError
+from disputatio.core.launch.seats import default_seats
+from disputatio.core.parties import naming
+from disputatio.core.parties.connect import connect
+from disputatio.core.parties.protocol import Fault, Party, PartySpec, Request, UserMessage
+from disputatio.core.run.calls.prompts import prompts_dir
+from disputatio.core.run.journal.store import Store
+
+Status = Literal["answers", "unavailable", "failed", "unchecked"]
+
+_PING = Request(
+    role="doctor/ping",
+    system="This is a test of the connection.",
+    messages=(UserMessage('Reply with {"ok": true}.'),),
+    schema={"type": "object", "properties": {"ok": {"type": "boolean"}}},
+    max_output_tokens=256,
+)
+# Listed on every machine, but started only for a user who chose them.
+_OFFERED = ("codex", *dict.fromkeys(name for preset in naming.PRESETS.values() for name in (preset.a, preset.b)))
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    party: str | None  # None when the name does not parse
+    seats: tuple[str, ...]  # where it sits when no flag says otherwise
+    status: Status
+    detail: str
+
+
+def locations() -> dict[str, Path]:
+    found = {
+        "config": config_path(),
+        "prompts": prompts_dir(),
+        "themes": places.config_dir() / "themes",
+        "keymap": places.config_dir() / "keymap.toml",
+        "runs": Store.of().path,
+        "register": register_path(),
+        "logs": places.state_dir() / "logs",
+    }
+    if find_spec("huggingface_hub"):
+        from disputatio.core.parties.local.files import hub_cache
+
+        found["models"] = hub_cache()
+    return found
+
+
+async def check_parties(names: Sequence[str], config: Config, *, timeout: float, call: bool) -> list[Finding]:
+    """The named parties, or with no name all that are set up or on offer."""
+    for name in names:
+        naming.parse_party(name, config)
+    a, b = default_seats(config)
+    seated = {"a": a, "b": b[0] if b else None}
+    chosen = names or [*filter(None, seated.values()), *naming.VENDORS, *config.parties]
+    in_memory = asyncio.Lock()  # embedded models take turns: together they might not fit
+
+    async def check(name: str) -> Finding:
+        seats = tuple(seat for seat, sitter in seated.items() if sitter == name)
+        try:
+            spec = naming.parse_party(name, config)
+        except InputError as error:
+            return Finding(name, None, seats, "unavailable", str(error))
+        if cause := naming.missing(spec):
+            return Finding(name, spec.label, seats, "unavailable", cause)
+        if not _at_hand(spec):
+            return Finding(name, spec.label, seats, "unchecked", "not downloaded yet; its first run does that")
+        if not (call and name in chosen):
+            return Finding(name, spec.label, seats, "unchecked", "not called; name it to call it" if call else "")
+        async with in_memory if spec.kind == "local" else asyncio.Lock():
+            return Finding(name, spec.label, seats, *await _try(spec, timeout))
+
+    return await asyncio.gather(*map(check, dict.fromkeys(names or [*chosen, *_OFFERED])))
+
+
+def _at_hand(spec: PartySpec) -> bool:
+    if spec.kind != "local":
+        return True
+    from disputatio.core.parties.local.files import is_fetched
+
+    return is_fetched(spec)
+
+
+async def _try(spec: PartySpec, timeout: float) -> tuple[Status, str]:
+    party = connect(spec)
+    try:
+        await party.prepare(lambda *_: None)
+        began = time.monotonic()
+        async with asyncio.timeout(timeout):
+            await _ping(party, _PING)
+    except TimeoutError:
+        return "failed", f"no whole reply within {timeout:g} s (see --timeout)"
+    except Fault as fault:
+        return "unavailable" if fault.kind == "unavailable" else "failed", fault.message
+    finally:
+        await party.aclose()
+    return "answers", f"in {time.monotonic() - began:.1f} s"
+
+
+async def _ping(party: Party, request: Request) -> None:
+    try:
+        await party.call(request, lambda _: None)
+    except Fault as fault:
+        if fault.quirk:
+            await _ping(party, replace(request, quirks=request.quirks | {fault.quirk}))
+        elif fault.kind != "unusable":  # a model that spends the small cap on reasoning has still answered
+            raise

@@ -1,0 +1,55 @@
+"""One call outside any stored run, with the same retries, correction and checks."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+from disputatio.core.config import load_config
+from disputatio.core.options import DEFAULT_TIMEOUT
+from disputatio.core.parties.protocol import PartySpec
+from disputatio.core.run.blocks import Card
+from disputatio.core.run.calls.caller import Call, Caller
+from disputatio.core.run.calls.replies import Reply
+from disputatio.core.run.calls.schema import Hints
+from disputatio.core.run.calls.seating import Seating
+from disputatio.core.run.journal import events as ev
+from disputatio.core.run.journal.file import Journal, encode
+from disputatio.core.run.journal.recorder import Recorder, Watcher
+from disputatio.core.run.journal.store import RunFolder
+from disputatio.core.run.moderation import Moderation
+from disputatio.core.run.roles import Role
+from disputatio.core.run.settings import Settings
+
+R = TypeVar("R", bound=Reply)
+
+
+async def ask_once(
+    method: str,
+    role: Role[R],
+    sections: Mapping[str, str],
+    party: PartySpec,
+    check: Callable[[R], None] | None = None,
+    *,
+    hints: Hints | None = None,
+    watcher: Watcher | None = None,
+) -> R:
+    """Raises CallFailure. A reply that `check` refuses gets one correction, like any other."""
+    config = load_config()
+    settings = Settings(seats={"a": party}, timeout=config.timeout or DEFAULT_TIMEOUT, language=config.language)
+    card = Card(name=method, version=1, seats=("", ""), ledger="", phases=(), acts=())
+    started = ev.RunStarted(seq=1, run="", card=card, title="", cwd="", inputs="", settings=settings)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = RunFolder(Path(scratch))
+        size = folder.write(folder.journal, encode(started)).stat().st_size
+        with closing(Journal(folder.journal, size)) as journal:
+            recorder = Recorder(folder, journal, [started], watcher or Watcher())
+            seating = Seating(recorder, [role])
+            caller = Caller(recorder, Moderation(recorder, None), seating)
+            try:
+                return await caller.reply(
+                    Call(role.name, method, role, role.name, "a", sections, {}, hints, check), None
+                )
+            finally:
+                await seating.aclose()

@@ -1,0 +1,173 @@
+"""A binding debate's manifest, and the evidence that the critics ask to have added to it."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from disputatio.core.errors import InputError
+from disputatio.core.methods.debate.inputs import Pins
+from disputatio.core.methods.debate.roles import EXPLORATION, Wanted
+from disputatio.core.methods.material import files_section
+from disputatio.core.methods.objections.case import sha256
+from disputatio.core.methods.objections.exchange import Exchange
+from disputatio.core.methods.objections.ledger import Objection
+from disputatio.core.parties.prices import estimate_tokens
+from disputatio.core.run.blocks import Block, Bullets, Pairs, Table
+from disputatio.core.run.roles import INPUT_LIMIT
+from disputatio.core.run.stored import Stored
+from disputatio.core.text import encode_like, read_bytes
+from disputatio.core.workspace.files import Workspace
+from disputatio.core.workspace.git import Repository
+
+_ROOM_FOR_THE_REST = 15_000  # tokens kept free for rules and the ledger
+
+
+class Fetched(Stored):
+    path: str
+    text: str = ""
+    sha256: str = ""
+    declined: str = ""
+
+
+@dataclass
+class Request:
+    id: str
+    by: str
+    text: str
+    path: str
+    declined: str
+    answered: bool = False  # its author has since had a prompt with the file, or with the reason
+
+    @property
+    def status(self) -> str:
+        return "open" if not self.answered else "declined" if self.declined else "supplied"
+
+
+class Manifest:
+    def __init__(self, exchange: Exchange, pins: Pins) -> None:
+        self._exchange = exchange
+        self._run = exchange.run
+        self.pins = pins
+        self.requests: list[Request] = []
+        self._supplied: dict[str, Fetched] = {}
+        self._exploration = ""
+
+    @property
+    def has_open(self) -> bool:
+        return any(not request.answered for request in self.requests)
+
+    def entries(self) -> list[dict[str, str]]:
+        """The subject's hashes are those of the version that is being judged."""
+        revised = {} if self._exchange.case.as_submitted else self._exchange.subject.draft.changed
+        parts = {
+            "subject": self.pins.subject | {path: self._revised_hash(path, text) for path, text in revised.items()},
+            "material": self.pins.material,
+            "evidence": {path: file.sha256 for path, file in self._supplied.items()},
+        }
+        return [{"path": p, "sha256": h, "part": part} for part, hashes in parts.items() for p, h in hashes.items()]
+
+    def _revised_hash(self, path: str, text: str) -> str:
+        try:
+            return sha256(encode_like(text, base64.b64decode(self.pins.originals[path])))
+        except InputError:  # the file's encoding cannot hold the revision, so it would have to be saved as UTF-8
+            return sha256(text.encode())
+
+    def _commits(self) -> list[tuple[str, str]]:
+        commits = {"Base commit": self.pins.base, "Commit": self._exchange.case.commit}
+        return [(name, commit) for name, commit in commits.items() if commit]
+
+    def _not_covered(self) -> list[str]:
+        return [f"not covered: {path} ({reason})" for path, reason in self.pins.not_covered.items()]
+
+    def sections(self) -> dict[str, str]:
+        files = [f"{entry['sha256']}  {entry['path']} ({entry['part']})" for entry in self.entries()]
+        commits = [f"{name}: {commit}" for name, commit in self._commits()]
+        requests = [
+            f"{r.id} ({r.path}): {'declined: ' + r.declined if r.declined else 'supplied'}" for r in self.requests
+        ]
+        return {
+            "manifest": "\n".join([*commits, *files, *self.pins.declared, *self._not_covered()]),
+            "exploration": self._exploration,
+            "evidence": files_section({path: file.text for path, file in self._supplied.items()}),
+            "requests": "\n".join(requests),
+        }
+
+    def publish(self) -> None:
+        rows = tuple((entry["path"], entry["part"], entry["sha256"]) for entry in self.entries())
+        blocks: list[Block] = [Pairs(items=tuple(self._commits()))] if self._commits() else []
+        blocks.append(Table(columns=("Path", "Part", "SHA-256"), rows=rows))
+        if notes := (*self.pins.declared, *self._not_covered()):
+            blocks.append(Bullets(items=notes))
+        self._run.publish("manifest", "Manifest", *blocks, order=70)
+        requests = [
+            {"id": r.id, "path": r.path, "text": r.text, "status": r.status, "reason": r.declined}
+            for r in self.requests
+        ]
+        self._run.detail(manifest=self.entries(), requests=requests, not_covered=self.pins.not_covered)
+        if requests:
+            columns = ("Id", "Path", "Request", "Status", "Why declined")
+            table = Table(columns=columns, rows=tuple(tuple(request.values()) for request in requests))
+            self._run.publish("requests", "Requests for evidence", table, order=55)
+
+    async def explore(self) -> None:
+        """The one time that the critic has tools. What it wants to keep in view is supplied like any request."""
+        async with self._run.phase("exploration", "Exploration", pause=False):
+            survey = await self._exchange.ask(EXPLORATION)
+            fetched = [await self._supply(path) for path in survey.paths]
+            refusals = [f"{file.path} is not shown: {file.declined}" for file in fetched if file.declined]
+            self._exploration = "\n".join([survey.notes, *refusals]).strip()
+            self.publish()
+
+    async def take(self, wanted: Sequence[tuple[str, Wanted]]) -> int:
+        """Call it after each critics' turn, with who wants what. Returns how many requests are new."""
+        for request in self.requests:
+            request.answered = True
+        earlier = list(self.requests)
+        for seat, want in wanted:
+            file = await self._supply(want.path)
+            same = next(
+                (r for r in earlier if (r.path, r.by) == (file.path, seat) and (r.path or r.text == want.text)), None
+            )
+            if same is None:
+                self.requests.append(Request(f"E{len(self.requests) + 1}", seat, want.text, file.path, file.declined))
+                fate = f"declined: {file.declined}" if file.declined else f"supplied: {file.path}"
+                self._run.say(f"{self.requests[-1].id} {fate}")
+            elif same.declined:
+                self._still_needed(same)
+        self._exchange.announce()
+        self.publish()
+        return len(self.requests) - len(earlier)
+
+    def _still_needed(self, request: Request) -> None:
+        ledger = self._exchange.ledger
+        text = f"Evidence that the critic still needs was declined ({request.id}, {request.path}): {request.text}"
+        if not any(objection.text == text for objection in ledger.unsettled):
+            ledger.add(Objection(text, "high", (request.by,), about_evidence=True), request.by)
+
+    async def _supply(self, path: str) -> Fetched:
+        file = await self._run.step("evidence", Fetched, lambda: self._fetch(path.strip()))
+        if file.sha256:
+            self._supplied[file.path] = file
+        return file
+
+    def _fetch(self, path: str) -> Fetched:
+        if not path:
+            return Fetched(path="", declined="it names no file.")
+        case, cwd, subject = self._exchange.case, self._run.cwd, self._exchange.subject
+        try:
+            named = Workspace(case.material.named, cwd)
+            place = named.locate(path)
+            if place in (*subject.shown, *case.material.files, *self._supplied):
+                return Fetched(path=place)
+            if case.commit and place not in named.files():
+                text, digest = subject.text(path), Repository(cwd).hashes(case.commit, [place]).get(place, "")
+            else:
+                text, digest = named.text(path), sha256(read_bytes(cwd / place))
+        except InputError as error:
+            return Fetched(path=path, declined=str(error))
+        shown = "".join([subject.section, case.material.section, *self.sections().values(), text])
+        if not digest or estimate_tokens(shown) > INPUT_LIMIT - _ROOM_FOR_THE_REST:
+            return Fetched(
+                path=place, declined="it does not fit into the prompt." if digest else "it is not committed."
+            )
+        return Fetched(path=place, text=text, sha256=digest)

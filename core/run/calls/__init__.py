@@ -1,0 +1,1 @@
+"""From a role to its validated reply: prompts, turns, retries and limits."""

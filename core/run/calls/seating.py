@@ -1,0 +1,135 @@
+"""The parties of a run: connecting to them, and what it means for independence when a seat changes."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from disputatio.core.errors import InputError
+from disputatio.core.parties import naming, prices
+from disputatio.core.parties.connect import connect
+from disputatio.core.parties.protocol import Fault, Party, PartySpec, Usage
+from disputatio.core.run.calls.replies import Reply
+from disputatio.core.run.halts import CallFailure
+from disputatio.core.run.journal.recorder import Recorder
+from disputatio.core.run.roles import Role
+from disputatio.core.run.settings import Settings, for_role
+
+_HEAD_START = 0.1  # seconds for the first request to leave before another SDK's import competes with it
+
+
+def shared_models(settings: Settings) -> list[str]:
+    """A warning for each seat whose model also sits in an earlier one."""
+    seats = list(settings.seats.items())
+    warnings = []
+    for index, (seat, party) in enumerate(seats):
+        if twin := next((name for name, other in seats[:index] if naming.same_model(party, other)), None):
+            warnings.append(
+                f"Seats {twin.upper()} and {seat.upper()} hold the same model ({party.label}), "
+                "so their agreement is not independent confirmation."
+            )
+    return warnings
+
+
+def check_settings(settings: Settings) -> None:
+    if settings.independence in ("distinct", "pinned") and (shared := shared_models(settings)):
+        raise InputError(f"This run needs a different model in each seat, and cannot be degraded. {shared[0]}")
+    if settings.budget is not None:
+        for party in (*settings.seats.values(), *settings.roles.values()):
+            if prices.cost(party, Usage(input_tokens=1, output_tokens=1)) is None:
+                raise InputError(
+                    f"--budget needs a price for every model, and {party.label} has none. "
+                    "Define the party with its prices in config.toml, or use --max-calls."
+                )
+
+
+class Seating:
+    def __init__(self, recorder: Recorder, roles: Sequence[Role[Reply]]) -> None:
+        self._recorder = recorder
+        self._roles = roles
+        self._parties: dict[PartySpec, Party] = {}
+        self._preparing: dict[PartySpec, asyncio.Task[None]] = {}
+        self._warming: asyncio.Task[None] | None = None
+
+    @property
+    def _settings(self) -> Settings:
+        return self._recorder.state.settings
+
+    async def ready(self, spec: PartySpec) -> Party:
+        await self._prepare(spec)
+        self._warming = self._warming or asyncio.create_task(self._warm_the_rest())
+        return self._parties[spec]
+
+    async def _prepare(self, spec: PartySpec) -> None:
+        if spec not in self._preparing:
+            self._parties[spec] = self._parties.get(spec) or connect(spec)
+            self._preparing[spec] = asyncio.create_task(self._parties[spec].prepare(self._recorder.watcher.on_progress))
+        try:
+            await asyncio.shield(self._preparing[spec])
+        except Fault:
+            self._preparing.pop(spec, None)
+            raise
+
+    async def _warm_the_rest(self) -> None:
+        await asyncio.sleep(_HEAD_START)
+        for spec in (*self._settings.seats.values(), *self._settings.roles.values()):
+            with suppress(Fault):  # the call that needs this party will meet the fault and report it
+                await self._prepare(spec)
+
+    async def aclose(self) -> None:
+        tasks = [*self._preparing.values(), *([self._warming] if self._warming else [])]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        for party in self._parties.values():
+            await party.aclose()
+
+    def check_all_present(self, role: str, calling: str) -> None:
+        """Find a missing key or program before anything is paid for, whichever seat is about to be called."""
+        for name, party in self._settings.roles.items():
+            if cause := naming.missing(party):
+                raise CallFailure("unavailable", cause, party=party.label, role=name, seat=calling)
+        for seat, party in self._settings.seats.items():
+            if (cause := naming.missing(party)) and not self.stand_in(seat, party, cause):
+                played = role if seat == calling else next(iter(self._roles_of(seat)), role)
+                raise CallFailure("unavailable", cause, party=party.label, role=played, seat=seat)
+
+    def _roles_of(self, seat: str) -> list[str]:
+        return [role.name for role in self._roles if seat[0] in role.seat and role.name not in self._settings.roles]
+
+    def stand_in(self, seat: str, absent: PartySpec, cause: str, role: str = "") -> bool:
+        """Let A take an unavailable B's seat, where the method allows it. On a panel, nobody speaks for another."""
+        settings = self._settings
+        lead = settings.seats["a"]
+        replaceable = settings.critics == (seat,) and for_role(settings.roles, role) is None
+        if settings.independence != "optional" or not replaceable or absent == lead:
+            return False
+        if settings.seats[seat] == absent:  # a parallel call may have moved the seat already
+            self._recorder.warn(
+                f"Seat {seat.upper()} ({absent.label}) is unavailable: {cause.rstrip('.')}. "
+                f"Going on with {lead.label} alone, so these roles lose their second model: "
+                f"{', '.join(self._roles_of(seat))}. Agreement is not independent confirmation.",
+                degrades=True,
+            )
+            self._recorder.change(seats=settings.seats | {seat: lead})
+        return True
+
+
+def seat_changes(before: Settings, changed: Settings, fresh: Sequence[str] = ()) -> list[str]:
+    """A warning for each change of party, but for seats and roles that are still `fresh`. InputError if refused."""
+    held = {name: party.label for name, party in (before.seats | before.roles).items()}
+    moves = [
+        f"The moderator moved {'seat ' + name.upper() if name in changed.seats else name} to {party.label} in mid-run."
+        for name, party in (changed.seats | changed.roles).items()
+        if name not in fresh and party.label != held.get(name)
+    ]
+    if moves and changed.independence == "pinned":
+        raise InputError("A binding run cannot change a seat, since that would degrade it. Start a new run.")
+    check_settings(changed)
+    return moves + (shared_models(changed) if changed.seats != before.seats else [])
+
+
+def reseat(recorder: Recorder, changed: Settings, fresh: Sequence[str] = ()) -> None:
+    """Adopt the moderator's settings."""
+    for text in seat_changes(recorder.state.settings, changed, fresh):
+        recorder.warn(text, degrades=True)
+    recorder.change(**dict(changed))

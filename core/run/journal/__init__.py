@@ -1,0 +1,1 @@
+"""A run on disk: its events, how they are stored, and how they are replayed."""

@@ -1,0 +1,222 @@
+"""The files that a role may read: what the user named, and nothing that a path could lead on to."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from disputatio.core import places
+from disputatio.core.errors import InputError
+from disputatio.core.text import cannot_read, decode, read_bytes
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+    Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
+
+MAX_FILES = 500_000
+SECRET = "usually holds secrets"
+
+_SECRET_PATH = re.compile(
+    r"""(^|/)(
+        \.(ssh|gnupg|aws|kube|docker)/.*
+      | \.env(\.(?!example$|sample$|template$)[^/]*)? | [^/]*\.env | \.envrc
+      | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials)
+      | id_(rsa|dsa|ecdsa|ed25519)[^/.]*
+      | \.?(credentials|secrets?)(\.(json|ya?ml|toml|ini))?
+      | [^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfvars)
+    )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\n)+([\w+/]{40}|Proc-Type)")
+
+
+class Readable(Protocol):
+    """Paths are relative to the current folder, with forward slashes."""
+
+    def files(self) -> list[str]: ...
+
+    def locate(self, path: str) -> str:
+        """The spelling that `files` uses for a file or folder, whether or not it may be read."""
+
+    def text(self, path: str) -> str:
+        """The file's text, or an InputError that says why not."""
+
+    def read(self, path: str) -> str | None:
+        try:
+            return self.text(path)
+        except InputError:
+            return None
+
+
+def holds_secrets(path: str) -> bool:
+    return _SECRET_PATH.search(path) is not None
+
+
+def text_to_show(data: bytes, path: str, *, named: bool) -> str:
+    text = decode(data, path, allow_empty=True).text
+    if not named and PRIVATE_KEY.search(text):
+        raise InputError(f"{path} holds a private key, so it is read only when named by itself.")
+    return text
+
+
+def out_of_reach(path: str) -> InputError:
+    return InputError(f"{path} is not among the files that may be read.")
+
+
+def relative(path: Path | str, cwd: Path) -> str:
+    return os.path.relpath(path, cwd).replace(os.sep, "/")
+
+
+class Workspace(Readable):
+    """Named files, folders and globs on disk. Folders are listed once, when first needed."""
+
+    def __init__(self, named: Sequence[str], cwd: Path) -> None:
+        self.cwd = cwd.resolve()
+        self.skipped: dict[str, str] = {}  # path -> reason; filled when the files are listed
+        self._named: dict[Path, str] = {}  # real path -> the path shown
+        self._folders: list[Path] = []
+        self._matched: list[tuple[Path, set[Path]]] = []  # the fixed start of a glob, and its matches
+        for name in named:
+            self._add(name)
+
+    def files(self) -> list[str]:
+        return sorted(self._files.values())
+
+    def locate(self, path: str) -> str:
+        real = self._resolve(path)
+        return self._named.get(real) or relative(real, self.cwd)
+
+    def text(self, path: str) -> str:
+        real = self._resolve(path)
+        if real not in self._named and real not in self._files:
+            raise out_of_reach(path)
+        return text_to_show(read_bytes(real), path, named=real in self._named)
+
+    def named_files(self) -> list[str]:
+        """Those named one by one, which no rule holds back."""
+        return list(self._named.values())
+
+    def _resolve(self, path: str) -> Path:
+        try:
+            return Path(os.path.realpath(self.cwd / path))
+        except (OSError, ValueError):  # no file can have this name, so none that may be read does
+            return self.cwd / path
+
+    def _add(self, name: str) -> None:
+        path = self.cwd / os.path.expanduser(name)  # noqa: PTH111 - Path.expanduser raises on a file called "~draft"
+        if not os.path.lexists(path) and re.search(r"[*?\[]", name):
+            self._add_glob(name)
+            return
+        try:
+            if path.is_dir():
+                os.scandir(path).close()
+                self._folders.append(path.resolve())
+                return
+            if path.exists() and not path.is_file():
+                raise InputError(f"{name} is not a regular file. Save its content to a file and name that.")
+            path.open("rb").close()
+        except OSError as error:
+            raise cannot_read(name, error) from error
+        self._named[path.resolve()] = relative(path.parent.resolve() / path.name, self.cwd)
+
+    def _add_glob(self, name: str) -> None:
+        pattern = os.path.expanduser(name)  # noqa: PTH111
+        start = (self.cwd / re.split(r"[^/]*[*?\[]", pattern)[0]).resolve()
+        found = glob.glob(pattern, root_dir=self.cwd, recursive=True)  # noqa: PTH207 - it may be absolute
+        if not found:
+            raise InputError(f"{name} matches no file. Check the pattern; it is taken from the current folder.")
+        self._matched.append((start, {(self.cwd / match).resolve() for match in found}))
+
+    @cached_property
+    def _files(self) -> dict[Path, str]:
+        found: dict[Path, str] = {}
+        for root, matches in [*((folder, None) for folder in self._folders), *self._matched]:
+            for path in self._walk(root, matches):
+                found[path] = relative(path, self.cwd)
+                if len(found) > MAX_FILES:
+                    raise InputError(f"{relative(root, self.cwd)} holds over {MAX_FILES:,} files. Name a part of it.")
+        for shown in (*found.values(), *self._named.values()):
+            self.skipped.pop(shown, None)
+        return found | self._named
+
+    def _walk(self, root: Path, matches: set[Path] | None) -> Iterator[Path]:
+        """Files below `root`; with `matches`, only those that are a match or lie inside one."""
+        leading = {parent for match in matches or () for parent in match.parents}
+        ours = _own_folders()
+        pending = [(root, _inherited_rules(root), matches is None or root in matches)]
+        while pending:
+            folder, rules, wanted = pending.pop()
+            rules = (*rules, *_rules_in(folder, ".gitignore"))
+            try:
+                entries = list(os.scandir(folder))
+            except OSError as error:
+                self.skipped[relative(folder, self.cwd)] = error.strerror or "cannot be read"
+                continue
+            for entry in entries:
+                path = Path(entry.path)
+                chosen = wanted or path in (matches or ())
+                if entry.name == ".git" or path in ours or not (chosen or path in leading):
+                    continue
+                if reason := _reason_to_skip(entry, root, rules):
+                    self.skipped[relative(path, self.cwd)] = reason
+                elif entry.is_dir(follow_symlinks=False):
+                    pending.append((path, rules, chosen))
+                elif not entry.is_symlink():  # what a link inside the folder leads to is listed under its own name
+                    yield path
+
+
+def _own_folders() -> set[Path]:
+    """They may lie inside what the user named, and a journal holds what some roles must not see."""
+    folders = (places.config_dir(), places.state_dir(), places.state_dir() / "projects", places.cache_dir())
+    return {folder.resolve() for folder in folders}
+
+
+def _reason_to_skip(entry: os.DirEntry[str], root: Path, rules: "Rules") -> str | None:
+    if entry.is_symlink():
+        return None if Path(os.path.realpath(entry)).is_relative_to(root) else "a link that leads outside"
+    if not entry.is_dir() and not entry.is_file():
+        return "not a regular file"
+    if re.search("[\ud800-\udfff]", entry.name):
+        return "its name is not valid text"
+    path = entry.path.replace(os.sep, "/") + "/" * entry.is_dir()
+    if holds_secrets(path):
+        return SECRET
+    for base, spec in reversed(rules):  # the nearest file that has a say decides
+        ignored = spec.check_file(path[len(str(base)) :].lstrip("/")).include
+        if ignored is not None:
+            return "ignored by git" if ignored else None
+    return None
+
+
+def _inherited_rules(folder: Path) -> "Rules":
+    """The rules from above. They are void when they ignore the folder itself, which the user asked for by name."""
+    top = places.repository_root(folder)
+    if top is None:
+        return ()
+    rules = _rules_in(top, ".git/info/exclude")
+    for parent in reversed(folder.parents):
+        if parent.is_relative_to(top):
+            rules += _rules_in(parent, ".gitignore")
+    ignored = any(base != folder and spec.match_file(f"{relative(folder, base)}/") for base, spec in rules)
+    return () if ignored else rules
+
+
+def _rules_in(folder: Path, name: str) -> "Rules":
+    try:
+        lines = (folder / name).read_text("utf-8-sig", "replace").splitlines()
+    except OSError:
+        return ()
+    from pathspec import GitIgnoreSpec
+
+    def is_valid(line: str) -> bool:  # git passes over a malformed pattern
+        try:
+            GitIgnoreSpec.from_lines([line])
+        except (ValueError, re.error):
+            return False
+        return True
+
+    return ((folder, GitIgnoreSpec.from_lines(filter(is_valid, lines))),)

@@ -1,0 +1,89 @@
+"""What a form is for: its options, and how their values become a run. The engine is imported only when one starts."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from disputatio.core.method_spec import MethodSpec
+from disputatio.core.options import COMMON, SETTINGS, Option
+from disputatio.core.run.journal.store import RunFolder
+
+if TYPE_CHECKING:
+    from disputatio.core.launch.session import Session
+    from disputatio.core.run.flow import Order
+
+Values = Mapping[str, Any]
+
+_GROUPS = {
+    "Moderator": ("mode", "max_rounds", "language"),
+    "Parties": ("a", "b", "preset", "single_model", "require_both", "role", "effort"),
+    "Material and register": ("file", "recall", "remember"),
+}
+
+
+@dataclass(frozen=True)
+class FormSpec:
+    title: str
+    about: str
+    command: tuple[str, ...]  # how the same run starts on the command line
+    options: tuple[Option, ...]
+    begin: Callable[[Values], "Session"]
+    order: Callable[[Values], "Order"] | None = None  # for a dry run
+    spec: MethodSpec | None = None  # of a new run
+
+    def is_argument(self, option: Option) -> bool:
+        return self.spec is not None and option is self.spec.argument
+
+    def groups(self) -> dict[str, list[Option]]:
+        """The method's own options come first, under no heading."""
+        common = {option.name: option for option in self.options if option in COMMON}
+        groups = {"": [option for option in self.options if option not in COMMON]}
+        for title, names in _GROUPS.items():
+            groups[title] = [common.pop(name) for name in names if name in common]
+        groups["Limits"] = list(common.values())
+        return {title: options for title, options in groups.items() if options}
+
+    def command_line(self, values: Values) -> str:
+        words, dashed = ["disputatio", *self.command], []
+        for option in self.options:
+            value = values.get(option.name)
+            given = [] if value is None else value if option.repeat else [value]
+            items = [str(item).removesuffix(".0") if option.kind == "number" else str(item) for item in given]
+            if not self.is_argument(option):
+                words += [word for item in items for word in (option.flag, item)[: 1 if option.kind == "flag" else 2]]
+            elif any(item.startswith("-") for item in items):
+                dashed = ["--", *items]
+            else:
+                words += items
+        return shlex.join([*words, *dashed])
+
+
+def new_run(
+    spec: MethodSpec, title: str, about: str, command: tuple[str, ...], order: Callable[[Values], "Order"]
+) -> FormSpec:
+    def begin(values: Values) -> "Session":
+        from disputatio.core.launch.begin import start
+
+        return start(order(values))
+
+    return FormSpec(title, about, command, spec.options, begin, order, spec)
+
+
+def method_form(spec: MethodSpec) -> FormSpec:
+    def order(values: Values) -> "Order":
+        from disputatio.core.run.flow import Order
+
+        return Order(spec.name, values)
+
+    return new_run(spec, f"new {spec.name}", f"{spec.summary} {spec.fits}", (spec.name,), order)
+
+
+def resume_form(folder: RunFolder, title: str) -> FormSpec:
+    def begin(values: Values) -> "Session":
+        from disputatio.core.launch.begin import resume
+
+        return resume(folder, values)
+
+    about = f"Go on with “{title}”. No finished call is made again, and what you leave empty stays as it was."
+    return FormSpec("resume", about, ("resume", folder.id), SETTINGS, begin)

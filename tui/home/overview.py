@@ -1,0 +1,89 @@
+"""What home says of the parties and the register. Finding it out imports the engine, so it is done in a thread."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from rich.text import Text
+
+from disputatio.core.claims.location import register_path
+from disputatio.core.errors import InputError
+from disputatio.core.plain import counted
+from disputatio.tui.text import styles, untrusted
+
+_FIRST_STEPS = """
+
+Two models argue here, and you chair. They can be Claude and GPT on your API keys, models in Ollama or on any Chat \
+Completions server, or your Codex login.
+
+With no key at all, a preset downloads models and runs them on this machine: local for real work, or trial to see the \
+mechanics."""
+
+
+@dataclass
+class Overview:
+    seats: list[str] = field(default_factory=list)  # the models of A, then B
+    no_parties: bool = False
+    problems: list[str] = field(default_factory=list)  # with the config or the parties
+    register_problem: str = ""
+    active: int = 0
+    escalated: int = 0
+    critical: int = 0
+
+    def seated(self) -> Text:
+        return Text("  ").join(
+            Text.assemble(
+                (f"{seat.upper()} ", f"bold {styles.seat_style(seat)}"), untrusted.line(label, styles.MUTED, 60)
+            )
+            for seat, label in zip("ab", self.seats, strict=False)
+        )
+
+    def welcome(self) -> Text:
+        return Text.assemble(("No runs yet in this project.", styles.MUTED), _FIRST_STEPS * self.no_parties)
+
+    def notices(self, parties_key: Text, register_key: Text) -> Iterator[Text]:
+        for problem in ["No party is set up yet."] if self.no_parties else self.problems:
+            yield Text.assemble(styles.status(problem, "warn"), "  ", parties_key, (" choose", styles.MUTED))
+        register = Text.assemble("  ", register_key, (" register", styles.MUTED))
+        if self.register_problem:
+            yield styles.status(self.register_problem, "bad")
+        elif self.critical:
+            stop = f"No run starts until you resolve {counted(self.critical, 'critical contradiction')}."
+            yield styles.status(stop, "bad") + register
+        elif self.active:
+            waiting = f", {self.escalated:,} waiting for you" if self.escalated else ""
+            words = f"{counted(self.active, 'open contradiction')}{waiting}."
+            yield styles.status(words, "warn" if self.escalated else "muted") + register
+
+
+def overview() -> Overview:
+    from disputatio.core.config import load_config
+    from disputatio.core.launch.seats import default_seats
+    from disputatio.core.parties import naming
+
+    found = Overview()
+    try:
+        config = load_config()
+        a, b = default_seats(config)
+        parties = [naming.parse_party(name, config) for name in (a, *b) if name] if a else []
+    except InputError as error:
+        return Overview(problems=[str(error)])
+    found.seats = [party.model.rpartition("/")[2] or party.label for party in parties]
+    found.no_parties = not parties
+    causes = {party.label: naming.missing(party) for party in parties}
+    found.problems = [f"{label}: {cause}." for label, cause in causes.items() if cause]
+    if register_path().exists():
+        _count_contradictions(found)
+    return found
+
+
+def _count_contradictions(found: Overview) -> None:
+    from disputatio.core.claims import Register
+
+    try:
+        active = [record for record in Register().contradictions() if record.status == "active"]
+    except InputError as error:
+        found.register_problem = str(error)
+        return
+    found.active = len(active)
+    found.escalated = sum(record.escalated for record in active)
+    found.critical = sum(record.level == "critical" for record in active)

@@ -1,0 +1,272 @@
+"""Home: start a method, go back to an earlier run, or open the register."""
+
+from collections import defaultdict
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+
+from disputatio.core import places
+from disputatio.core.errors import InputError
+from disputatio.core.launch import history
+from disputatio.core.method_spec import MethodSpec
+from disputatio.core.methods.table import METHODS
+from disputatio.core.plain import counted
+from disputatio.core.run.journal.store import RunFolder, Store
+from disputatio.tui.home import history as runs
+from disputatio.tui.home.form_spec import FormSpec, method_form, resume_form
+from disputatio.tui.home.overview import Overview, overview
+from disputatio.tui.keymap import bind
+from disputatio.tui.text import styles
+from disputatio.tui.threads import in_thread
+from disputatio.tui.widgets.filter_line import Filter, fits
+from disputatio.tui.widgets.key_bar import KeyBar
+from disputatio.tui.widgets.masthead import Masthead, Words, key_for
+from disputatio.tui.widgets.pager import Pager
+from disputatio.tui.widgets.row_list import RowList, cell
+
+if TYPE_CHECKING:
+    from disputatio.tui.app import Console
+
+_POLL = 3.0  # seconds; other terminals and coding agents start runs too
+
+
+def _method_row(spec: MethodSpec, width: int) -> Text:
+    number = Text(f"{list(METHODS).index(spec.name) + 1}  ", styles.MUTED)
+    return Text.assemble(number, cell(Text(spec.name, "bold"), 10), spec.summary)
+
+
+class HomeScreen(Screen[None]):
+    HELP = """Choose a method to start it from a form, or one of this project's earlier runs to read it or go on with
+    it. A resume makes no finished call again."""
+    BINDING_GROUP_TITLE = "Home"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("enter", "start", "start", "home.start", "Fill in the form for this method", show=True),
+        bind("enter", "open", "open", "home.open", "Read this run", show=True),
+        bind("r", "resume", "resume", "home.resume", "Go on with this run", show=True),
+        bind("R", "resume_anew", "Go on with this run, with other seats or limits", "home.resume_anew"),
+        bind("E,e", "export", "export", "home.export", "Export this run", show=True),
+        bind("d,delete", "delete", "delete", "home.delete", "Delete this run", show=True),
+        bind("y", "copy", "Copy this run's id", "home.copy"),
+        bind("tab,shift+tab", "switch", "other list", "home.switch", "Go between methods and runs", show=True),
+        bind("C,c", "register", "register", "home.register", "Open the register of claims", show=True),
+        bind("p", "parties", "parties", "home.parties", "Choose the parties", show=True),
+        bind("slash", "filter", "filter", "home.filter", "Filter the runs", show=True),
+        bind("escape", "unfilter", "Clear the filter", "home.unfilter"),
+        *(
+            bind(str(number), f"method('{name}')", f"New {name}: {spec.summary}", f"home.{name}")
+            for number, (name, spec) in enumerate(METHODS.items(), 1)
+        ),
+        bind("q", "app.quit", "quit", "home.quit", "Quit", show=True),
+    ]
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (120, "wide")]
+    AUTO_FOCUS = "#methods"
+    DEFAULT_CSS = """
+    HomeScreen {
+        #start { height: auto; }
+        #fits { height: 3; padding: 1 1 0 2; color: $muted; }
+        #notices { padding: 0 2; max-height: 5; display: none; }
+        #history { height: 1fr; }
+        #list { width: 6fr; }
+        #runs { height: 1fr; }
+        #empty { padding: 0 1 0 2; }
+        #summary { width: 4fr; display: none; }
+        &.wide #fits { height: 2; }
+        &.wide #summary.filled { display: block; }
+    }
+    """
+
+    app: "Console"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._methods = RowList(_method_row, list(METHODS.values()), id="methods")
+        self._methods.styles.height = len(METHODS)
+        self._runs = RowList(runs.run_row, key=lambda result: result["run"], id="runs")
+        self._filter = Filter(self._runs)
+        self._summary = Pager(id="summary", classes="framed")
+        self._summary.can_focus = False
+        # Kept, not queried: a worker may end while the console is closing and its widgets are gone.
+        self._masthead = Masthead(places.project_root().name or "/")
+        self._fits, self._notices, self._empty = Words("fits"), Words("notices"), Words("empty")
+        self._list = Vertical(self._filter, self._empty, self._runs, id="list", classes="framed")
+        self._list.border_title = "Runs"
+        self._summarised: runs.Result | None = None
+        self._drafts: dict[str, dict[str, str]] = defaultdict(dict)
+        self._limit: int | None = history.PAGE
+        self._listing = history.Listing([], [], 0)
+        self._overview = Overview()
+        self._reading = False
+
+    def compose(self) -> ComposeResult:
+        yield self._masthead
+        with Vertical(id="start", classes="framed") as start:
+            start.border_title = "Start"
+            yield self._methods
+            yield self._fits
+        yield self._notices
+        yield Horizontal(self._list, self._summary, id="history")
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        self._methods.move_to(0)
+        self.set_interval(_POLL, self._poll)
+
+    def on_screen_resume(self) -> None:
+        self.call_after_refresh(self._read_runs)
+        self.call_after_refresh(self._read_outlook)
+
+    def _poll(self) -> None:
+        if self.is_active and self._limit == history.PAGE and not self._reading:
+            self._read_runs()
+
+    @work(exclusive=True, group="runs")
+    async def _read_runs(self) -> None:
+        self._reading = True
+        try:
+            self._listing = await in_thread(lambda: history.listing(Store.of(), self._limit))
+        except InputError as error:
+            self._listing = history.Listing([], [str(error)], 0)
+        self._reading = False
+        self._show_runs()
+
+    @work(exclusive=True, group="outlook")
+    async def _read_outlook(self) -> None:
+        self._overview = await in_thread(overview)
+        self._masthead.show(self._overview.seated())
+        self._show_runs()
+        await in_thread(_load_screens)
+
+    def _show_runs(self) -> None:
+        words, results = self._filter.value, self._listing.results
+        shown = [result for result in results if not words or fits(words, runs.searchable(result))]
+        self._runs.show(shown)
+        self._runs.can_focus = bool(results)
+        if not results:
+            self._filter.value, self._filter.display = "", False
+            self.set_focus(self._methods)
+        self.refresh_bindings()
+        total = len(results) + self._listing.more
+        self._list.border_subtitle = f"{len(shown):,} of {total:,}" if len(shown) < total else ""
+        otherwise = Text("No run fits.", styles.MUTED) if results else self._overview.welcome()
+        self._empty.show(*[otherwise] * (not shown))
+        notices = [*self._overview.notices(key_for(self, "home.parties"), key_for(self, "home.register"))]
+        if unread := self._listing.problems:
+            notices.append(styles.status(f"{counted(len(unread), 'run')} cannot be read. {unread[0]}", "bad"))
+        self._notices.show(*notices)
+
+    def on_row_list_moved(self, event: RowList.Moved) -> None:
+        if event.rows is self._methods:
+            self._fits.show(Text(self._methods.items[self._methods.cursor].fits))
+            return
+        if (result := self._runs.current) != self._summarised:
+            self._summarised = result
+            self._summary.set_class(result is not None, "filled")
+            self._summary.show([*runs.run_passages(result)] if result else [], from_top=True)
+            self.refresh_bindings()
+        if self._limit and self._listing.more and not self._reading and self._runs.cursor == len(self._runs.items) - 1:
+            self._limit *= 4
+            self._read_runs()
+
+    def on_row_list_overrun(self, event: RowList.Overrun) -> None:
+        if event.step == (1 if event.rows is self._methods else -1):
+            self.action_switch()
+
+    async def on_row_list_chosen(self, event: RowList.Chosen) -> None:
+        await self.run_action("start" if event.rows is self._methods else "open")
+
+    def on_input_changed(self) -> None:
+        self._show_runs()
+        if self._listing.more and self._limit:
+            self._limit = None
+            self._read_runs()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        result = self._runs.current if self.focused is self._runs else None
+        if action in ("resume", "resume_anew"):
+            return result is not None and runs.can_resume(result)
+        if action in ("open", "export", "delete", "copy"):
+            return result is not None
+        if action in ("switch", "filter"):
+            return bool(self._listing.results)
+        return {"start": self.focused is self._methods, "unfilter": bool(self._filter.value)}.get(action, True)
+
+    @property
+    def _result(self) -> runs.Result:
+        return self._runs.items[self._runs.cursor]
+
+    @property
+    def _folder(self) -> RunFolder:
+        return RunFolder(Path(self._result["dir"]))
+
+    def _fill_in(self, form_spec: FormSpec) -> None:
+        from disputatio.tui.home.form import FormScreen
+
+        self.app.push_screen(FormScreen(form_spec, self._drafts[" ".join(form_spec.command)]))
+
+    def action_switch(self) -> None:
+        self.set_focus(self._runs if self.focused is self._methods and self._runs.items else self._methods)
+
+    def action_start(self) -> None:
+        self._fill_in(method_form(self._methods.items[self._methods.cursor]))
+
+    def action_method(self, name: str) -> None:
+        self._methods.move_to(list(METHODS).index(name))
+        self.action_start()
+
+    def action_open(self) -> None:
+        self.app.open_stored(self._folder)
+
+    def action_resume(self) -> None:
+        self.app.open_run(resume_form(self._folder, self._result["title"]).begin)
+
+    def action_resume_anew(self) -> None:
+        self._fill_in(resume_form(self._folder, self._result["title"]))
+
+    def action_export(self) -> None:
+        self.app.export(self._folder)
+
+    def action_copy(self) -> None:
+        self.app.copy(self._folder.id, "the run's id")
+
+    @work
+    async def action_delete(self) -> None:
+        from disputatio.tui.widgets.dialogs import Confirm
+
+        folder, result = self._folder, self._result
+        question = f"Delete the {result['method']} “{result['title']}” ({folder.id}), with its journal and report?"
+        if await self.app.push_screen_wait(Confirm(f"{question} This cannot be undone.", "Delete")):
+            try:
+                await in_thread(folder.remove)
+            except InputError as error:
+                self.app.complain(error)
+            self._read_runs()
+
+    def action_filter(self) -> None:
+        self._filter.open()
+
+    def action_unfilter(self) -> None:
+        self._filter.action_drop()
+
+    async def action_register(self) -> None:
+        await in_thread(_load_screens)
+        from disputatio.tui.register.screen import RegisterScreen
+
+        self.app.push_screen(RegisterScreen())
+
+    async def action_parties(self) -> None:
+        await in_thread(_load_screens)
+        from disputatio.tui.setup.screen import SetupScreen
+
+        self.app.push_screen(SetupScreen())
+
+
+def _load_screens() -> None:
+    for name in ("home.form", "setup.screen", "register.screen"):
+        import_module(f"disputatio.tui.{name}")

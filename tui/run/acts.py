@@ -1,0 +1,162 @@
+"""The dialogs through which the moderator acts. Each gives an Act, or None if the user backs out."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from textual.app import App
+
+from disputatio.core.config import load_config
+from disputatio.core.errors import InputError
+from disputatio.core.options import SEVERITIES
+from disputatio.core.parties.naming import parse_party
+from disputatio.core.plain import one_line
+from disputatio.core.run.blocks import Entry
+from disputatio.core.run.moderator import LEDGER_ACTS, Act
+from disputatio.core.views.run_view import RunView
+from disputatio.tui.widgets.dialogs import Confirm, Field, Menu, MenuItem, Prompt
+
+_EVERYONE = "Everyone"
+_MODES = (
+    MenuItem("auto", "auto", "a", "the parties go on by themselves"),
+    MenuItem("deadlock", "deadlock", "d", "you are asked when a point stops moving"),
+    MenuItem("interactive", "interactive", "i", "you review each step before it goes on"),
+)
+
+
+def unsettled(view: RunView) -> list[Entry]:
+    return [thread.entry for thread in view.ledger if not thread.entry.settled]
+
+
+def is_possible(kind: str, view: RunView) -> bool:
+    if kind in LEDGER_ACTS:
+        return kind in view.card.acts and len(unsettled(view)) >= {"object": 0, "merge": 2}.get(kind, 1)
+    needs = {"cancel": bool(view.transcript.writing), "pause": not view.paused, "proceed": view.paused}
+    return needs.get(kind, True)
+
+
+@dataclass(frozen=True)
+class ActDialogs:
+    """Call `ask` in a worker."""
+
+    app: App[Any]
+    view: RunView
+    pointed: Entry | None  # the entry under the cursor
+
+    async def ask(self, kind: str) -> Act | None:
+        dialogs: dict[str, Callable[[], Awaitable[Act | None]]] = {
+            "stop": self._stop,
+            "mode": self._mode,
+            "extend": self._extend,
+            "seat": self._seat,
+            "note": self._note,
+            "object": self._object,
+            "uphold": lambda: self._rule("uphold", "The lead must then concede it."),
+            "dismiss": lambda: self._rule("dismiss", "It is then closed, in your name."),
+            "split": self._split,
+            "merge": self._merge,
+        }
+        return await dialogs[kind]() if kind in dialogs else Act.model_validate({"kind": kind})
+
+    async def _prompt(self, title: str, fields: Sequence[Field], about: str, make: Callable[..., Act]) -> Act | None:
+        """`make` takes the fields by name. If it raises InputError, the dialog stays open and says why."""
+        values = await self.app.push_screen_wait(Prompt(title, fields, about=about, check=lambda v: make(**v)))
+        return None if values is None else make(**values)
+
+    async def _entry(self, verb: str) -> Entry | None:
+        entries = unsettled(self.view)
+        if self.pointed in entries or len(entries) < 2:
+            return self.pointed if self.pointed in entries else next(iter(entries), None)
+        items = [MenuItem(entry.id, entry.id, about=entry.text) for entry in entries]
+        chosen = await self.app.push_screen_wait(Menu(f"{verb} which?", items))
+        return next((entry for entry in entries if entry.id == chosen), None)
+
+    @property
+    def _seats(self) -> dict[str, str]:
+        return {self.view.seat_title(seat): seat for seat in self.view.settings.seats}
+
+    async def _stop(self) -> Act | None:
+        question = "Stop once the running call is in, with an interim report? The run can be resumed."
+        return Act(kind="stop") if await self.app.push_screen_wait(Confirm(question, "Stop")) else None
+
+    async def _mode(self) -> Act | None:
+        mode = await self.app.push_screen_wait(Menu("Mode", _MODES, self.view.settings.mode))
+        return Act(kind="mode", text=mode) if mode and mode != self.view.settings.mode else None
+
+    async def _extend(self) -> Act | None:
+        def make(rounds: str) -> Act:
+            if not (rounds.strip().isdecimal() and len(rounds) < 6 and int(rounds)):
+                raise InputError("Give a whole number of rounds, such as 2.")
+            return Act(kind="extend", rounds=int(rounds))
+
+        about = f"The cap is now {self.view.settings.max_rounds}."
+        return await self._prompt("Extend the cap", [Field("rounds", "More rounds", "1")], about, make)
+
+    async def _seat(self) -> Act | None:
+        def make(party: str, seat: str) -> Act:
+            parse_party(party.strip(), load_config())
+            return Act(kind="seat", seat=self._seats[seat], text=party.strip())
+
+        fields = [
+            Field("party", "Party", hint="anthropic:MODEL, openai:MODEL, ollama:MODEL, a name…", required=True),
+            Field("seat", "Seat", list(self._seats)[1], "choice", list(self._seats)),
+        ]
+        about = "It takes the seat from the next call on. The run is then marked as degraded."
+        return await self._prompt("Change a seat", fields, about, make)
+
+    async def _note(self) -> Act | None:
+        def make(text: str, to: str) -> Act:
+            return Act(kind="note", text=text.strip(), seat=self._seats.get(to, ""))
+
+        fields = [
+            Field("text", "Note", kind="text", required=True),
+            Field("to", "To", _EVERYONE, "choice", [_EVERYONE, *self._seats]),
+        ]
+        return await self._prompt("Send a note", fields, "It goes into every later prompt of those it is for.", make)
+
+    async def _object(self) -> Act | None:
+        fields = [
+            Field("text", "Objection", kind="text", required=True),
+            Field("severity", "Severity", "medium", "choice", SEVERITIES),
+        ]
+        about = "It enters the ledger in your name, and must be ruled on like any other."
+        return await self._prompt("Raise an objection", fields, about, lambda **values: Act(kind="object", **values))
+
+    async def _rule(self, kind: Literal["uphold", "dismiss"], effect: str) -> Act | None:
+        if (entry := await self._entry(kind.capitalize())) is None:
+            return None
+        return await self._prompt(
+            f"{kind.capitalize()} {entry.id}",
+            [Field("text", "Reason", kind="text", hint="optional")],
+            f"{one_line(entry.text, 300)}\n{effect}",
+            lambda text: Act(kind=kind, ids=(entry.id,), text=text.strip()),
+        )
+
+    async def _split(self) -> Act | None:
+        if (entry := await self._entry("Split")) is None:
+            return None
+
+        def make(parts: str) -> Act:
+            lines = tuple(filter(None, map(str.strip, parts.splitlines())))
+            if len(lines) < 2:
+                raise InputError("Write two parts or more, one to a line.")
+            return Act(kind="split", ids=(entry.id,), parts=lines)
+
+        field = Field("parts", "Parts, one to a line", one_line(entry.text), "lines")
+        return await self._prompt(f"Split {entry.id}", [field], "Each part gets an id, and is settled alone.", make)
+
+    async def _merge(self) -> Act | None:
+        entries = {entry.id.upper(): entry for entry in unsettled(self.view)}
+
+        def make(ids: str, text: str) -> Act:
+            named = tuple(dict.fromkeys(ids.upper().replace(",", " ").split()))
+            if len(named) < 2 or not entries.keys() >= set(named):
+                raise InputError(f"Name two or more of: {', '.join(entries)}.")
+            return Act(kind="merge", ids=named, text=text.strip() or " ".join(entries[id].text for id in named))
+
+        fields = [
+            Field("ids", "Ids", hint=" ".join(list(entries)[:2])),
+            Field("text", "As one point", kind="text", hint="leave it empty to keep their own words"),
+        ]
+        about = "\n".join(f"{id}  {one_line(entry.text, 68)}" for id, entry in entries.items())
+        return await self._prompt("Merge", fields, about, make)

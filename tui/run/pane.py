@@ -1,0 +1,98 @@
+"""One seat's pane: all that it has said, and what it is saying now."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from textual.content import Content
+
+from disputatio.core.views.run_view import RunView
+from disputatio.core.views.transcript import Speech
+from disputatio.tui.keymap import key_for
+from disputatio.tui.text import styles, untrusted
+from disputatio.tui.text.passages import Passage, paragraphs
+from disputatio.tui.text.speeches import speech_passage
+from disputatio.tui.widgets.pager import Pager
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_TITLE_MARGIN = 6  # what a frame keeps of its top line
+
+
+class Pane(Pager):
+    HELP = "A pane follows its party as it writes. Scroll up to read in peace, and go to the end to follow again."
+
+    def __init__(self, seat: str) -> None:
+        super().__init__(follows=True, id=seat, classes="framed")
+        self.seat = seat
+        self.speeches: Sequence[Speech] = ()
+        self._who = self._party = ""
+        self._writing: list[Speech] = []
+        self._drawn: dict[str, tuple[object, Passage]] = {}
+        self._rows: dict[str, int] = {}  # each speech's place among the passages
+        self._titled: object = None
+
+    @property
+    def speech(self) -> Speech | None:
+        """The one that the user is looking at."""
+        if not self.speeches:
+            return None
+        return self.speeches[-1 if self.following else self._place(self.scroll_offset.y)[0]]
+
+    def draw(self, view: RunView, arriving: Mapping[str, str]) -> None:
+        self.speeches = [speech for speech in view.transcript.speeches.values() if speech.seat == self.seat]
+        self._writing = [speech for speech in view.transcript.writing.values() if speech.seat == self.seat]
+        self._who = view.seat_title(self.seat)
+        self._party = self._writing[-1].party if self._writing else view.settings.seats[self.seat].label
+        passages = [self._passage(speech, arriving.get(speech.key, "")) for speech in self.speeches]
+        self._rows = {speech.key: row for row, speech in enumerate(self.speeches)}
+        if passages != self.passages or not passages:
+            self.show(passages or paragraphs("Has not spoken yet.", f"italic {styles.MUTED}"))
+
+    def stream(self, arriving: Mapping[str, str]) -> None:
+        """Between events, only what is being written can change."""
+        passages = list(self.passages)
+        for speech in self._writing:
+            passages[self._rows[speech.key]] = self._passage(speech, arriving.get(speech.key, ""))
+        if passages != self.passages:
+            self.show(passages)
+
+    def _passage(self, speech: Speech, arriving: str) -> Passage:
+        state = (speech.state, len(speech.activity), len(speech.folders), len(arriving))
+        drawn = self._drawn.get(speech.key)
+        if drawn is None or drawn[0] != state:
+            passage = speech_passage(speech, arriving, is_first=speech is self.speeches[0])
+            drawn = self._drawn[speech.key] = state, passage
+        return drawn[1]
+
+    def _state(self) -> Content:
+        if self._writing:
+            now = time.time()
+            sealed = "sealed " if self._writing[-1].sealed else "writing "
+            spent = styles.duration(now - self._writing[0].started)
+            return Content.styled(f"{_SPINNER[int(now * 5) % len(_SPINNER)]} {sealed}{spent}", "$warn not bold")
+        if self.speeches and self.speeches[-1].state == "failed":
+            return Content.styled("✗ failed", "$bad not bold")
+        return Content.styled("✓ spoke", "$muted not bold") if self.speeches and self.has_class("folded") else Content()
+
+    def retitle(self) -> None:
+        """Call it often: the title holds a clock."""
+        state, room = self._state(), self.outer_size.width - _TITLE_MARGIN
+        titled = (state.plain, room, self._who, self._party, self.has_focus, self.following, self.outer_size.height)
+        if titled == self._titled:
+            return
+        self._titled = titled
+        name = untrusted.content(self._who, "bold $lead" if self.seat == "a" else "bold $critic")
+        fits = len(f"{self._who} · {self._party} ─ {state.plain}") <= room
+        party = self._party if fits else self._party.partition(":")[2].rpartition("/")[2] or self._party
+        title = Content.assemble(name, (" · ", "$muted"), untrusted.content(party, "$muted not bold"))
+        if state:
+            title = title.truncate(max(room - state.cell_length - 3, 1), ellipsis=True)
+            rule = "─" * (room - title.cell_length - state.cell_length - 2)
+            title = Content.assemble(title, (f" {rule} ", "$primary" if self.has_focus else "$frame"), state)
+        folded = self.has_class("folded")
+        self.border_title = Content.assemble(("▸ ", "$muted"), title, " ") if folded else title
+        follow = f"↓ {key_for(self, 'text.end')} to follow"
+        self.border_subtitle = Content() if self.following else untrusted.content(follow, "$warn")
+
+    def copied(self) -> tuple[str, str]:
+        speech = self.speech
+        return (self._drawn[speech.key][1].plain, speech.role) if speech else super().copied()

@@ -1,0 +1,48 @@
+"""What the panel under the panes says when no question is up: how the run stands, and what can be done next."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from disputatio.core.views.report import failure_line
+from disputatio.tui.run.head import run_status
+from disputatio.tui.run.state import RunState
+from disputatio.tui.text.passages import Passage, paragraphs
+
+_AFTERWARDS = {
+    "run.resume": "resume",
+    "run.report": "report",
+    "run.diff": "diff",
+    "run.export": "export",
+    "run.fork": "fork",
+    "run.remember": "remember",
+    "run.back": "home",
+    "run.quit": "quit",
+}
+_IN_THE_PAST = {"run.fork": "fork from here", "run.earlier": "earlier", "run.later": "later", "run.back": "back to now"}
+
+
+@dataclass(frozen=True)
+class Status:
+    title: str = ""
+    tone: str = "muted"
+    passages: Sequence[Passage] = ()
+    offers: Mapping[str, str] = field(default_factory=dict)  # labels, by the id of their binding
+
+
+def status_of(run: RunState, *, is_ours: bool, is_asking: bool) -> Status:
+    view = run.now
+    if past := run.past:
+        text = "A question waits for you. " * is_asking + f"That phase took {past.tally}."
+        return Status(f"◂ At the end of {past.title}", "pending", paragraphs(text), _IN_THE_PAST)
+    if is_ours:
+        if view.paused:
+            return Status("‖ Paused", "warn", paragraphs("No new call goes out."), {"run.proceed": "go on"})
+        return Status()
+    title = run_status(view).plain
+    if view.status == "running":
+        return Status(title, "pending", paragraphs("Another process is playing this run. You are watching it."))
+    if view.outcome:
+        return Status(title, "good" if view.outcome.settled else "warn", paragraphs(view.outcome.headline), _AFTERWARDS)
+    if view.error:
+        return Status(title, "bad", paragraphs(failure_line(view.error)), _AFTERWARDS)
+    return Status(title, "pending", paragraphs("It has no outcome yet. Every finished step is kept."), _AFTERWARDS)

@@ -1,0 +1,139 @@
+"""The half of the run screen that only looks: at threads, diffs, prompts, the report and the run's past."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, cast
+
+from textual import work
+from textual.screen import Screen
+
+from disputatio.core.errors import InputError
+from disputatio.core.launch import register
+from disputatio.core.run.journal.store import RunFolder
+from disputatio.core.views.run_view import Phase
+from disputatio.tui.run import pages
+from disputatio.tui.run.forking import fork_run
+from disputatio.tui.run.layout import BOARDS, LEDGER
+from disputatio.tui.run.reader import Reader
+from disputatio.tui.run.stage import Stage
+from disputatio.tui.run.state import RunState
+from disputatio.tui.text import styles
+from disputatio.tui.threads import in_thread
+from disputatio.tui.widgets.dialogs import Menu, MenuItem
+
+if TYPE_CHECKING:
+    from disputatio.tui.app import Console
+
+_NOW = "now"
+
+
+class RunViews(Screen[None]):
+    def __init__(self, folder: RunFolder, run: RunState) -> None:
+        super().__init__()
+        self.folder, self.run = folder, run
+        self.stage = Stage(run)
+
+    @property
+    def shell(self) -> "Console":
+        return cast("Console", self.app)
+
+    def draw(self) -> None:
+        self.stage.draw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        view, now = self.run.view, self.run.now
+        needs = {
+            "diff": view.revisions,
+            "prompts": view.transcript.speeches,
+            "fork": now.transcript.speeches,
+            "boards": view.sections,
+            "timeline": now.phases,
+            "remember": now.outcome and now.outcome.memories,
+        }
+        return bool(needs.get(action, True))
+
+    def _read(self, title: str, leaves: Sequence[pages.Page], at: int = 0, offers: Sequence[str] = ()) -> None:
+        doing: dict[str, Callable[[pages.Page], object]] = {
+            "diff": lambda page: self.action_diff(),
+            "export": lambda page: self.action_export(),
+            "fork": lambda page: self.action_fork(page.call),
+            "remember": lambda page: self.action_remember(),
+        }
+        self.app.push_screen(Reader(title, leaves, at, {n: doing[n] for n in offers if self.check_action(n, ())}))
+
+    def on_ledger_opened(self) -> None:
+        ledger, view = self.stage.ledger, self.run.view
+        self._read(view.card.ledger, pages.thread_pages(view, ledger.threads), ledger.cursor)
+
+    def action_read_boards(self) -> None:
+        self._read("Boards", pages.board_pages(self.run.view), self.stage.boards.in_view)
+
+    def action_report(self) -> None:
+        self._read("", [pages.report_page(self.run.view, self.folder)], offers=("diff", "export", "fork", "remember"))
+
+    def action_diff(self) -> None:
+        self._read("Diff", pages.diff_pages(self.run.view), at=-1)
+
+    def action_prompts(self) -> None:
+        """It opens at the call that the focused pane shows, or else at the last."""
+        leaves = pages.prompt_pages(self.run.view, self.folder)
+        pane = self.stage.panes.get(self.stage.current)
+        call = pane.speech.key if pane and pane.speech else None
+        self._read("Calls", leaves, next((n for n, page in enumerate(leaves) if page.call == call), -1), ("fork",))
+
+    def action_log(self) -> None:
+        self._read("", [pages.log_page(self.run.events[: self.run.view.seq])])
+
+    def action_register(self) -> None:
+        from disputatio.tui.register.screen import RegisterScreen
+
+        self.app.push_screen(RegisterScreen())
+
+    def action_export(self) -> None:
+        self.shell.export(self.folder)
+
+    def action_fork(self, call: str = "") -> None:
+        self.app.run_worker(fork_run(self.shell, self.folder, self.run, call))
+
+    @work
+    async def action_remember(self) -> None:
+        try:
+            self.notify(await in_thread(lambda: register.remember(self.folder)), timeout=10)
+        except InputError as error:
+            self.shell.complain(error)
+
+    def action_cycle(self, step: int) -> None:
+        self.stage.cycle(step)
+
+    def action_boards(self) -> None:
+        self.stage.go_to(LEDGER if self.stage.current == BOARDS else BOARDS)
+
+    def action_zoom(self) -> None:
+        self.stage.zoomed = not self.stage.zoomed
+        self.stage.place()
+
+    def look_at(self, phase: Phase | None) -> None:
+        self.run.look_at(phase)
+        self.draw()
+
+    def action_look_at(self, number: int) -> None:
+        self.look_at(self.run.now.phases[number])
+
+    def action_travel(self, step: int) -> None:
+        self.run.step(step)
+        self.draw()
+
+    def action_timeline(self) -> None:
+        view = self.run.now
+
+        def item(number: int, phase: Phase) -> MenuItem:
+            spent = styles.duration((phase.ended or view.updated) - phase.started)
+            label = f"{'· ' * phase.depth}{'✓' if phase.ended else '●'} {phase.title}"
+            return MenuItem(str(number), label, about=f"{spent} · {phase.tally}")
+
+        def chosen(value: str | None) -> None:
+            if value:
+                self.look_at(None if value == _NOW else self.run.now.phases[int(value)])
+
+        items = [*(item(number, phase) for number, phase in enumerate(view.phases)), MenuItem(_NOW, "▸ Now")]
+        here = next((str(n) for n, phase in enumerate(view.phases) if phase is self.run.past), _NOW)
+        self.app.push_screen(Menu("Show the run as it stood at the end of", items, here), chosen)

@@ -1,0 +1,1 @@
+"""Styled text, free of widgets."""

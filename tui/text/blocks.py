@@ -1,0 +1,137 @@
+"""A method's blocks, drawn. Each becomes passages, so that a long one costs only what is in view."""
+
+import math
+import operator
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from disputatio.core.run import blocks
+from disputatio.core.views.markdown import gauge_line
+from disputatio.tui.text import styles, untrusted
+from disputatio.tui.text.passages import Passage, gap, hanging, heading, paragraphs
+
+_CHECKS = {True: ("passed", "good"), False: ("failed", "bad"), None: ("not judged", "muted")}
+_OPS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
+_DIFF_STYLES = {"+++": "bold", "---": "bold", "+": styles.GOOD, "-": styles.BAD, "@@": styles.ACCENT}
+_WIDEST_NAME = 22
+_LONGEST_COLOURED = 20_000  # characters of code
+
+
+def _colour_at(gauge: blocks.Gauge, value: float) -> str:
+    mark = next((mark for mark in gauge.marks if _OPS[mark.op](value, mark.value)), None)
+    return styles.TONES[mark.tone][1] if mark else styles.MUTED
+
+
+def gauge_bar(gauge: blocks.Gauge, width: int) -> Text:
+    """The thresholds as ticks, the ranges in their tones, and the value as a dot."""
+    points = [mark.value for mark in gauge.marks] + ([] if gauge.value is None else [gauge.value])
+    low, high = min(points, default=0.0), max(points, default=0.0)
+    margin = (high - low) / 4 or abs(high) / 4 or 1.0
+    low, step = low - margin, (high - low + 2 * margin) / (width - 1)
+    if not (step and all(map(math.isfinite, (step, low, *points)))):
+        return Text("─" * width, styles.MUTED)
+    cells = [("─", _colour_at(gauge, low + step * index)) for index in range(width)]
+
+    def place(value: float) -> int:
+        return min(round((value - low) / step), width - 1)
+
+    for mark in gauge.marks:
+        cells[place(mark.value)] = ("┼", styles.TONES[mark.tone][1])
+    if gauge.value is not None:
+        cells[place(gauge.value)] = ("●", f"bold {_colour_at(gauge, gauge.value)}")
+    return Text.assemble(*cells)
+
+
+def _table(block: blocks.Table, width: int) -> Table:
+    if width < 14 * len(block.columns) and any(sum(map(len, row)) + 3 * len(row) > width for row in block.rows):
+        return _records(block)
+    wraps = any(sum(map(len, row)) + 3 * len(row) > width for row in block.rows)
+    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, border_style=styles.MUTED, show_lines=wraps)
+    for name in block.columns:
+        table.add_column(untrusted.text(name), overflow="fold")
+    for row in block.rows:
+        table.add_row(*map(untrusted.text, row))
+    return table
+
+
+def _records(block: blocks.Table) -> Table:
+    """A table too wide for the screen, a row at a time."""
+    grid = Table.grid(padding=(0, 2))
+    for number, row in enumerate(block.rows):
+        if number:
+            grid.add_row()
+        for name, cell in zip(block.columns, row, strict=False):
+            if cell:
+                grid.add_row(untrusted.text(name, styles.MUTED), untrusted.text(cell))
+    return grid
+
+
+def _code_lines(block: blocks.Code) -> Iterable[Text]:
+    code = untrusted.text(block.text.rstrip("\n"))
+    if block.language == "diff":
+        return (
+            Text.styled(line, next((style for start, style in _DIFF_STYLES.items() if line.startswith(start)), ""))
+            for line in code.plain.split("\n")
+        )
+    if block.language and len(code) < _LONGEST_COLOURED:
+        from rich.syntax import Syntax
+
+        code = Syntax("", block.language, theme="ansi_dark").highlight(code.plain)
+        code.rstrip()
+        code.no_wrap, code.justify = False, None
+    return code.split("\n", allow_blank=True)
+
+
+def _pairs(block: blocks.Pairs) -> Iterator[Passage]:
+    names = [untrusted.line(name, styles.MUTED) for name, _ in block.items]
+    widest = max((name.cell_len for name in names), default=0)
+    for name, (_, value) in zip(names, block.items, strict=True):
+        if widest > _WIDEST_NAME:
+            yield hanging(Text(), Text.assemble(name, "  ", untrusted.text(value)))
+        else:
+            yield hanging(name + " " * (widest + 2 - name.cell_len), untrusted.text(value))
+
+
+def _checklist(block: blocks.Checklist) -> Iterator[Passage]:
+    marks = [styles.status(*_CHECKS[check.passed]) for check in block.items]
+    widest = max((mark.cell_len for mark in marks), default=0)
+    for mark, check in zip(marks, block.items, strict=True):
+        words = Text.assemble(untrusted.text(check.label, "bold"), "  ", untrusted.text(check.note))
+        yield hanging(mark + " " * (widest + 2 - mark.cell_len), words)
+
+
+def block_passages(block: blocks.Block) -> list[Passage]:
+    match block:
+        case blocks.Paragraph():
+            return paragraphs(block.text)
+        case blocks.Quote():
+            rule = Text("▎ ", styles.MUTED)
+            return [
+                hanging(rule, line, rule) for line in untrusted.text(block.text.strip("\n")).split(allow_blank=True)
+            ]
+        case blocks.Bullets():
+            return [hanging(Text("• ", styles.MUTED), untrusted.text(item)) for item in block.items]
+        case blocks.Pairs():
+            return list(_pairs(block))
+        case blocks.Table():
+            words = "\n".join(" ".join(row) for row in (block.columns, *block.rows))
+            return [Passage(partial(_table, block), untrusted.editable(words))]
+        case blocks.Code():
+            return [hanging(Text("  "), line, Text("    ")) for line in _code_lines(block)]
+        case blocks.Checklist():
+            return list(_checklist(block))
+        case blocks.Gauge():
+            return [hanging(gauge_bar(block, 21) + "  ", untrusted.text(gauge_line(block)))]
+
+
+def blocks_passages(blocks: Iterable[blocks.Block]) -> list[Passage]:
+    return [passage for block in blocks for passage in (gap(), *block_passages(block))][1:]
+
+
+def sections_passages(sections: Iterable[blocks.Section]) -> list[Passage]:
+    parts = ((gap(), heading(section.title), *blocks_passages(section.blocks)) for section in sections)
+    return [passage for part in parts for passage in part][1:]
