@@ -7,7 +7,9 @@ from pydantic import Field
 from disputatio.core.run.stored import Stored
 
 Tone = Literal["open", "pending", "good", "bad", "warn", "muted"]
+Shape = Literal["bars", "line", "scatter"]
 LEDGER_ORDER = 50
+CHART_ROWS = 200
 
 
 class Paragraph(Stored):
@@ -38,6 +40,20 @@ class Table(Stored):
     rows: tuple[tuple[str, ...], ...]
 
 
+class Chart(Table):
+    """A table to be drawn. A view that cannot draw shows it as the table that it is.
+
+    The first column runs along the axis, and each other column of numbers is a series. A further column of words
+    splits the rows into series instead. An empty cell is a missing value.
+    """
+
+    kind: Literal["chart"] = "chart"  # type: ignore[assignment]
+    shape: Shape
+    title: str = ""
+    rows: tuple[tuple[str, ...], ...] = Field(max_length=CHART_ROWS)
+    bounds: tuple[str, str] | None = None  # the two columns that hold the ends of each row's error bar
+
+
 class Code(Stored):
     kind: Literal["code"] = "code"
     text: str
@@ -65,15 +81,20 @@ class Mark(Stored):
 
 
 class Gauge(Stored):
-    """A number against its thresholds."""
+    """A number against its thresholds. Gauges that follow each other are drawn as one picture."""
 
     kind: Literal["gauge"] = "gauge"
     label: str = ""
     value: float | None
     marks: tuple[Mark, ...]
+    interval: tuple[float, float] | None = None
+    verdict: str = ""  # a word shown beside it
+    tone: Tone | None = None  # of the number and its verdict; without it, that of the threshold which all of it meets
 
 
-Block = Annotated[Paragraph | Quote | Bullets | Pairs | Table | Code | Checklist | Gauge, Field(discriminator="kind")]
+Block = Annotated[
+    Paragraph | Quote | Bullets | Pairs | Table | Chart | Code | Checklist | Gauge, Field(discriminator="kind")
+]
 
 
 class Section(Stored):
@@ -121,6 +142,8 @@ class Outcome(Stored):
     settled: bool  # decides between exit 0 and exit 1
     headline: str  # the result in a sentence or two; the report opens with it
     memories: tuple[Memory, ...] = ()
+    verdict: str = ""  # shown in place of a name that would mislead: a loop converges on a refutation too
+    tone: Tone | None = None  # of the verdict; without it, `settled` decides
 
 
 class Card(Stored):

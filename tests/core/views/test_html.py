@@ -108,6 +108,7 @@ def test_every_kind_of_block_is_drawn_and_escaped(view):
         (blocks.Bullets(items=(HOSTILE,)), 1),
         (blocks.Pairs(items=((HOSTILE, HOSTILE),)), 2),
         (blocks.Table(columns=(HOSTILE,), rows=((HOSTILE,),)), 2),
+        (blocks.Chart(shape="bars", columns=(HOSTILE,), rows=((HOSTILE,),)), 2),
         (blocks.Code(text=HOSTILE, language='"><script>'), 1),
         (blocks.Code(text=f"-a {HOSTILE}\n+b {HOSTILE}", language="diff"), 2),
         (blocks.Checklist(items=tuple(blocks.Check(label=HOSTILE, passed=p) for p in (True, False, None))), 3),
