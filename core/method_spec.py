@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from disputatio.core.options import COMMON, Option
-
-if TYPE_CHECKING:
-    from disputatio.core.run.flow import Flow
 
 ROUNDS = "Round {n}"  # among a method's phases, this stands for every round up to the cap
 
@@ -27,12 +24,15 @@ class MethodSpec:
     acts: tuple[str, ...] = ()  # the acts on ledger entries that its checkpoints apply
     panel: bool = False  # `--b` may be repeated
     hands_to: tuple[str, ...] = ()  # methods that it may run inside itself, or switch to
-    version: int = 1  # raise it when the steps of the flow change
+    changes: tuple[str, ...] = ()  # a name for each change to its steps or facts; see `Run.began_with`
 
     @property
     def options(self) -> tuple[Option, ...]:
         return (self.argument, *self.own_options, *COMMON)
 
-    def flow(self) -> "Flow[Any]":
-        flow: Flow[Any] = import_module(f"{self.package}.flow").FLOW
-        return flow
+    @property
+    def version(self) -> int:
+        return 1 + len(self.changes)
+
+    def flow(self) -> Any:
+        return import_module(f"{self.package}.flow").FLOW

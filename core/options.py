@@ -20,6 +20,14 @@ _TYPES: dict[str, tuple[type, ...]] = {
 }
 
 
+Grant = Literal[
+    "write",  # among the user's files
+    "run",  # a model's commands, in the sandbox
+    "secrets",  # send them unmasked
+    "never",  # for the user alone
+]
+
+
 @dataclass(frozen=True)
 class Option:
     name: str
@@ -30,7 +38,8 @@ class Option:
     choices: tuple[str, ...] = ()
     repeat: bool = False
     minimum: float | None = None
-    writes: bool = False  # it makes the run write among the user's files
+    writes: bool = False
+    grant: Grant | None = None  # what an MCP server must have been started with to take it
 
     @property
     def flag(self) -> str:
@@ -58,6 +67,12 @@ class Option:
         if isinstance(value, str) and any("\ud800" <= character <= "\udfff" for character in value):
             raise InputError(f"{value!r} is not valid text. Check that the terminal and the locale agree.")
         return value
+
+
+def grants_of(options: Iterable[Option], values: Mapping[str, Any]) -> list[Grant]:
+    """What the options that were given ask for."""
+    given = (option for option in options if values.get(option.name) not in (None, option.checked(None)))
+    return list(dict.fromkeys(option.grant for option in given if option.grant))
 
 
 def checked_values(options: Iterable[Option], values: Mapping[str, Any]) -> dict[str, Any]:
@@ -90,6 +105,7 @@ SETTINGS = (
     Option("budget", "Ask before a call could take the cost past this.", "number", "USD", minimum=0),
     Option("max_calls", "Ask before a call would pass this number.", "int", "N", minimum=0),
     Option("remember", "File the result in the project's register of claims.", "flag"),
+    Option("send_secrets", "Do not mask private keys and tokens in what is sent.", "flag", grant="secrets"),
 )
 
 COMMON = (

@@ -8,20 +8,22 @@ from typing import Any
 
 from disputatio.core.config import load_config
 from disputatio.core.errors import InputError, StoreError, cannot_write
+from disputatio.core.launch.flows import rehearse
 from disputatio.core.launch.prepare import caveats, independence_warnings, prepare
 from disputatio.core.launch.seats import settings_anew
 from disputatio.core.launch.session import Session
 from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
-from disputatio.core.options import SETTINGS, checked_values
+from disputatio.core.options import SETTINGS, checked_values, grants_of
 from disputatio.core.run.calls.seating import reseat, seat_changes
-from disputatio.core.run.flow import Order, card_of
+from disputatio.core.run.flow import Order
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal.file import TORN_NOTE, encode, read_journal
 from disputatio.core.run.journal.fork import kept_events
 from disputatio.core.run.journal.replay import Replay
 from disputatio.core.run.journal.store import RunFolder, Store
 from disputatio.core.run.moderator import Act, Answer
+from disputatio.core.run.run import card_of
 from disputatio.core.run.settings import Settings, family
 from disputatio.core.views.run_view import RunView
 
@@ -42,6 +44,8 @@ def start(order: Order) -> Session:
             settings=settings,
             roles=tuple(role.name for role, times in plan.calls.items() if times),
             writes=plan.writes,
+            grants=tuple(grants_of(prepared.spec.options, prepared.order.values)),
+            changes=tuple(_changes(prepared.spec)),
             recall=prepared.order["recall"],
             about=order.about,
         )
@@ -74,6 +78,7 @@ def resume(
             return session.keeping(held)
         spec, settings = _anew(view, values)
         seat_changes(view.settings, settings)
+        rehearse(folder, contents.events)
         folder.claim()
         session = Session(folder, contents.events, contents.size, held)
         session.given = given
@@ -92,6 +97,7 @@ def fork(source: RunFolder, at: str, values: Mapping[str, Any] | None = None, *,
     heard = {name for event in spoken for name in (event.seat, event.role, family(event.role))}
     fresh = [name for name in settings.seats | settings.roles if name not in heard]
     seat_changes(view.settings, settings, fresh)
+    rehearse(source, events)
     with ExitStack() as held:
         folder = _new_folder(Store(source.path.parent), held)
         events[0] = events[0].model_copy(update={"run": folder.id, "forked_from": source.id, "at": time.time()})
@@ -99,6 +105,14 @@ def fork(source: RunFolder, at: str, values: Mapping[str, Any] | None = None, *,
         session = _opened(folder, events, held)
         _go_on(session, spec, settings, note, fresh)
         return session.keeping(held)
+
+
+def _changes(spec: MethodSpec) -> list[str]:
+    """Those of a method and of all that it may hand over to."""
+    reached = [spec]
+    for known in reached:
+        reached += [METHODS[name] for name in known.hands_to if METHODS[name] not in reached]
+    return sorted({change for known in reached for change in known.changes})
 
 
 def _new_folder(store: Store, held: ExitStack) -> RunFolder:
@@ -127,8 +141,10 @@ def _copy_files(source: RunFolder, folder: RunFolder, events: Sequence[ev.Event]
 def _anew(view: RunView, values: Mapping[str, Any] | None) -> tuple[MethodSpec, Settings]:
     card = view.started.card
     spec = METHODS.get(card.name)
-    if spec is None or spec.version != card.version:
-        raise StoreError(f"Run {view.id} needs version {card.version} of {card.name}. Upgrade Disputatio to go on.")
+    if spec is None:
+        raise StoreError(f"Run {view.id} needs the method {card.name}, which is not installed.")
+    if card.version > spec.version or set(view.started.changes) - set(_changes(spec)):
+        raise StoreError(f"Run {view.id} was begun by a later version of {card.name}. Upgrade to go on with it.")
     settings = settings_anew(spec, checked_values(SETTINGS, values or {}), view.settings, load_config())
     independence_warnings(spec, settings)
     return spec, settings

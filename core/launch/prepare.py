@@ -14,7 +14,7 @@ from disputatio.core.parties.protocol import PartySpec
 from disputatio.core.run.calls.prompts import too_large
 from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.calls.seating import check_settings, shared_models
-from disputatio.core.run.flow import Order, Plan
+from disputatio.core.run.flow import Order, Plan, flow_of
 from disputatio.core.run.roles import Role
 from disputatio.core.run.settings import Settings
 
@@ -54,10 +54,12 @@ def prepare(order: Order) -> Prepared:
     spec = METHODS[order.method]
     values = checked_values(spec.options, order.values)
     config = load_config()
-    values["max_rounds"] = values["max_rounds"] or config.max_rounds or spec.rounds
+    chosen = values["max_rounds"] or config.max_rounds
+    values["max_rounds"] = chosen or spec.rounds
     order = replace(order, values=values)
-    plan = spec.flow().plan(order)
+    plan = flow_of(spec).plan(order)
     settings = first_settings(spec, values | {"max_rounds": plan.rounds or values["max_rounds"]}, config)
+    settings = settings.model_copy(update={"chosen_cap": chosen is not None})
     if plan.independence != "optional":
         settings = settings.model_copy(update={"independence": plan.independence})
     check_settings(settings)

@@ -9,6 +9,7 @@ from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
 from disputatio.core.parties import naming
 from disputatio.core.parties.protocol import PartySpec
+from disputatio.core.run.flow import flow_of
 from disputatio.core.run.settings import Settings, family
 
 _LIMITS = ("mode", "max_rounds", "language", "timeout", "max_output_tokens", "budget", "max_calls")
@@ -59,8 +60,8 @@ def _parsed(a: str | None, b: Sequence[str], config: Config) -> dict[str, PartyS
 
 def _role(spec: MethodSpec, flag: str, written: str) -> str:
     name = written.strip().rpartition("/")[2]
-    own = [role.name for role in spec.flow().roles]
-    inner = (role.name for method in spec.hands_to for role in METHODS[method].flow().roles)
+    own = [role.name for role in flow_of(spec).roles]
+    inner = (role.name for method in spec.hands_to for role in flow_of(METHODS[method]).roles)
     if family(name) not in own and family(name) not in inner:
         raise InputError(f"{flag}: {spec.name} has no role {written!r}. Its roles are: {', '.join(own)}.")
     return family(name) if name[-2:] in ("rN", "dK") else name
@@ -94,8 +95,10 @@ def _given(spec: MethodSpec, values: Mapping[str, Any], base: Settings, config: 
             changes["effort"] = _effort(level)
     if values["require_both"] and base.independence == "optional":
         changes["independence"] = "both"
-    remember = base.remember or values["remember"]
-    return base.model_copy(update=changes | {"roles": roles, "role_efforts": efforts, "remember": remember})
+    changes |= {name: True for name in ("remember", "send_secrets") if values[name]}
+    if values["max_rounds"]:
+        changes["chosen_cap"] = True
+    return base.model_copy(update=changes | {"roles": roles, "role_efforts": efforts})
 
 
 def first_settings(spec: MethodSpec, values: Mapping[str, Any], config: Config) -> Settings:
@@ -117,7 +120,7 @@ def settings_anew(spec: MethodSpec, values: Mapping[str, Any], before: Settings,
 
 def role_warnings(spec: MethodSpec, settings: Settings) -> list[str]:
     """Where `--role` puts one model on both sides of a check."""
-    seats = {role.name: role.seat for role in spec.flow().roles}
+    seats = {role.name: role.seat for role in flow_of(spec).roles}
 
     def party(name: str) -> PartySpec:
         seat = seats[family(name)]
@@ -127,7 +130,7 @@ def role_warnings(spec: MethodSpec, settings: Settings) -> list[str]:
     return [
         f"The roles {one} and {other} are played by the same model ({party(one).label}), so one is no independent "
         "check of the other."
-        for one, other in spec.flow().opposed
+        for one, other in flow_of(spec).opposed
         if any(family(role) in (family(one), family(other)) for role in settings.roles)
         and naming.same_model(party(one), party(other))
     ]

@@ -8,12 +8,13 @@ from typing import Self
 
 from disputatio.core.crash import log_crash
 from disputatio.core.errors import Exit, InputError, StoreError
-from disputatio.core.launch import history, register
+from disputatio.core.launch import flows, history, register
 from disputatio.core.methods.table import METHODS
 from disputatio.core.run.blocks import Outcome
 from disputatio.core.run.calls.caller import Caller
 from disputatio.core.run.calls.prompts import load_template
 from disputatio.core.run.calls.seating import Seating
+from disputatio.core.run.flow import flow_of
 from disputatio.core.run.halts import CallFailure, Failure, Stopped, Waiting
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal import scope
@@ -99,15 +100,12 @@ class Session:
     async def _play(self, moderator: Moderator | None) -> None:
         spec = METHODS[self.view.started.card.name]
         self._moderation = moderation = Moderation(self.recorder, moderator, self.given)
-        seating = Seating(self.recorder, [role for role in spec.flow().roles if role.name in self.view.started.roles])
-        run = Run(self.recorder, moderation, Caller(self.recorder, moderation, seating), METHODS)
+        seating = Seating(self.recorder, [role for role in flow_of(spec).roles if role.name in self.view.started.roles])
+        run = Run(self.recorder, moderation, Caller(self.recorder, moderation, seating), flows.Flows())
 
         async def flow() -> Outcome:
-            with scope.entered(method=spec.name):
-                moderation.catch_up()
-                inputs = spec.flow().inputs.model_validate_json(self.folder.get(self.view.started.inputs))
-                await register.before_run(run, self.view.started, answered=self.given is not None)
-                return await spec.flow().run(run, inputs)
+            moderation.catch_up()
+            return await flows.play(run, self.view.started, answered=self.given is not None)
 
         self._flow = asyncio.create_task(flow())
         with self._guard:
@@ -162,7 +160,7 @@ class Session:
 
     def _while_waiting(self) -> None:
         self._state_due = None
-        for role in METHODS[self.view.card.name].flow().roles:
+        for role in flow_of(METHODS[self.view.card.name]).roles:
             load_template(self.view.card.name, role)
         with suppress(StoreError):  # the journal is what counts, and its own writes report a full disk
             history.save_state(self.folder, self.view)

@@ -2,18 +2,17 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from disputatio.core.method_spec import MethodSpec
-from disputatio.core.run.blocks import Card, Outcome
+from disputatio.core.run.blocks import Outcome
 from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.roles import Role
+from disputatio.core.run.run import Run
 from disputatio.core.run.settings import Independence
 from disputatio.core.run.stored import Stored
-
-if TYPE_CHECKING:
-    from disputatio.core.run.run import Run
 
 Inputs = TypeVar("Inputs", bound=Stored)
 
@@ -50,10 +49,11 @@ class Plan(Generic[Inputs]):
 class Flow(Generic[Inputs]):
     inputs: type[Inputs]
     plan: Callable[[Order], Plan[Inputs]]  # calls no model and writes nothing; raises InputError
-    run: Callable[["Run", Inputs], Awaitable[Outcome]]
+    run: Callable[[Run, Inputs], Awaitable[Outcome]]
     roles: tuple[Role[Reply], ...]
     opposed: tuple[tuple[str, str], ...] = ()  # roles that lose independence if `--role` gives them one model
 
 
-def card_of(spec: MethodSpec) -> Card:
-    return Card(**{name: getattr(spec, name) for name in Card.model_fields})
+def flow_of(spec: MethodSpec) -> Flow[Any]:
+    flow: Flow[Any] = import_module(f"{spec.package}.flow").FLOW
+    return flow

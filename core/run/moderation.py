@@ -12,6 +12,7 @@ from disputatio.core.parties.naming import parse_party
 from disputatio.core.run.calls.seating import reseat
 from disputatio.core.run.halts import ActRefused, Stopped, Waiting
 from disputatio.core.run.journal import events as ev
+from disputatio.core.run.journal.drift import STEP, Mark
 from disputatio.core.run.journal.recorder import Recorder
 from disputatio.core.run.moderator import LEDGER_ACTS, Act, Answer, Moderator, Question
 from disputatio.core.run.settings import for_role
@@ -124,7 +125,10 @@ class Moderation:
                     self._settle(received, key, decide)
                     announce()
 
-        if key not in self._state.values:
+        if key in self._state.values:
+            self._recorder.meet(Mark(STEP, key))
+        else:
+            self._recorder.go_live()
             await self.hold(key, apply_waiting)
             self._recorder.write(ev.Recorded(key=key, value=None))
 

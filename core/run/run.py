@@ -12,22 +12,21 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager, Asyn
 from functools import cache
 from pathlib import Path
 from types import NoneType
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from disputatio.core.method_spec import ROUNDS, MethodSpec
-from disputatio.core.options import checked_values
 from disputatio.core.parties.protocol import OnProgress
-from disputatio.core.run.blocks import Block, Entry, Outcome, Section
+from disputatio.core.run.blocks import Block, Card, Entry, Outcome, Section
 from disputatio.core.run.calls.caller import Call, Caller
 from disputatio.core.run.calls.prompts import UndeclaredSection
 from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.calls.schema import Hints
-from disputatio.core.run.flow import Order, card_of
 from disputatio.core.run.halts import CallFailure, Halt, Stopped
 from disputatio.core.run.journal import events as ev
-from disputatio.core.run.journal.recorder import Recorder
+from disputatio.core.run.journal.drift import ASIDE, CALL, QUESTION, STEP, Drift, Mark
+from disputatio.core.run.journal.recorder import EndOfJournal, Recorder, Rehearsal
 from disputatio.core.run.journal.scope import Scope, current, entered
 from disputatio.core.run.journal.store import RunFolder
 from disputatio.core.run.moderation import ApplyAct, Moderation
@@ -45,10 +44,22 @@ _GO_ON = (Choice(key="continue", label="Go on"), STOP)
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
+class Methods(Protocol):
+    """The methods that a run can hand over to."""
+
+    def spec(self, method: str) -> MethodSpec: ...
+
+    def plan(self, method: str, values: Mapping[str, Any], texts: Mapping[str, str], cwd: Path) -> str: ...
+
+    async def play(self, run: "Run", method: str, inputs: str) -> Outcome: ...
+
+
+def card_of(spec: MethodSpec) -> Card:
+    return Card(**{name: getattr(spec, name) for name in Card.model_fields})
+
+
 class Run:
-    def __init__(
-        self, recorder: Recorder, moderation: Moderation, caller: Caller, methods: Mapping[str, MethodSpec]
-    ) -> None:
+    def __init__(self, recorder: Recorder, moderation: Moderation, caller: Caller, methods: Methods) -> None:
         self._recorder = recorder
         self._state = recorder.state
         self._moderation = moderation
@@ -87,6 +98,13 @@ class Run:
     def progress(self) -> OnProgress:
         return self._recorder.watcher.on_progress
 
+    def began_with(self, change: str) -> bool:
+        """Whether the release that began this run had one of the `changes` of a method's spec."""
+        methods = dict.fromkeys((current.get().method, self._state.started.card.name))
+        if not any(change in self._methods.spec(method).changes for method in methods):
+            raise RuntimeError(f"{change!r} is not among the changes that {' or '.join(methods)} declares")
+        return change in self._state.started.changes
+
     def files_read(self) -> list[str]:
         """What tools have shown to calls in the current scope."""
         here = current.get().key("")
@@ -119,21 +137,26 @@ class Run:
         if undeclared := {tool.name for tool in tools} - set(role.tools):
             raise UndeclaredSection(f"{name} may not use {', '.join(sorted(undeclared))}")
         self._asked_since_pause = True
+        self._recorder.meet(Mark(CALL, key, frozenset([name])))
         if recorded := self._state.replies.get(key):
-            return role.reply.model_validate(recorded.reply)
+            return _read_back(recorded, role.reply, recorded.reply)
+        self._recorder.go_live()
         if self.before_call:
             await self.before_call()
         shown = {**sections, RECALLED: self.recalled} if RECALLED in role.sees else sections
         method = current.get().method
         root = read_root or self.cwd
         call = Call(key, method, role, name, seat or role.seat, shown, facts or {}, hints, check, tools, files, root)
-        return await self._caller.reply(call, on_failure)
+        with entered(step=key):
+            return await self._caller.reply(call, on_failure)
 
     async def step(self, name: str, kind: type[T], work: Callable[[], Awaitable[T] | T]) -> T:
         """Do something that is not repeatable, once. `kind` is any type that pydantic can store."""
         key = self._recorder.key(name)
+        self._recorder.meet(Mark(STEP, key))
         if key not in self._state.values:
-            with self._moderation.working():
+            self._recorder.go_live()
+            with self._moderation.working(), entered(step=key):
                 result = work()
                 value = await result if inspect.isawaitable(result) else result
             self._record(key, kind, value)
@@ -146,21 +169,26 @@ class Run:
             with entered(path=key):
                 value = await work()
             self._record(key, kind, value)
+        self._recorder.trail.pass_over(key)
+        self._recorder.meet(Mark(STEP, key))
         return self._recorded(key, kind)
 
     def _record(self, key: str, kind: type[T], value: T) -> None:
         self._recorder.write(ev.Recorded(key=key, value=_adapter(kind).dump_python(value, mode="json")))
 
     def _recorded(self, key: str, kind: type[T]) -> T:
-        stored: T = _adapter(kind).validate_python(self._state.values[key].value)
-        return stored
+        return _read_back(self._state.values[key], kind, self._state.values[key].value)
 
     async def consult(
         self, name: str, question: Question, *, default: str, modes: Sequence[Mode] = (), if_present: bool = False
     ) -> Answer:
         """Ask the moderator in these `modes`, and with `if_present` whenever there is one. Else take `default`."""
         key = self._recorder.key(name)
+        self._recorder.meet(mark := Mark(QUESTION, key))
         if key not in self._state.answers:
+            if isinstance(self._recorder, Rehearsal) and not mark.counts:
+                return Answer(key=default, by="default")
+            self._recorder.go_live()
             if (
                 self.settings.mode in modes
                 or (if_present and self._moderation.attended)
@@ -207,7 +235,7 @@ class Run:
 
     def aside(self, name: str) -> AbstractContextManager[object]:
         """A scope for what a flow does on its way out after a halt. A resume does not take it for the flow's past."""
-        return self.scope(f"{name}-{self._state.resumes}")
+        return entered(path=f"{ASIDE}/{name}-{self._state.resumes}")
 
     @asynccontextmanager
     async def phase(
@@ -216,9 +244,9 @@ class Run:
         """A scope that shows on the timeline. With `pause`, interactive mode asks at its end whether to go on."""
         depth = current.get().depth
         with entered(path=self._recorder.key(name), depth=depth + 1) as here:
-            self._recorder.once("begin", ev.PhaseStarted(path=here.path, title=title, depth=depth, round=round))
+            self._recorder.fact("begin", ev.PhaseStarted(path=here.path, title=title, depth=depth, round=round))
             yield
-            self._recorder.once("end", ev.PhaseEnded(path=here.path))
+            self._recorder.fact("end", ev.PhaseEnded(path=here.path))
             if pause and self._asked_since_pause:
                 self._asked_since_pause = False
                 question = Question(text=f"{title} is done.", options=_GO_ON)
@@ -230,36 +258,36 @@ class Run:
     async def inner(self, method: str, values: Mapping[str, Any], texts: Mapping[str, str] | None = None) -> Outcome:
         """Run another method inside this one, with its own ledger and cap. InputError if it refuses the order."""
         path = self._recorder.key(method)
-        with entered(method=method, path=path, within=path, cap=self._methods[method].rounds):
+        with entered(method=method, path=path, within=path, cap=self._methods.spec(method).rounds):
             inputs = await self._planned(method, values, texts)
-            outcome = await self._methods[method].flow().run(self, inputs)
+            outcome = await self._methods.play(self, method, inputs)
             self.say(f"{method}: {outcome.name}. {outcome.headline}")
             return outcome
 
     async def switch(self, method: str, values: Mapping[str, Any], texts: Mapping[str, str] | None = None) -> Outcome:
         """Go on as another method; call it outside any phase, and return its outcome as the flow's own."""
-        spec = self._methods[method]
+        spec = self._methods.spec(method)
         with entered(method=method, path=self._recorder.key(method)):
             inputs = await self._planned(method, values, texts)
             if not current.get().within:
-                await self.step("own-cap", NoneType, lambda: self._recorder.change(max_rounds=spec.rounds))
-                self._recorder.once("switch", ev.MethodSwitched(card=card_of(spec)))
-            return await spec.flow().run(self, inputs)
+                await self.step("own-cap", NoneType, lambda: self._default_cap(spec.rounds))
+                self._recorder.fact("switch", ev.MethodSwitched(card=card_of(spec)))
+            return await self._methods.play(self, method, inputs)
 
-    async def _planned(self, method: str, values: Mapping[str, Any], texts: Mapping[str, str] | None) -> Any:
-        spec = self._methods[method]
-        flow = spec.flow()
+    def _default_cap(self, rounds: int) -> None:
+        if not self.settings.chosen_cap:
+            self._recorder.change(max_rounds=rounds)
 
+    async def _planned(self, method: str, values: Mapping[str, Any], texts: Mapping[str, str] | None) -> str:
         def plan() -> str:
-            complete = checked_values(spec.options, {"max_rounds": spec.rounds, **values})
-            return self.folder.put(flow.plan(Order(method, complete, self.cwd, texts or {})).inputs.model_dump_json())
+            return self.folder.put(self._methods.plan(method, values, texts or {}, self.cwd))
 
-        return flow.inputs.model_validate_json(self.folder.get(await self.step("inputs", str, plan)))
+        return self.folder.get(await self.step("inputs", str, plan))
 
     # Facts
 
     def say(self, text: str) -> None:
-        self._recorder.once("say", ev.Said(text=text))
+        self._recorder.fact("say", ev.Said(text=text))
 
     def warn(self, text: str, *, degrades: bool = False) -> None:
         self._recorder.warn(text, degrades=degrades)
@@ -267,30 +295,40 @@ class Run:
     def enter(self, entry: Entry, by: str, move: str, reason: str = "", blocks: Sequence[Block] = ()) -> None:
         """Put an entry in the ledger as it now stands, and add to its thread who did what, and why."""
         change = ev.EntryChanged(entry=entry, by=by, move=move, reason=reason, blocks=tuple(blocks))
-        self._recorder.once(f"entry:{entry.id}", change)
+        self._recorder.fact(f"entry:{entry.id}", change)
 
     def publish(self, id: str, title: str, *blocks: Block, order: int = 10) -> None:
         """Publish as you go, and an interim report has what exists so far. No blocks takes the section away."""
-        self._recorder.once(
+        self._recorder.fact(
             f"section:{id}", ev.Published(section=Section(id=id, title=title, blocks=blocks, order=order))
         )
 
     def detail(self, **details: Any) -> None:
-        self._recorder.once("details", ev.DetailsSet(details=details))
+        self._recorder.fact("details", ev.DetailsSet(details=details))
 
     def revise(self, label: str, diff: str) -> None:
-        self._recorder.once("revision", ev.Revised(label=label, diff=diff))
+        self._recorder.fact("revision", ev.Revised(label=label, diff=diff))
 
     def note(self, text: str, by: str) -> None:
         """A note for all parties, as if from the moderator."""
-        self._recorder.once("note", ev.ActReceived(act=Act(kind="note", text=text, by=by)))
+        self._recorder.fact("note", ev.ActReceived(act=Act(kind="note", text=text, by=by)))
 
     def require(self, independence: Independence) -> None:
         self._recorder.change(independence=independence)
 
 
+def _read_back(event: ev.Event, kind: type[T], stored: object) -> T:
+    try:
+        value: T = _adapter(kind).validate_python(stored)
+    except ValidationError:
+        raise Drift(f"line {event.seq} of its journal has another kind of result for `{event.key}`") from None
+    return value
+
+
 def _urgency(error: BaseException) -> int:
-    """Our own bug first, then a failure, then a stop, then a question."""
+    """Drift or our own bug first, then a failure, then a stop, then a question."""
+    if isinstance(error, EndOfJournal):
+        return 4
     if not isinstance(error, Halt):
         return 0
     return 1 if isinstance(error, CallFailure) else 2 if isinstance(error, Stopped) else 3

@@ -27,12 +27,14 @@ class Settings(Stored):
     independence: Independence = "optional"
     mode: Mode = "auto"
     max_rounds: int = 1
+    chosen_cap: bool = False  # the user set `max_rounds`, so it holds for a method that the run switches to
     language: str | None = None
     timeout: float = DEFAULT_TIMEOUT
     max_output_tokens: int | None = None
     budget: float | None = None
     max_calls: int | None = None
     remember: bool = False
+    send_secrets: bool = False
 
     @property
     def critics(self) -> tuple[str, ...]:

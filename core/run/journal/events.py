@@ -12,7 +12,7 @@ from disputatio.core.run.moderator import Act, Answer, Question
 from disputatio.core.run.settings import Settings
 from disputatio.core.run.stored import Stored
 
-FORMAT = 1
+FORMAT = 2  # 1 reads as it is: what 2 adds has defaults
 
 Ending = Literal["finished", "waiting", "failed", "stopped", "interrupted"]
 
@@ -37,6 +37,8 @@ class RunStarted(Event):
     settings: Settings
     roles: tuple[str, ...] = ()  # those that this order may call on
     writes: bool = False  # among the user's files
+    grants: tuple[str, ...] = ()  # what else its options let it do, which an agent may not take further unasked
+    changes: tuple[str, ...] = ()  # those of the flows that the release which began it had
     recall: bool = False
     about: str = ""  # the contradiction in the register that this run works on
     forked_from: str | None = None

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal import scope
+from disputatio.core.run.journal.drift import Mark, Trail, mark_of
 from disputatio.core.run.journal.file import Journal
 from disputatio.core.run.journal.replay import Replay
 from disputatio.core.run.journal.store import RunFolder
@@ -30,19 +31,30 @@ class Watcher:
         pass
 
 
+class EndOfJournal(Exception):
+    """A rehearsal has come to something new."""
+
+
 class Recorder:
-    def __init__(self, folder: RunFolder, journal: Journal, past: Sequence[ev.Event], watcher: Watcher) -> None:
+    def __init__(self, folder: RunFolder, journal: Journal | None, past: Sequence[ev.Event], watcher: Watcher) -> None:
         self.folder = folder
         self.watcher = watcher
         self.state = Replay.of(past)
+        self.trail = Trail(past)
         self._journal = journal
         self._uses: Counter[str] = Counter()
+
+    def go_live(self) -> Journal:
+        """The flow is about to do something that the journal does not have."""
+        if self._journal is None:
+            raise EndOfJournal
+        return self._journal
 
     def write(self, event: E) -> E:
         here = scope.current.get()
         stamp = {"seq": self.state.length + 1, "at": round(time.time(), 3), "within": here.within}
         event = event.model_copy(update=stamp | {"lanes": dict(here.lanes)})
-        self._journal.append(event, durable=isinstance(event, _DURABLE))
+        self.go_live().append(event, durable=isinstance(event, _DURABLE))
         self.state.apply(event)
         self.watcher.on_event(event)
         return event
@@ -53,8 +65,21 @@ class Recorder:
         self._uses[key] += 1
         return key if self._uses[key] == 1 else f"{key}#{self._uses[key]}"
 
+    def meet(self, mark: Mark) -> bool:
+        """Whether an earlier pass over the flow has been here. Drift if it did something else."""
+        here = scope.current.get()
+        if here.step and mark.counts:
+            raise RuntimeError(f"{mark} is inside `{here.step}`, so a replay would never come to it")
+        return self.trail.meet(mark, here.lanes)
+
+    def fact(self, name: str, event: ev.Event) -> None:
+        """Write a fact of the flow, unless an earlier pass has."""
+        event = event.model_copy(update={"key": self.key(name)})
+        if not ((mark := mark_of(event)) and self.meet(mark)):
+            self.write(event)
+
     def once(self, name: str, event: ev.Event) -> None:
-        """Write a fact, unless an earlier pass over the flow has."""
+        """Write something that follows the flow's end, unless the journal has it."""
         key = self.key(name)
         if key not in self.state.written:
             self.write(event.model_copy(update={"key": key}))
@@ -67,3 +92,16 @@ class Recorder:
         settings = self.state.settings.model_copy(update=changes)
         if settings != self.state.settings:
             self.write(ev.SettingsChanged(settings=settings))
+
+
+class Rehearsal(Recorder):
+    """It has no journal to write to, so a flow that runs on it ends where its past does."""
+
+    def __init__(self, folder: RunFolder, past: Sequence[ev.Event]) -> None:
+        super().__init__(folder, None, past, Watcher())
+
+    def warn(self, text: str, *, degrades: bool = False) -> None:
+        pass
+
+    def change(self, **changes: Any) -> None:
+        pass

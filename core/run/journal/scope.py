@@ -14,6 +14,7 @@ class Scope:
     within: str = ""
     lanes: Mapping[str, int] = field(default_factory=dict)
     depth: int = 0  # of phases
+    step: str = ""  # the call or step whose work this is
     cap: int | None = None  # an inner run's own cap on rounds
 
     def key(self, name: str) -> str:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from disputatio.core import places
+from disputatio.core.atomic import replace_file
 from disputatio.core.errors import InputError, StoreError, cannot_write
 
 _DIGITS = string.digits + string.ascii_lowercase
@@ -40,18 +41,11 @@ class RunFolder:
     def write(self, name: str | Path, content: str | bytes, *, durable: bool = False) -> Path:
         """Replace a file in one step, so that no reader sees half of it."""
         path = self.path / name
-        draft = path.with_name(f".{path.name}.{os.getpid()}")
+        data = content.encode("utf-8", "replace") if isinstance(content, str) else content
         try:
             places.make_private(path.parent)
-            with open(draft, "wb", opener=lambda file, flags: os.open(file, flags, 0o600)) as file:
-                file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-            draft.replace(path)
+            replace_file(path, data, durable=durable, private=True)
         except OSError as error:
-            with suppress(OSError):
-                draft.unlink()
             raise cannot_write(path, error) from None
         return path
 
