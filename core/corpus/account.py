@@ -1,9 +1,13 @@
 """What a corpus holds and what was left out of it: for the journal, for prompts and for the user."""
 
+import shlex
+
 from pydantic import BaseModel, ConfigDict
 
 from disputatio.core.corpus.dialect import name
 from disputatio.core.plain import counted, one_line
+
+TEXT_TABLES = ("files", "lines")
 
 _OUTLINE_CHARS = 40_000
 _LISTED = 10
@@ -13,12 +17,54 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
+class Column(Frozen):
+    """What one column holds, taken by itself."""
+
+    name: str
+    type: str
+    missing: int
+    distinct: int
+    approximate: bool = False  # `distinct` is an estimate
+    low: str | None = None
+    high: str | None = None
+    commonest: tuple[tuple[str, int], ...] = ()  # values, and how often each occurs
+
+    def distinct_text(self) -> str:
+        return f"about {self.distinct:,}" if self.approximate else f"{self.distinct:,}"
+
+    def values_text(self) -> str:
+        """The commonest values if they are all there is, or else the range, or else a few of the commonest."""
+        listed = ", ".join(f"{one_line(value)} ({times:,})" for value, times in self.commonest)
+        if len(self.commonest) == self.distinct:
+            return listed
+        if self.low is not None:
+            return f"{self.low} to {self.high}"
+        return f"{listed}, …" if listed else ""
+
+
+class Hint(Frozen):
+    """A sign that the rows are not an independent sample."""
+
+    sampling: str  # as `--sampling` takes it
+    reason: str
+
+
 class Table(Frozen):
     name: str
     rows: int
     columns: dict[str, str]  # name -> DuckDB type
     sample: list[list[str | None]]
     paths: list[str]
+    profile: tuple[Column, ...] = ()  # empty in the runs of the first release
+    hints: tuple[Hint, ...] = ()
+
+    @property
+    def is_text(self) -> bool:
+        """No table of data is given one of these names."""
+        return self.name in TEXT_TABLES
+
+    def missing(self) -> dict[str, int]:
+        return {column.name: column.missing for column in self.profile if column.missing}
 
 
 class UnreadableRows(Frozen):
@@ -34,22 +80,32 @@ class Account(Frozen):
     notes: list[str] = []  # choices made in reading, such as which row is the header
     hashes: dict[str, str] = {}  # path -> SHA-256, for each file that was loaded
 
-    def outline(self) -> str:
-        """For prompts: the schema, row counts and a few rows."""
-        blocks = [_outline(table) for table in self.tables]
-        room = _OUTLINE_CHARS
-        for position, table in enumerate(self.tables):
-            room -= len(blocks[position])
-            if room < 0:
-                blocks[position] = f"Table {table.name}: {counted(table.rows, 'row')}; DESCRIBE it for its columns."
+    def outline(self, *, rows: bool = True) -> str:
+        """For prompts: each table's profile and a few rows. When room runs out, its columns, or only its name."""
+        blocks, room = [], _OUTLINE_CHARS
+        for table in self.tables:
+            heading = f"Table {table.name}: {counted(table.rows, 'row')}"
+            named = f"{heading}, from {some(table.paths)}"
+            sample = _sample(table) if rows else []
+            forms = ([named, *_profile(table), *sample], [named, _columns(table), *sample], [named, _columns(table)])
+            fitting = (block for form in forms if len(block := "\n".join(form)) <= room)
+            blocks.append(next(fitting, f"{heading}; DESCRIBE it for its columns."))
+            room -= len(blocks[-1])
         return "\n\n".join([*blocks, "\n".join(self.warnings())]).strip()
+
+    def sampling_hints(self) -> list[str]:
+        return [
+            f"In {table.name}, {hint.reason}. If so, give --sampling {shlex.quote(hint.sampling)}."
+            for table in self.tables
+            for hint in table.hints
+        ]
 
     def summary(self) -> str:
         """One line for the user."""
         tables = some([f"{table.name} ({counted(table.rows, 'row')})" for table in self.tables])
         return f"Loaded {counted(len(self.hashes), 'file')}: {tables}"
 
-    def warnings(self) -> list[str]:
+    def warnings(self, most: int = _LISTED) -> list[str]:
         """Skipped files, unreadable rows and notes, a line each; long lists are counted."""
         lines = []
         if self.skipped:
@@ -58,9 +114,9 @@ class Account(Frozen):
         if self.unreadable:
             places = some([f"{rows.count:,} in {rows.path} (first at row {rows.first[0]})" for rows in self.unreadable])
             lines.append(f"{counted(sum(rows.count for rows in self.unreadable), 'row')} could not be read: {places}")
-        lines += self.notes[:_LISTED]
-        if len(self.notes) > _LISTED:
-            lines.append(f"There are {counted(len(self.notes) - _LISTED, 'more note')} in the journal.")
+        lines += self.notes[:most]
+        if len(self.notes) > most:
+            lines.append(f"And {counted(len(self.notes) - most, 'more note')}, which `disputatio profile` lists.")
         return lines
 
     def changed_since(self, earlier: "Account") -> list[str]:
@@ -68,14 +124,28 @@ class Account(Frozen):
         return sorted({path for path, _ in self.hashes.items() ^ earlier.hashes.items()})
 
 
-def _outline(table: Table) -> str:
-    columns = ", ".join(
-        f"{column if column.isidentifier() else name(column)} {one_line(kind, 400)}"
-        for column, kind in table.columns.items()
-    )
+def _profile(table: Table) -> list[str]:
+    if not table.profile:
+        return [_columns(table)]
+    lines = ["Columns:"]
+    for column in table.profile:
+        missing = f"{column.missing:,} missing" if column.missing else ""
+        facts = "; ".join(filter(None, [missing, f"{column.distinct_text()} distinct", column.values_text()]))
+        lines.append(f"- {_declared(column.name, column.type)}: {facts}")
+    return lines
+
+
+def _columns(table: Table) -> str:
+    return "Columns: " + ", ".join(_declared(column, kind) for column, kind in table.columns.items())
+
+
+def _declared(column: str, kind: str) -> str:
+    return f"{column if column.isidentifier() else name(column)} {one_line(kind, 400)}"
+
+
+def _sample(table: Table) -> list[str]:
     rows = [" | ".join("NULL" if cell is None else one_line(cell) for cell in row) for row in table.sample]
-    heading = f"Table {table.name}: {counted(table.rows, 'row')}, from {some(table.paths)}"
-    return "\n".join([heading, f"Columns: {columns}", *["First rows:"] * bool(rows), *rows])
+    return ["First rows:", *rows] if rows else []
 
 
 def some(items: list[str]) -> str:

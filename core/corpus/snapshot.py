@@ -7,18 +7,19 @@ import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from filelock import BaseFileLock, FileLock
 
 from disputatio.core import places
 from disputatio.core.corpus.account import Account
 from disputatio.core.corpus.jobs import run_job
+from disputatio.core.corpus.reading import DateOrder as DateOrder
+from disputatio.core.corpus.reading import DecimalMark as DecimalMark
+from disputatio.core.corpus.reading import Reading
 from disputatio.core.errors import InputError, cannot_write
 from disputatio.core.workspace.files import Workspace
 
-DecimalMark = Literal["point", "comma"]
-DateOrder = Literal["dmy", "mdy"]
 OnProgress = Callable[[int, int, str], None]  # bytes done, bytes in all, the file being read
 
 
@@ -71,10 +72,12 @@ async def load_corpus(
     cwd: Path,
     on_progress: OnProgress | None = None,
     *,
+    reading: Reading | None = None,
     decimal: DecimalMark | None = None,
     date_order: DateOrder | None = None,
 ) -> Corpus:
     """An InputError when nothing can be loaded, or when a table could be read in two ways."""
+    reading = reading or Reading.chosen({"decimal": decimal, "date_order": date_order})
     corpus = await asyncio.to_thread(Corpus, patterns, cwd)
     workspace = corpus.workspace
     try:
@@ -85,8 +88,7 @@ async def load_corpus(
             cwd=str(workspace.cwd),
             files=workspace.files(),
             named=workspace.named_files(),
-            decimal=decimal,
-            date_order=date_order,
+            reading=reading.model_dump(include=set(Reading.model_fields)),
         )
         corpus.account = Account.model_validate(loaded | {"skipped": loaded["skipped"] | workspace.skipped})
         if not corpus.account.tables:

@@ -13,15 +13,15 @@ import duckdb
 
 from disputatio.core.corpus.dialect import literal, name
 from disputatio.core.corpus.worker.columns import Typist
+from disputatio.core.corpus.worker.profile import describe
 from disputatio.core.corpus.worker.sources import open_text
-from disputatio.core.corpus.worker.sql import Connection, columns_of, connect, count
+from disputatio.core.corpus.worker.sql import Connection, columns_of, connect
 from disputatio.core.corpus.worker.staging import NotATable, Part, Stager, format_of
 from disputatio.core.errors import InputError
 from disputatio.core.text import MAX_TEXT_BYTES
 from disputatio.core.workspace.files import PRIVATE_KEY, SECRET
 
 _MEMORY = 1_200 * 2**20  # DuckDB spills to the snapshot's folder beyond it
-_SAMPLE_ROWS, _SAMPLE_CHARS = 3, 80
 _CHUNK_CHARS = 2**18
 _JOINED_AT_ONCE = 200
 _ORIGIN = "source_file"
@@ -37,8 +37,7 @@ def load(
     cwd: str,
     files: list[str],
     named: list[str],
-    decimal: str | None,
-    date_order: str | None,
+    reading: dict[str, Any],
     report: Callable[[int, int, str], None],
 ) -> dict[str, Any]:
     folder, paths = Path(database).parent, {shown: Path(cwd, shown) for shown in files}
@@ -74,17 +73,17 @@ def load(
                 except _FILE_FAULTS as error:
                     skipped[shown] = str(error).split("\n")[0][:200]
             chunks.flush()
-            tables = _make_tables(connection, parts, notes, decimal, date_order)
+            tables = _make_tables(connection, parts, notes, reading["decimal"], reading["date_order"])
             if texts:
                 tables |= _make_text_tables(connection, folder / "texts", texts)
-            described = [_describe(connection, table, sources) for table, sources in tables.items()]
+            described = [describe(connection, table, sources) for table, sources in tables.items()]
     except (duckdb.Error, OSError) as error:
         raise InputError(f"The corpus could not be loaded into {folder}: {error}") from error
     for scratch in ("texts", "rows"):
         (folder / scratch).unlink(missing_ok=True)
     report(total, total, "")
     return {
-        "tables": described,
+        "tables": [table.model_dump() for table in described],
         "skipped": skipped,
         "unreadable": [
             {"path": part.path, "count": len(part.unreadable), "first": part.unreadable[:5]}
@@ -231,13 +230,3 @@ def _common(column: str, kinds: set[str]) -> str:
     if any(kind.startswith("STRUCT") or kind.endswith("]") for kind in kinds):
         return f"to_json({column})"
     return f"{column}::VARCHAR"
-
-
-def _describe(connection: Connection, table: str, sources: list[str]) -> dict[str, Any]:
-    query = f"SELECT left(COLUMNS(*)::VARCHAR, {_SAMPLE_CHARS + 1}) FROM {name(table)} LIMIT {_SAMPLE_ROWS}"
-    sample = [
-        [cell if cell is None or len(cell) <= _SAMPLE_CHARS else f"{cell[:-1]}…" for cell in row]
-        for row in connection.execute(query).fetchall()
-    ]
-    columns = columns_of(connection, table)
-    return {"name": table, "rows": count(connection, table), "columns": columns, "sample": sample, "paths": sources}

@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 from disputatio.core.corpus.account import Account
+from disputatio.core.corpus.reading import Reading
 from disputatio.core.corpus.worker import json_queries, staging
 from disputatio.core.corpus.worker.load import load
 from disputatio.core.errors import InputError
@@ -45,7 +46,7 @@ def loaded(project, tmp_path, write):
         write({name: content for name, content in files.items() if content is not None})
         database = tmp_path / "snapshot.duckdb"
         database.unlink(missing_ok=True)
-        options = {"decimal": None, "date_order": None, "named": [], "report": lambda *_: None} | options
+        options = {"reading": Reading.chosen(options).model_dump(), "named": [], "report": lambda *_: None}
         account = Account.model_validate(load(database=str(database), cwd=str(project), files=list(files), **options))
         with duckdb.connect(database) as connection:
             return connection.execute(query).fetchall(), account
