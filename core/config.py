@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from disputatio.core import places
 from disputatio.core.errors import InputError
@@ -20,14 +20,17 @@ class _Table(BaseModel):
 
 
 class PartyConfig(_Table):
-    kind: Literal["anthropic", "openai", "chat", "ollama", "local", "codex"]
+    kind: str
     model: str | None = None
     url: str | None = None
     key_variable: str | None = None
     effort: str | None = None
-    window: int | None = Field(None, gt=0)
+    window: int | None = Field(default=None, gt=0)
     input_price: Price | None = None  # USD for a million tokens
     output_price: Price | None = None
+    headers: dict[str, str] = {}
+    header_variables: dict[str, str] = {}
+    body: dict[str, JsonValue] = {}
 
 
 class Thresholds(_Table):

@@ -16,6 +16,7 @@ from disputatio.core.launch.seats import default_seats
 from disputatio.core.parties import naming
 from disputatio.core.parties.connect import connect
 from disputatio.core.parties.protocol import Fault, Party, PartySpec, Request, UserMessage
+from disputatio.core.parties.table import provider_of
 from disputatio.core.run.calls.prompts import prompts_dir
 from disputatio.core.run.journal.store import Store
 
@@ -75,22 +76,17 @@ async def check_parties(names: Sequence[str], config: Config, *, timeout: float,
             return Finding(name, None, seats, "unavailable", str(error))
         if cause := naming.missing(spec):
             return Finding(name, spec.label, seats, "unavailable", cause)
-        if not _at_hand(spec):
+        provider = provider_of(spec)
+        if provider.is_person:
+            return Finding(name, spec.label, seats, "unchecked", "you write its replies")
+        if not provider.is_at_hand(spec):
             return Finding(name, spec.label, seats, "unchecked", "not downloaded yet; its first run does that")
         if not (call and name in chosen):
             return Finding(name, spec.label, seats, "unchecked", "not called; name it to call it" if call else "")
-        async with in_memory if spec.kind == "local" else asyncio.Lock():
+        async with in_memory if provider.is_embedded else asyncio.Lock():
             return Finding(name, spec.label, seats, *await _try(spec, timeout))
 
     return await asyncio.gather(*map(check, dict.fromkeys(names or [*chosen, *_OFFERED])))
-
-
-def _at_hand(spec: PartySpec) -> bool:
-    if spec.kind != "local":
-        return True
-    from disputatio.core.parties.local.files import is_fetched
-
-    return is_fetched(spec)
 
 
 async def _try(spec: PartySpec, timeout: float) -> tuple[Status, str]:

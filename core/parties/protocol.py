@@ -20,7 +20,7 @@ class PartySpec(_Stored):
     """All that is needed to reach a party again. It names a key's variable, never a key."""
 
     name: str  # as the user wrote it
-    kind: Literal["anthropic", "openai", "chat", "ollama", "local", "codex"]
+    kind: str  # its provider
     model: str
     url: str | None = None
     key_variable: str | None = None
@@ -28,6 +28,12 @@ class PartySpec(_Stored):
     window: int | None = None
     input_price: float | None = None
     output_price: float | None = None
+    headers: dict[str, str] = {}
+    header_variables: dict[str, str] = {}  # for secret headers: the variable that holds each
+    body: dict[str, Any] = {}
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.kind, self.model, self.url))
 
     @property
     def label(self) -> str:

@@ -7,8 +7,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from disputatio.core.parties.naming import KEY_VARIABLES
 from disputatio.core.parties.protocol import ROLE_HEADER
+from disputatio.core.parties.provider import Provider
 
 _FLAGS = ("--json", "--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral", "--ignore-rules")
 _SETTINGS = (
@@ -55,7 +55,7 @@ class CodexSetup:
     @property
     def environment(self) -> dict[str, str]:
         """Without our own keys: Codex has its own, and the commands that its model runs can print variables."""
-        ours = set(KEY_VARIABLES.values()) - {(self._custom or {}).get("env_key")}
+        ours = Provider.every_key_variable - {(self._custom or {}).get("env_key")}
         return {name: value for name, value in os.environ.items() if name not in ours}
 
     def command(self, role: str, model: str, effort: str | None, schema: Path, output: Path) -> list[str]:

@@ -12,8 +12,8 @@ from typing import Any
 from disputatio.core.child_process import tethered
 from disputatio.core.parties import faults
 from disputatio.core.parties.codex.command import CodexSetup
-from disputatio.core.parties.naming import missing
 from disputatio.core.parties.protocol import Completion, Fault, OnDelta, OnProgress, PartySpec, Request, Usage
+from disputatio.core.parties.provider import Provider
 from disputatio.core.parties.schemas import Dialect, in_dialect
 
 _LOG_IN = "run codex login"
@@ -26,14 +26,15 @@ _OWN_MEANS = (
 
 
 class CodexParty:
-    def __init__(self, spec: PartySpec) -> None:
+    def __init__(self, spec: PartySpec, provider: Provider) -> None:
         self.spec = spec
+        self._provider = provider
         self._prepared = False
 
     async def prepare(self, on_progress: OnProgress) -> None:
         if self._prepared:
             return
-        if cause := missing(self.spec):
+        if cause := self._provider.missing(self.spec):
             raise Fault("unavailable", cause)
         setup = CodexSetup(Path("/"))
         if setup.needs_login:

@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock
 from huggingface_hub import constants
 
-from disputatio.core.parties.naming import is_trial
+from disputatio.core.parties.local.presets import is_trial
 from disputatio.core.parties.protocol import Fault, OnProgress, PartySpec
 
 _USUAL_QUANTS = ("Q4_K_M", "Q4_K_S", "Q4_0", "Q5_K_M", "Q8_0")

@@ -4,9 +4,10 @@ import asyncio
 import json
 from dataclasses import replace
 
-from disputatio.core.parties.chat import ChatParty
+from disputatio.core.parties.apis.chat import ChatParty
+from disputatio.core.parties.apis.streaming import Json, preload
 from disputatio.core.parties.local import runtime
-from disputatio.core.parties.naming import is_trial, missing
+from disputatio.core.parties.local.presets import is_trial
 from disputatio.core.parties.protocol import (
     Completion,
     Fault,
@@ -17,8 +18,8 @@ from disputatio.core.parties.protocol import (
     ToolSpec,
     Usage,
 )
+from disputatio.core.parties.provider import Provider
 from disputatio.core.parties.schemas import Dialect, in_dialect
-from disputatio.core.parties.streaming import Json, preload
 
 READY = ToolSpec("ready_to_reply", "Call this when you need no other tool.", {"type": "object", "properties": {}})
 
@@ -27,8 +28,9 @@ _COMPACT = {"x-guidance": {"whitespace_flexible": False}}
 
 
 class LocalParty:
-    def __init__(self, spec: PartySpec) -> None:
+    def __init__(self, spec: PartySpec, provider: Provider) -> None:
         self.spec = spec
+        self._provider = provider
         self._runtime: runtime.Runtime | None = None
         self._chat: ChatParty | None = None
 
@@ -37,15 +39,15 @@ class LocalParty:
 
     async def _ready(self, on_progress: OnProgress) -> ChatParty:
         if self._runtime is None:
-            if cause := missing(self.spec):
+            if cause := self._provider.missing(self.spec):
                 raise Fault("unavailable", cause)
-            self._runtime = runtime.join(self.spec, self)
+            self._runtime = runtime.join(self.spec, self._provider.window(self.spec), self)
             # The SDK is imported while the server starts.
             asyncio.get_running_loop().run_in_executor(None, preload, "openai")
         key, url = self._runtime.key, await self._runtime.url(on_progress)
         if self._chat is None or self._chat.spec.url != url:
             kind = TrialChat if is_trial(self.spec) else EmbeddedChat
-            stale, self._chat = self._chat, kind(self.spec.model_copy(update={"url": url}), key)
+            stale, self._chat = self._chat, kind(self.spec.model_copy(update={"url": url}), self._provider, key)
             if stale is not None:
                 await stale.aclose()
         await self._chat.prepare(on_progress)

@@ -10,8 +10,8 @@ from typing import IO
 from weakref import WeakValueDictionary
 
 from disputatio.core.child_process import tethered
-from disputatio.core.parties import faults, prices
-from disputatio.core.parties.naming import is_trial
+from disputatio.core.parties import faults
+from disputatio.core.parties.local.presets import is_trial
 from disputatio.core.parties.protocol import Fault, OnProgress, PartySpec
 
 # -P: a module in the user's project must not stand in for one of ours.
@@ -19,10 +19,10 @@ _COMMAND = (sys.executable, "-P", "-m", "disputatio.core.parties.local.server")
 
 
 class Runtime:
-    def __init__(self, spec: PartySpec) -> None:
+    def __init__(self, spec: PartySpec, window: int | None) -> None:
         self.key = secrets.token_urlsafe(24)
         self.seats: set[object] = set()
-        self._orders = {"model": spec.model, "trial": is_trial(spec), "window": prices.window(spec), "key": self.key}
+        self._orders = {"model": spec.model, "trial": is_trial(spec), "window": window, "key": self.key}
         self._changing = asyncio.Lock()
         self._held = AsyncExitStack()
         self._process: asyncio.subprocess.Process | None = None
@@ -67,7 +67,7 @@ class Runtime:
 _running: WeakValueDictionary[object, Runtime] = WeakValueDictionary()
 
 
-def join(spec: PartySpec, seat: object) -> Runtime:
-    runtime = _running.setdefault((asyncio.get_running_loop(), spec.model, prices.window(spec)), Runtime(spec))
+def join(spec: PartySpec, window: int | None, seat: object) -> Runtime:
+    runtime = _running.setdefault((asyncio.get_running_loop(), spec.model, window), Runtime(spec, window))
     runtime.seats.add(seat)
     return runtime

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from disputatio.core import places
 from disputatio.core.errors import InputError
 from disputatio.core.parties import prices
-from disputatio.core.parties.naming import VENDORS
 from disputatio.core.parties.prices import estimate_tokens
 from disputatio.core.parties.protocol import PartySpec
+from disputatio.core.parties.table import provider_of
 from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.roles import Role
 from disputatio.core.run.stored import Stored
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 DIVIDER = "<!-- sections -->"  # in a template: the standing rules above, this call's task below
 NOTES = "notes_from_the_moderator"
-_SMALLEST_VENDOR_WINDOW = 8_000
 
 
 class UndeclaredSection(Exception):
@@ -118,7 +117,7 @@ def correction(problem: str) -> str:
 def too_large(parts: Mapping[str, int], limit: int, party: PartySpec) -> str | None:
     """Why a prompt of these parts cannot be sent, if it cannot."""
     total = sum(parts.values())
-    surely_fits = total <= _SMALLEST_VENDOR_WINDOW and party.kind in VENDORS and party.window is None
+    surely_fits = total <= provider_of(party).smallest_window and party.window is None
     window = None if surely_fits else prices.window(party)  # the table of models is slow to load
     if total <= min(limit, window or limit):
         return None

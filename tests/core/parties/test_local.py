@@ -117,7 +117,7 @@ async def test_any_gguf_file_is_served_privately_under_its_schema_and_limits(sea
 @pytest.mark.parametrize("wanted", ["read_file", "ready_to_reply"])
 async def test_an_embedded_model_first_picks_a_tool_and_only_then_meets_the_schema(server, wanted):
     server.script({"*": [UseTools((wanted, {})), {"summary": "fine"}]})
-    chat = EmbeddedChat(spec_of(f"local:{REPO}", url=f"{server.url}/v1"), "key")
+    chat = EmbeddedChat(spec_of(f"local:{REPO}", url=f"{server.url}/v1"), PROVIDERS["local"], "key")
     completion = await ask(chat, tools=(READ_FILE,))
     await chat.aclose()
     choice, *rest = server.requests

@@ -7,9 +7,9 @@ from types import ModuleType
 from typing import Any
 
 from disputatio.core.parties import faults
+from disputatio.core.parties.apis.streaming import Json, StreamingParty, Turn, with_schema
 from disputatio.core.parties.protocol import Completion, Message, OnDelta, Request, ToolCall, Usage, UserMessage
 from disputatio.core.parties.schemas import Dialect, in_dialect
-from disputatio.core.parties.streaming import Json, StreamingParty, Turn, with_schema
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _EFFORTS = {"none": "low", "minimal": "low"}

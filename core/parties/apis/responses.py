@@ -6,9 +6,9 @@ from types import ModuleType
 from typing import Any
 
 from disputatio.core.parties import faults
+from disputatio.core.parties.apis.streaming import Json, StreamingParty, Turn
 from disputatio.core.parties.protocol import Completion, Message, OnDelta, Request, ToolCall, Usage, UserMessage
 from disputatio.core.parties.schemas import Dialect, in_dialect
-from disputatio.core.parties.streaming import Json, StreamingParty, Turn
 
 _TAKES_BREAKPOINTS = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 _NO_REASONING = re.compile(r"gpt-[34]")

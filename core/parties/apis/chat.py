@@ -5,8 +5,9 @@ import secrets
 from types import ModuleType
 from typing import Any
 
-from disputatio.core.parties import faults, prices
-from disputatio.core.parties.naming import is_trial, on_this_machine
+from disputatio.core.parties import faults
+from disputatio.core.parties.apis.streaming import Json, StreamingParty, Turn, with_schema
+from disputatio.core.parties.local.presets import is_trial
 from disputatio.core.parties.protocol import (
     ROLE_HEADER,
     Completion,
@@ -17,8 +18,9 @@ from disputatio.core.parties.protocol import (
     Usage,
     UserMessage,
 )
+from disputatio.core.parties.provider import is_loopback
 from disputatio.core.parties.schemas import Dialect, in_dialect
-from disputatio.core.parties.streaming import Json, StreamingParty, Turn, with_schema
+from disputatio.core.parties.tokens import estimate_tokens
 
 _QUIRKS = {
     "schema_in_prompt": r"response.format|json.schema|structured.output|grammar|json.mode|response.mime.type",
@@ -124,7 +126,7 @@ class ChatParty(StreamingParty):
         key = self._key or "none"
         http = openai.DefaultAsyncHttpxClient(
             event_hooks={"request": [keep_own_headers]},
-            trust_env=not on_this_machine(self.spec),  # a proxy has no business between us and this machine
+            trust_env=not is_loopback(self.spec.url),  # a proxy has no business between us and this machine
         )
         headers = {"Authorization": f"Bearer {key}"}
         return openai, openai.AsyncOpenAI(
@@ -134,7 +136,7 @@ class ChatParty(StreamingParty):
     def _dialect(self) -> Dialect:
         if self.spec.kind != "chat":
             return Dialect.PINNED
-        return Dialect.BOUNDED if on_this_machine(self.spec) else Dialect.STRICT
+        return Dialect.BOUNDED if is_loopback(self.spec.url) else Dialect.STRICT
 
     def _body(self, request: Request) -> Json:
         system, schema = request.system, in_dialect(request.schema, self._dialect())
@@ -191,9 +193,9 @@ class ChatParty(StreamingParty):
         if completion.usage != Usage():
             return completion
         # A call that was not counted is still not free.
-        usage = Usage(input_tokens=_tokens_sent(request), output_tokens=prices.estimate_tokens(completion.whole))
+        usage = Usage(input_tokens=_tokens_sent(request), output_tokens=estimate_tokens(completion.whole))
         return completion.model_copy(update={"usage": usage})
 
 
 def _tokens_sent(request: Request) -> int:
-    return sum(map(prices.estimate_tokens, [request.system, *(message.whole for message in request.messages)]))
+    return sum(map(estimate_tokens, [request.system, *(message.whole for message in request.messages)]))

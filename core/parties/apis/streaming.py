@@ -14,8 +14,7 @@ from dataclasses import replace
 from types import ModuleType
 from typing import Any, ClassVar
 
-from disputatio.core.parties import faults, prices
-from disputatio.core.parties.naming import key_of, missing
+from disputatio.core.parties import faults
 from disputatio.core.parties.protocol import (
     ROLE_HEADER,
     Completion,
@@ -27,6 +26,7 @@ from disputatio.core.parties.protocol import (
     ToolCall,
     Usage,
 )
+from disputatio.core.parties.provider import Provider
 from disputatio.core.parties.schemas import Dialect, in_dialect
 
 Json = dict[str, Any]
@@ -77,9 +77,10 @@ class StreamingParty(ABC):
     path: ClassVar[str]
     turn: ClassVar[type[Turn]]
 
-    def __init__(self, spec: PartySpec, key: str | None = None) -> None:
+    def __init__(self, spec: PartySpec, provider: Provider, key: str | None = None) -> None:
         self.spec = spec
-        self._key = key_of(spec) if key is None else key
+        self.provider = provider
+        self._key = provider.key(spec) if key is None else key
         self._client: Any = None
         self._prices: asyncio.Future[None] | None = None
 
@@ -100,7 +101,7 @@ class StreamingParty(ABC):
         return [f"it refuses the effort {asked}, so it works at its own."] if asked != self._effort(request) else []
 
     async def prepare(self, on_progress: OnProgress) -> None:
-        if cause := missing(self.spec):
+        if cause := self.provider.missing(self.spec):
             raise Fault("unavailable", cause)
         if self._client is None:
             await asyncio.to_thread(self._load)
@@ -121,7 +122,7 @@ class StreamingParty(ABC):
 
     def _load_prices(self) -> None:
         with _loading:
-            prices.warm(self.spec)
+            self.provider.cost(self.spec, Usage(input_tokens=1, output_tokens=1))
 
     async def call(self, request: Request, on_delta: OnDelta) -> Completion:
         await self.prepare(lambda *_: None)
@@ -196,7 +197,7 @@ class StreamingParty(ABC):
         return str(self._client.base_url).rstrip("/") + self.path
 
     def _cap(self, request: Request) -> int:
-        return request.max_output_tokens or prices.default_output_tokens(self.spec)
+        return request.max_output_tokens or self.provider.output_tokens(self.spec, self._effort(request))
 
     def _effort(self, request: Request) -> str | None:
         effort = request.effort or self.spec.effort

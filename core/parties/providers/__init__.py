@@ -1,0 +1,1 @@
+"""The built-in providers. Each is a class here and a line in `table.py`."""
