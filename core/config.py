@@ -1,15 +1,14 @@
 """The user's `config.toml` and `DISPUTATIO_*` variables. Flags beat variables, which beat the file."""
 
 import os
-import tomllib
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
-from disputatio.core import places
+from disputatio.core.config_file import config_path, file_values, variable_of
 from disputatio.core.errors import InputError
-from disputatio.core.text import read_text
+
+__all__ = ["Config", "PartyConfig", "SandboxConfig", "Thresholds", "config_path", "load_config"]
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -46,6 +45,15 @@ class ClaimsConfig(Thresholds):
     domains: dict[str, Thresholds] = {}
 
 
+class SandboxConfig(_Table):
+    read: list[str] = []
+    env: list[str] = []
+    timeout: float = Field(default=120, gt=0, allow_inf_nan=False)
+    memory_mb: int = Field(default=2048, ge=16)
+    disk_mb: int = Field(default=1024, ge=1)
+    processes: int = Field(default=512, ge=8)
+
+
 class Config(_Table):
     a: str | None = None
     b: str | None = None
@@ -62,27 +70,16 @@ class Config(_Table):
     bell: bool = False
     parties: dict[str, PartyConfig] = {}
     claims: ClaimsConfig = Field(default_factory=ClaimsConfig)
+    sandbox: SandboxConfig = Field(default_factory=SandboxConfig)
 
 
-_TABLES = ("parties", "claims")
-
-
-def config_path() -> Path:
-    return places.config_dir() / "config.toml"
+_TABLES = ("parties", "claims", "sandbox")
 
 
 def load_config() -> Config:
-    path = config_path()
-    values: dict[str, Any] = {}
-    if path.exists():
-        try:
-            values = tomllib.loads(read_text(path, allow_empty=True).text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(f"{path} is not valid TOML: {error}") from None
+    values = file_values()
     variables = {
-        key: value
-        for key in Config.model_fields
-        if key not in _TABLES and (value := os.environ.get(f"DISPUTATIO_{key.upper()}"))
+        key: value for key in Config.model_fields if key not in _TABLES and (value := os.environ.get(variable_of(key)))
     }
     if "preset" in variables:  # a preset is a choice of both seats, so it beats the file's seats too
         values = {key: value for key, value in values.items() if key not in ("a", "b")}
@@ -91,6 +88,6 @@ def load_config() -> Config:
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"]))
-        where = f"DISPUTATIO_{key.upper()}" if key in variables else f"{path}: {key}"
+        where = variable_of(key) if key in variables else f"{config_path()}: {key}"
         cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
         raise InputError(f"{where}: {cause}") from None

@@ -1,13 +1,12 @@
 """Choosing the parties that sit when no flag names any: for this process, or for good in `config.toml`."""
 
-import json
 import os
-import re
-import tomllib
 from collections.abc import Mapping
 
 from disputatio.core import places
-from disputatio.core.config import config_path, load_config
+from disputatio.core.atomic import replace_file
+from disputatio.core.config import load_config
+from disputatio.core.config_file import config_path, variable_of
 from disputatio.core.errors import InputError
 from disputatio.core.parties import naming
 from disputatio.core.text import decode, encode_like, read_bytes
@@ -15,8 +14,6 @@ from disputatio.core.text import decode, encode_like, read_bytes
 Seats = Mapping[str, str]  # `preset`, or `a` and `b`
 
 _KEYS = ("a", "b", "preset")
-_SEAT_LINE = re.compile(rf"^[ \t]*({'|'.join(_KEYS)})[ \t]*=.*\n?", re.MULTILINE)
-_FIRST_TABLE = re.compile(r"^[ \t]*\[|\Z", re.MULTILINE)
 
 
 def check_seats(seats: Seats) -> None:
@@ -32,31 +29,23 @@ def check_seats(seats: Seats) -> None:
 def use_seats(seats: Seats) -> None:
     """Until this process ends. Variables beat the file, and flags still beat these."""
     for key in _KEYS:
-        os.environ[f"DISPUTATIO_{key.upper()}"] = seats.get(key, "")
+        os.environ[variable_of(key)] = seats.get(key, "")
 
 
 def keep_seats(seats: Seats) -> None:
     """Everything else in the file stays as it is written."""
+    import tomlkit
+
     path = config_path()
     load_config()  # a broken file is reported, and left alone
     data = read_bytes(path) if path.exists() else b""
-    before = decode(data, str(path), allow_empty=True).text
-    end = next(_FIRST_TABLE.finditer(before)).start()
-    lines = "".join(f"{key} = {json.dumps(name, ensure_ascii=False)}\n" for key, name in seats.items())
-    after = lines + _SEAT_LINE.sub("", before[:end]) + before[end:]
-    wanted = {key: value for key, value in tomllib.loads(before).items() if key not in _KEYS} | dict(seats)
+    document = tomlkit.parse(decode(data, str(path), allow_empty=True).text)
+    for key in _KEYS:
+        if key not in seats:
+            document.pop(key, None)
+    document.update(seats)
     try:
-        is_right = tomllib.loads(after) == wanted
-    except tomllib.TOMLDecodeError:
-        is_right = False
-    if not is_right:
-        raise InputError(f"The seats in {path} cannot be changed safely. Set them there yourself:\n{lines}")
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        places.make_private(target.parent)
-        draft.write_bytes(encode_like(after, data))
-        draft.chmod(target.stat().st_mode if data else 0o600)
-        draft.replace(target)
+        places.make_private(path.parent)
+        replace_file(path, encode_like(tomlkit.dumps(document), data), private=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None

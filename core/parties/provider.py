@@ -105,7 +105,7 @@ class Provider:
         for header, holder in spec.header_variables.items():
             if not variable(holder):
                 return f"no value for the header {header}: set {holder}"
-        for holder in (name, *spec.header_variables.values()):
+        for holder in (name or "", *spec.header_variables.values()):
             if not fits_a_header(variable(holder)):
                 return f"{holder} holds characters that no key has: set it again"
         return None

@@ -12,6 +12,7 @@ from disputatio.core.parties.local.party import EmbeddedChat
 from disputatio.core.parties.naming import PRESETS, TRIAL_MODEL
 from disputatio.core.parties.protocol import Fault, UserMessage
 from disputatio.core.parties.schemas import Dialect, in_dialect
+from disputatio.core.parties.table import PROVIDERS
 from tests.support.product import spawn
 from tests.support.server import UseTools
 from tests.support.server_calls import READ_FILE, SCHEMA, ask, fault_of, spec_of
