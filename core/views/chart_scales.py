@@ -59,8 +59,9 @@ def drawable(value: float) -> bool:
 
 def number_label(value: float, digits: int = 4) -> str:
     """Short, with all the digits before the point of an everyday number."""
-    if 1000 <= abs(value) < 1e9:
-        return f"{value:,.{max(0, digits - len(str(int(abs(value)))))}f}"
+    if 1 <= abs(value) < 1e9:
+        text = f"{value:,.{max(0, digits - len(str(int(abs(value)))))}f}"
+        return text.rstrip("0").rstrip(".") if "." in text else text
     return f"{value + 0.0:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 
 
@@ -74,14 +75,9 @@ def _extent(values: Iterable[float]) -> tuple[float, float]:
     return (low, high) if high - low > size * 1e-12 else (low - size / 10, high + size / 10)
 
 
-def _labelled(values: list[float], step: float) -> tuple[Tick, ...]:
-    """With the digits that it takes to tell each from its neighbours."""
-    return tuple(
-        Tick(value, number_label(value, math.floor(math.log10(abs(value) / step + 0.5)) + 2) if value else "0")
-        if abs(value) < 1000 or step < 1 or abs(value) >= 1e9
-        else Tick(value, f"{value:,.0f}")
-        for value in values
-    )
+def _tick(value: float, step: float) -> Tick:
+    """With the digits that it takes to tell it from its neighbours."""
+    return Tick(value, number_label(value, math.floor(math.log10(abs(value) / step + 1)) + 2))
 
 
 def number_scale(values: Iterable[float], ticks: int = 5, *, zero: bool = False) -> Scale:
@@ -99,16 +95,16 @@ def number_scale(values: Iterable[float], ticks: int = 5, *, zero: bool = False)
         low = 0.0
     rough = (high - low) / max(ticks, 1)
     power = 10.0 ** math.floor(math.log10(rough))
-    step = next(power * times for times in (1, 2, 5, 10) if power * times * 1.25 >= rough)
+    step = next(power * times for times in (1, 2, 5, 10) if power * times * 1.2 >= rough)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     marks = [index * step for index in range(first, last + 1)]
-    return Scale(marks[0], marks[-1], _labelled(marks, step))
+    return Scale(marks[0], marks[-1], tuple(_tick(mark, step) for mark in marks))
 
 
 def _log_scale(low: float, high: float, ticks: int) -> Scale:
     first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
     powers = [10.0**power for power in range(first, last + 1, math.ceil((last - first) / max(ticks, 1)))]
-    return Scale(10.0**first, 10.0**last, tuple(_labelled([power], power)[0] for power in powers), log=True)
+    return Scale(10.0**first, 10.0**last, tuple(_tick(power, power) for power in powers), log=True)
 
 
 def time_scale(seconds: Iterable[float], ticks: int = 5) -> Scale:

@@ -1,17 +1,21 @@
-"""A run as one page that loads nothing and runs nothing. The template escapes every value."""
+"""A run as one page that loads nothing and runs nothing. The templates escape every value."""
 
 from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from importlib.resources import files
 from itertools import groupby
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from disputatio.core.plain import visible
-from disputatio.core.views import html_blocks
+from disputatio.core.run.blocks import Chart
+from disputatio.core.views import chart_scales
+from disputatio.core.views.html_blocks import diff_lines
 from disputatio.core.views.html_paths import path_hider
+from disputatio.core.views.html_pictures import Figure, figure_of, limit_labels
 from disputatio.core.views.markdown import gauge_line
 from disputatio.core.views.prose import reply_lines
 from disputatio.core.views.report import entry_name, entry_status, report_of
@@ -24,34 +28,55 @@ def _source(name: str) -> str:
     return files(__package__).joinpath(name).read_text("utf-8")
 
 
-def report_html(view: RunView) -> str:
-    hide = path_hider(view)
+def pages(hide: Callable[[str], str] = str) -> Environment:
+    """For a template that extends `html_page.html` and draws blocks. Every text passes through `hide`."""
 
     def shown(value: object) -> object:
         return visible(hide(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
 
-    pages = Environment(
-        autoescape=True, undefined=StrictUndefined, finalize=shown, trim_blocks=True, lstrip_blocks=True
+    def figure(chart: Chart) -> Figure | None:
+        # A label is cut to fit, and half a path would no longer be hidden.
+        return figure_of(chart.model_copy(update={"rows": tuple(tuple(map(hide, row)) for row in chart.rows)}))
+
+    environment = Environment(
+        loader=FunctionLoader(_source),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
+    environment.filters["percent"] = lambda place: f"{place:.2%}"
+    environment.globals.update(
+        stylesheet=Markup(_source("report.css")),
+        glyphs=_GLYPHS,
+        diff_lines=diff_lines,
+        figure=figure,
+        gauge_layout=chart_scales.gauge_layout,
+        gauge_line=gauge_line,
+        gauge_tone=chart_scales.gauge_tone,
+        limit_labels=limit_labels,
+        number=chart_scales.number_label,
+    )
+    return environment
+
+
+def report_html(view: RunView) -> str:
     report = report_of(view)
     speeches = view.transcript.speeches.values()
-    pages.globals.update(
+    template = pages(path_hider(view)).get_template("report.html")
+    page = template.render(
         view=view,
         report=report,
-        stylesheet=Markup(_source("report.css")),
         started=datetime.fromtimestamp(view.started.at, UTC).strftime("%Y-%m-%d %H:%M UTC"),
         statuses=Counter((thread.entry.status, thread.entry.tone) for thread in report.threads),
         phases=[(phase, list(spoken)) for phase, spoken in groupby(speeches, lambda speech: speech.phase)],
-        glyphs=_GLYPHS,
         side=partial(_side, view),
         entry_name=entry_name,
         entry_status=entry_status,
         reply_lines=reply_lines,
-        gauge_line=gauge_line,
-        scale=html_blocks.scale,
-        diff_lines=html_blocks.diff_lines,
     )
-    return pages.from_string(_source("report.html")).render() + "\n"
+    return page + "\n"
 
 
 def _side(view: RunView, who: str) -> str:

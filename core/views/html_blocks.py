@@ -1,15 +1,10 @@
-"""The two blocks that take some working out before a page can draw them: diffs and gauges."""
+"""A diff as the lines that a page draws, with the changed words marked."""
 
-import math
 import operator
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise, takewhile
 
-from disputatio.core.run.blocks import Gauge, Tone
-
-_OPS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
 _KINDS = {"+": "added", "-": "removed", "@": "hunk", "\\": "hunk"}
 
 
@@ -45,37 +40,3 @@ def diff_lines(diff: str) -> list[DiffLine]:
             for old, new in zip(removed, added, strict=False):
                 _mark_change(old, new)
     return lines
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """Of a gauge's bar, in per cent. A threshold and the value have no width."""
-
-    kind: str
-    tone: Tone
-    start: float
-    width: float = 0.0
-
-
-def _tone_at(gauge: Gauge, value: float) -> Tone:
-    return next((mark.tone for mark in gauge.marks if _OPS[mark.op](value, mark.value)), "muted")
-
-
-def scale(gauge: Gauge) -> Iterator[Stretch]:
-    """Nothing, where the numbers fit no scale."""
-    limits = sorted({mark.value for mark in gauge.marks})
-    points = limits + ([] if gauge.value is None else [gauge.value])
-    low, high = min(points, default=0.0), max(points, default=0.0)
-    margin = (high - low) / 4 or abs(high) / 4 or 1.0
-    low, high = low - margin, high + margin
-    if not all(map(math.isfinite, [*points, high - low])):
-        return
-
-    def place(value: float) -> float:
-        return round((value - low) / (high - low) * 100, 2)
-
-    for start, end in pairwise([low, *limits, high]):
-        yield Stretch("range", _tone_at(gauge, start / 2 + end / 2), place(start), round(place(end) - place(start), 2))
-    yield from (Stretch("limit", mark.tone, place(mark.value)) for mark in gauge.marks)
-    if gauge.value is not None:
-        yield Stretch("value", _tone_at(gauge, gauge.value), place(gauge.value))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from disputatio.core import places
+from disputatio.core.parties.table import provider_of
 from disputatio.core.views.run_view import RunView
 
 _SHALLOWEST = 3  # parts; /tmp or /app could as well be words of the subject
@@ -15,7 +16,7 @@ def path_hider(view: RunView) -> Callable[[str], str]:
     """Paths in the project become relative, and those in other known folders lose their start."""
     cwd = Path(view.started.cwd)
     parties = (*view.settings.seats.values(), *view.settings.roles.values())
-    named = [*view.title.split(", "), *(party.model for party in parties if party.kind == "local")]
+    named = [*view.title.split(", "), *(party.model for party in parties if provider_of(party).is_embedded)]
     given = [Path(name).parent for name in named if Path(name).is_absolute()]
     others = [folder for folder in given if not folder.is_relative_to(cwd) and os.path.isdir(folder)]  # noqa: PTH112
     short = dict.fromkeys([*cwd.parents, *others], "…") | {cwd: "."}

@@ -13,7 +13,7 @@ from disputatio.core.run import blocks
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal.store import Store
 from disputatio.core.views.html import report_html
-from disputatio.core.views.html_blocks import diff_lines, scale
+from disputatio.core.views.html_blocks import diff_lines
 from tests.support import debates, lifts
 from tests.support.server import Status
 
@@ -46,7 +46,9 @@ class Page(HTMLParser):
         return [value for attribute, value in self.attributes if attribute == name]
 
     def assert_inert(self):
-        assert self.tags.isdisjoint({"script", "img", "link", "iframe", "object", "form", "svg"})
+        assert self.tags.isdisjoint(
+            {"script", "img", "link", "iframe", "object", "form", "use", "image", "foreignobject"}
+        )
         assert not [name for name, _ in self.attributes if name.startswith("on") or name == "src"]
         assert sorted(self.values("href")) == sorted(f"#{id}" for id in self.values("id"))
         assert not re.search(r"url\(|@import|https?:|\x1b", self.source)
@@ -64,8 +66,8 @@ def view(server, project, cli):
     return history.load(Store.of().find("last"))[1]
 
 
-def page_with(view, *blocks, title="Extra"):
-    view.apply(ev.Published(section=blocks.Section(id="extra", title=title, blocks=blocks)))
+def page_with(view, *shown, title="Extra"):
+    view.apply(ev.Published(section=blocks.Section(id="extra", title=title, blocks=shown)))
     return Page(report_html(view))
 
 
@@ -109,10 +111,11 @@ def test_every_kind_of_block_is_drawn_and_escaped(view):
         (blocks.Pairs(items=((HOSTILE, HOSTILE),)), 2),
         (blocks.Table(columns=(HOSTILE,), rows=((HOSTILE,),)), 2),
         (blocks.Chart(shape="bars", columns=(HOSTILE,), rows=((HOSTILE,),)), 2),
+        (blocks.Chart(shape="line", title=HOSTILE, columns=("x", "y"), rows=((HOSTILE, "1"),)), 3),
         (blocks.Code(text=HOSTILE, language='"><script>'), 1),
         (blocks.Code(text=f"-a {HOSTILE}\n+b {HOSTILE}", language="diff"), 2),
         (blocks.Checklist(items=tuple(blocks.Check(label=HOSTILE, passed=p) for p in (True, False, None))), 3),
-        (blocks.Gauge(label=HOSTILE, value=0.5, marks=MARKS), 1),
+        (blocks.Gauge(label=HOSTILE, value=0.5, marks=MARKS, verdict=HOSTILE), 2),
     ]
     assert {type(block) for block, _ in kinds} == set(get_args(get_args(blocks.Block)[0]))
     for block, times in kinds:
@@ -159,15 +162,21 @@ def test_marking_a_diff_loses_nothing(diff):
     assert "\n".join(line.before + line.changed + line.after for line in diff_lines(diff)) == diff.rstrip("\n")
 
 
-def test_a_gauge_colours_each_range_by_its_threshold():
-    parts = [(part.kind, part.tone) for part in scale(blocks.Gauge(value=2, marks=MARKS))]
-    assert parts[:3] == [("range", "bad"), ("range", "muted"), ("range", "good")]
-    assert parts[-1] == ("value", "good")
+def test_a_gauge_shows_its_interval_and_its_verdict(view):
+    page = page_with(view, blocks.Gauge(label="P1", value=2, interval=(0.5, 3), marks=MARKS, verdict="uncertain"))
+    assert "0.5 to 3" in page.text and "uncertain" in page.text and "supported if > 1" in page.text
+    assert {"interval muted", "value muted", "range bad", "range good"} <= set(page.values("class"))
 
 
-@given(st.none() | st.floats(), st.lists(st.floats(), max_size=3))
-def test_a_gauge_stays_on_its_bar(value, limits):
-    marks = tuple(blocks.Mark(op=">", value=limit, label="over", tone="good") for limit in limits)
-    assert all(
-        0 <= part.start <= part.start + part.width <= 100.02 for part in scale(blocks.Gauge(value=value, marks=marks))
-    )
+def test_a_chart_is_drawn_in_the_page_above_its_numbers(view, project):
+    rows = (("1973-05-01", "41", f"{project}/a"), ("1973-05-02", "", f"{project}/a"), ("1973-05-03", "12", "b"))
+    page = page_with(view, blocks.Chart(shape="scatter", columns=("day", "ozone", "site"), rows=rows))
+    page.assert_inert()
+    assert "1973-05-01, ./a: 41" in page.text and "Not drawn: 1 missing value." in page.text
+    assert "ozone by day. The numbers follow in a table." in page.values("aria-label")
+
+
+def test_a_label_that_is_cut_gives_away_no_folder(view, project):
+    rows = tuple((f"{project}/{name}", "1") for name in "ab")
+    page = page_with(view, blocks.Chart(shape="bars", columns=("file", "lines"), rows=rows))
+    assert str(project)[:15] not in page.source
