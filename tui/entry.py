@@ -5,20 +5,23 @@ import os
 import signal
 from typing import TYPE_CHECKING
 
-from disputatio.tui.app import Begin, Console
+from disputatio.core.method_spec import MethodSpec
+from disputatio.tui.app import Console
+from disputatio.tui.shell import Begin
 
 if TYPE_CHECKING:
     from disputatio.core.launch.session import Session
 
-_TERMINAL_CHECK = 0.5  # seconds
+_TERMINAL_CHECK = 1.0  # seconds
 
 
-def open_console(begin: Begin | None = None) -> "Session | None":
-    """Show home, or the run that `begin` gives. Returns the last session that ran, once it has fully ended.
+def open_console(begin: Begin | None = None, spec: MethodSpec | None = None) -> "Session | None":
+    """Show home, or the run that `begin` gives, which is one of `spec` if that is known.
 
-    An InputError from this first `begin` is raised from here, and so is a crash.
+    Returns the last session that ran, once it has fully ended. An InputError from this first `begin` is raised from
+    here, and so is a crash.
     """
-    app = Console(begin)
+    app = Console(begin, spec)
     asyncio.run(_run(app))
     if failure := app.failure or (app.live.crash if app.live else None):
         raise failure

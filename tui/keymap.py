@@ -2,7 +2,7 @@
 
 import pkgutil
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,9 @@ from textual.keys import Keys, format_key, key_to_character
 
 from disputatio import tui
 from disputatio.core import places
+from disputatio.core.config_file import read_toml
 from disputatio.core.errors import InputError
-from disputatio.tui.preferences import read_toml
+from disputatio.tui.keyboard import KeyboardApp
 
 _NAMED_KEYS = {key.value for key in Keys}
 _KEY_NAMES = {"escape": "esc", "enter": "enter", "pageup": "pgup", "pagedown": "pgdn", "shift+tab": "shift+tab"}
@@ -72,14 +73,18 @@ def declared_bindings(node: DOMNode) -> list[Binding]:
     return [binding for binding in declared if isinstance(binding, Binding)]
 
 
+def _remapped(node: DOMNode) -> Mapping[str, str]:
+    return node.app.keymap if isinstance(node.app, KeyboardApp) else {}
+
+
 def key_for(node: DOMNode, id: str) -> str:
     """The first key of one of this node's bindings, as the user has mapped it and as it is shown."""
     binding = next(binding for binding in declared_bindings(node) if binding.id == id)
-    return key_name(node.app._keymap.get(id, binding.key).split(",")[0])
+    return key_name(_remapped(node).get(id, binding.key).split(",")[0])
 
 
 def remapped_keys(node: DOMNode) -> list[str]:
-    return [key for keys in node.app._keymap.values() for key in keys.split(",")]
+    return [key for keys in _remapped(node).values() for key in keys.split(",")]
 
 
 def key_name(key: str) -> str:

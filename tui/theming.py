@@ -9,8 +9,8 @@ from textual.theme import Theme
 
 from disputatio import themes
 from disputatio.core import places
+from disputatio.core.config_file import read_toml
 from disputatio.core.errors import InputError
-from disputatio.tui.preferences import read_toml
 
 DEFAULT = "dark"
 _SHIPPED = Path(themes.__file__).parent
@@ -57,7 +57,7 @@ class Palette:
         )
 
     def terminal(self) -> TerminalTheme:
-        """What the ANSI names in `looks` come to."""
+        """What the ANSI names in `styles` come to."""
         rgb = {name: Color.parse(value).rgb for name, value in self.colours.items()}
         normal = [rgb[name] for name in _ANSI_ORDER]
         return TerminalTheme(rgb["background"], rgb["text"], [*normal], [rgb["muted"], *normal[1:-1], rgb["border"]])

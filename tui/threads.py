@@ -4,8 +4,9 @@ import asyncio
 import gc
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -13,8 +14,30 @@ T = TypeVar("T")
 _MANY_MODULES = 100
 
 
+_holds: list[object] = []
+
+
+@contextmanager
+def holding_keys() -> Iterator[None]:
+    """Keys that are typed meanwhile are meant for what comes of this, so they wait for it."""
+    _holds.append(hold := object())
+    try:
+        yield
+    finally:
+        _holds.remove(hold)
+
+
+def keys_must_wait() -> bool:
+    return bool(_holds)
+
+
 async def in_thread(work: Callable[[], T]) -> T:
-    """As `asyncio.to_thread`, but quitting does not wait for it."""
+    with holding_keys():
+        return await in_background(work)
+
+
+async def in_background(work: Callable[[], T]) -> T:
+    """As `asyncio.to_thread`, but quitting does not wait for it. The keyboard stays in use."""
     result: Future[T] = Future()
     result.set_running_or_notify_cancel()
 
@@ -29,6 +52,17 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 
 _frozen_modules = 0
+
+
+@contextmanager
+def loading_modules() -> Iterator[None]:
+    """Imports make much that lasts and little garbage, so collecting it would only slow them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        freeze_new_modules()
+        gc.enable()
 
 
 def freeze_new_modules() -> None:

@@ -2,15 +2,41 @@
 
 import asyncio
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
-from textual.events import Paste
+from textual.errors import NoWidget
+from textual.events import Key, Paste
+from textual.keys import key_to_character
+from textual.strip import Strip
 
 from disputatio.core.launch.begin import start
 from disputatio.core.run.flow import Order
 from disputatio.tui.app import Console
 
-PATIENCE = 30
+PATIENCE = 12
+
+
+def key_event(key):
+    """`key` is a name, such as "enter", or a character."""
+    if len(key) > 1:
+        return Key(key, key_to_character(key))
+    name = {" ": "space", "|": "vertical_line", "&": "ampersand", "[": "left_square_bracket"}.get(key, key)
+    return Key({"]": "right_square_bracket", "/": "slash", "?": "question_mark", "+": "plus"}.get(key, name), key)
+
+
+def drawn(screen):
+    """The screen's lines, as its widgets draw them."""
+    lines = screen.render_lines(screen.size.region)
+    placed = []
+    for widget in screen.walk_children():
+        with suppress(NoWidget):
+            if widget.visible and all(node.display for node in widget.ancestors_with_self[:-1]):
+                placed.append((screen.find_widget(widget), widget))
+    for place, widget in sorted(placed, key=lambda pair: pair[0].order):
+        if shown := place.region.intersection(place.clip).intersection(screen.size.region):
+            for y, strip in enumerate(widget.render_lines(shown.translate(-place.region.offset)), shown.y):
+                lines[y] = Strip.join([lines[y].crop(0, shown.x), strip, lines[y].crop(shown.right)])
+    return lines
 
 
 class Chair:
@@ -21,7 +47,7 @@ class Chair:
 
     @property
     def text(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        return "\n".join(strip.text for strip in drawn(self.app.screen))
 
     @property
     def run(self):
@@ -45,19 +71,25 @@ class Chair:
         await self.until(lambda: word not in self.text)
 
     async def press(self, *keys, then=()):
-        """`then` is what must come into view."""
-        await self.pilot.press(*keys)
+        """The keys come in one burst. `then` is what must come into view."""
+        await self._send(*map(key_event, keys))
         await self.sees(*([then] if isinstance(then, str) else then))
 
     async def ends(self):
         """Wait for the report that a run ends with, and go back to the panes."""
-        await self.until(lambda: type(self.app.screen).__name__ == "Reader" and not self.run.going)
+        await self.until(lambda: type(self.app.screen).__name__ == "Reader" and not self.run.playing)
         await self.press("escape", then="esc home")
 
     async def write(self, text):
         await self.until(lambda: hasattr(self.app.focused, "cursor_blink"))
-        self.app.post_message(Paste(text))
-        await self.pilot.pause()
+        await self._send(Paste(text))
+
+    async def _send(self, *events):
+        arrived = []
+        for event in events:
+            self.app.post_message(event)
+        self.app.call_later(arrived.append, True)
+        await self.until(lambda: not self.app.is_running or (arrived and not self.app.has_keys_waiting))
 
 
 def method(name, **values):

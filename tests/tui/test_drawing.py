@@ -10,7 +10,7 @@ from textual.geometry import Region
 from disputatio.core.run.blocks import Gauge, Mark
 from disputatio.core.run.moderator import STOP, Choice
 from disputatio.core.views.transcript import Speech
-from disputatio.tui.run.layout import BOARDS, LEDGER, QUESTION, Wishes, arrange
+from disputatio.tui.run.layout import BOARDS, LEDGER, QUESTION, Needs, arrange
 from disputatio.tui.run.question import answer_keys
 from disputatio.tui.text.blocks import gauge_bar
 from disputatio.tui.text.speeches import speech_passage
@@ -24,7 +24,7 @@ def test_the_parts_fill_the_screen_without_overlap_and_the_focused_one_has_room(
     focused = data.draw(st.sampled_from([*seats, LEDGER, BOARDS, *[QUESTION] * bool(asks)]))
     open_seat = focused if focused in seats else seats[1]
     lower = BOARDS if focused == BOARDS else LEDGER
-    places = arrange(width, height, Wishes(seats, open_seat, lower, True, 7, asks, focused, zoomed))
+    places = arrange(width, height, Needs(seats, open_seat, lower, True, 7, asks, focused, zoomed))
     assert places[focused].area
     assert all(Region(0, 0, width, height).contains_region(region) for region in places.values())
     assert not any(one.intersection(other).area for one, other in combinations(places.values(), 2))

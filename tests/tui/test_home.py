@@ -83,7 +83,7 @@ async def test_deleting_asks_first_and_refuses_a_live_run(server, project):
         assert folder.journal.exists()
         await chair.press("d", then="cannot be undone")
         await chair.press("y", then=("No runs yet", "enter start"))
-    assert not folder.path.exists()
+        await chair.until(lambda: not folder.path.exists())
 
 
 async def test_the_filter_and_the_cursor_reach_past_the_first_page(server, project, monkeypatch):

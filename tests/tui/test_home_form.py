@@ -8,9 +8,9 @@ from disputatio.cli.commands.methods import method_command
 from disputatio.core.errors import InputError
 from disputatio.core.methods.table import METHODS
 from disputatio.core.run.journal.store import Store
-from disputatio.tui.home.form_spec import method_form
-from disputatio.tui.home.picker import below, matching
-from disputatio.tui.widgets.option_field import completion, parsed
+from disputatio.tui.form.option_field import completion, parsed
+from disputatio.tui.form.picker import below, matching
+from disputatio.tui.form.spec import method_form
 from tests.support import debates
 from tests.tui.driving import chairing
 
@@ -51,7 +51,7 @@ async def test_a_debate_is_started_from_a_picked_file_and_leads_back_home(server
         await fill(chair, max_rounds="4")
         await chair.press("enter", then="agreement")
         assert chair.view.title == "docs/bob's plan.md" and chair.view.settings.max_rounds == 4
-        await chair.until(lambda: not chair.run.going)
+        await chair.until(lambda: not chair.run.playing)
         await chair.press("escape", "escape", then=("Runs", "✓ agreement"))  # out of the report, and out of the run
 
 
@@ -62,11 +62,11 @@ async def test_errors_show_at_their_field_and_nothing_typed_is_lost(server, proj
         await chair.press("enter", then="debate needs a subject")
         await fill(chair, paths="plan.md", max_rounds="many", b="[b]nobody")
         await chair.press("enter", then="takes a whole number")
-        assert field(chair, "max_rounds").entry.has_focus
+        assert field(chair, "max_rounds").entry is chair.app.focused
         await chair.press("ctrl+u")
         await chair.loses("takes a whole number")
         await chair.press("enter", then="Unknown party '[b]nobody'")
-        assert field(chair, "b").entry.has_focus and field(chair, "b").has_class("wrong")
+        assert field(chair, "b").entry is chair.app.focused and field(chair, "b").has_class("wrong")
         await chair.press("escape")
         await open_form(chair)
         await chair.sees("debate plan.md --b '[b]nobody'")
@@ -78,7 +78,7 @@ async def test_a_missing_corpus_leads_to_its_field(server):
         await open_form(chair, str(list(METHODS).index("loop") + 1))
         await chair.write("Longer bills are shallower\x1b[31m")
         await chair.press("enter", then=("✗", "␛[31m"))
-        assert field(chair, "corpus").entry.has_focus
+        assert field(chair, "corpus").entry is chair.app.focused
 
 
 async def test_a_dry_run_calls_nothing(server, project):
@@ -95,9 +95,9 @@ async def test_arrows_stay_in_a_text_until_its_edge():
     async with chairing(size=SMALL) as chair:
         await open_form(chair)
         await chair.press("down", "a", "ctrl+j", "b", "up")
-        assert field(chair, "topic").entry.has_focus and field(chair, "topic").value == "a\nb"
+        assert field(chair, "topic").entry is chair.app.focused and field(chair, "topic").value == "a\nb"
         await chair.press("up")
-        assert field(chair, "paths").entry.has_focus
+        assert field(chair, "paths").entry is chair.app.focused
 
 
 async def test_the_picker_marks_several_and_goes_outside_the_project(project):

@@ -115,7 +115,7 @@ async def test_a_lift_from_its_contract_to_the_register(server, project):
         await chair.ends()
         await chair.press("B", "enter", then=("Boards · The lift", "It chooses"))
         await chair.press("escape", "M")
-        await chair.until(lambda: chair.app._notifications)
+        await chair.until(lambda: chair.app.screen.query("Toast"))
     assert "Twice a year." in server.wait_for("lift/solver-a").text
     assert Register().contradictions()
 

@@ -159,7 +159,7 @@ async def test_a_lift_is_run_on_a_contradiction_and_recorded_on_it(register, ser
         await chair.until(lambda: chair.app.live and (chair.app.live.asking or not chair.app.live.running))
         if asking := chair.app.live.asking:
             asking.give(Answer(key="confirm"))
-        await chair.until(lambda: not chair.run.going)
+        await chair.until(lambda: not chair.run.playing)
         while "register" not in chair.text.partition("\n")[0]:
             await chair.press("escape")
         await chair.sees("Contradictions", "holds when")

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 from disputatio.core.launch import history
 from disputatio.core.run.journal.store import Store
-from disputatio.tui.run.live import Progress
+from disputatio.tui.live import Progress
 from tests.support.debates import AGREEMENT, DEADLOCK, critic, point
 from tests.support.product import play
 from tests.support.server import Held, Status, Trickle
@@ -53,7 +53,7 @@ async def test_the_ledger_filters_searches_and_opens_a_thread(script):
         await stored(chair)
         await chair.press("f", then="Show only")
         await chair.press("4", then="only withdrawn")
-        assert [thread.entry.id for thread in chair.run.stage.ledger.threads] == ["O2"]
+        assert [thread.entry.id for thread in chair.run.body.ledger.threads] == ["O2"]
         await chair.press("f", then="Show only")
         await chair.press("1", "slash", then="search")
         await chair.write("why i concede")

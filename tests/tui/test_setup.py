@@ -2,13 +2,10 @@ import os
 
 import pytest
 
-from disputatio.core import places
 from disputatio.core.config import config_path, load_config
-from disputatio.core.errors import InputError
-from disputatio.core.launch.default_seats import keep_seats
 from disputatio.core.launch.seats import default_seats
 from disputatio.core.parties import naming
-from disputatio.tui.setup.choices import ways
+from disputatio.tui.setup.choices import setups
 from tests.support import debates
 from tests.tui.driving import chairing, debate
 
@@ -34,7 +31,7 @@ def keyless(server, project, monkeypatch):
 
 async def go_to(chair, title):
     await chair.sees("Choices")
-    await chair.press(*"j" * [way.title for way in ways()].index(title))
+    await chair.press(*"j" * [setup.title for setup in setups()].index(title))
 
 
 async def from_home(chair, title):
@@ -44,7 +41,7 @@ async def from_home(chair, title):
 
 
 def test_every_choice_of_the_command_line_is_offered():
-    assert {how for how, _ in naming.CHOICES} <= {way.on_the_command_line for way in ways()}
+    assert {how for how, _ in naming.CHOICES} <= {setup.on_the_command_line for setup in setups()}
 
 
 async def test_a_preset_states_its_size_and_caveat_and_is_not_saved_unasked(monkeypatch):
@@ -98,21 +95,3 @@ async def test_backing_out_starts_nothing(keyless):
         await chair.sees("Choices")
         await chair.press("escape", then="No runs yet")
     assert not keyless.requests
-
-
-@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
-def test_saving_changes_only_the_seats(encoding, end):
-    rest = '# café\ntheme = "light"\n[parties.a]\nkind = "ollama"\nmodel = "m"\n'
-    places.make_private(places.config_dir())
-    config_path().write_text(f'a = "x"\n  b="y" # old\n{rest}', encoding, newline=end)
-    keep_seats({"preset": "local"})
-    assert config_path().read_bytes() == f'preset = "local"\n{rest}'.replace("\n", end).encode(encoding)
-
-
-@pytest.mark.parametrize("text", ["a = ", '"a" = "x"', 'language = """\na = 1\n"""'])
-def test_a_config_that_cannot_be_changed_safely_is_left_alone(text):
-    places.make_private(places.config_dir())
-    config_path().write_text(text)
-    with pytest.raises(InputError):
-        keep_seats({"a": "ollama:x", "b": "ollama:y"})
-    assert config_path().read_text() == text

@@ -11,7 +11,7 @@ from disputatio.tui import keymap, theming
 from disputatio.tui.run.keys import KEYS
 from tests.support.debates import DEADLOCK, critic, edit, lead, point
 from tests.support.server import Held, Status
-from tests.tui.driving import chairing, debate
+from tests.tui.driving import chairing, debate, drawn
 
 HOSTILE = "[/INST][@click=app.quit]x[/] [b]list[int] \x1b]0;t\x07\x1b[31m"
 AS_TYPED = "[/INST][@click=app.quit]x[/] [b]list[int] ␛]0;t␇␛[31m"
@@ -68,8 +68,8 @@ async def test_broken_theme_and_keymap_files_give_a_message_and_the_defaults(hom
     config(home, "themes/paper.toml", 'dark = false\nbackground = "#fffff0"')
     config(home, "config.toml", 'theme = "mine"')
     async with chairing(size=(200, 50)) as chair:
-        await chair.until(lambda: len(chair.app._notifications) == 3)
-        messages = " ".join(note.message for note in chair.app._notifications)
+        await chair.until(lambda: len(chair.app.screen.query("Toast")) == 3)
+        messages = " ".join(str(toast.render()) for toast in chair.app.screen.query("Toast"))
         assert all(cause in messages for cause in ("must be a colour", "no theme 'mine'", "'run.nothing'"))
         assert chair.app.theme == "dark"
         await chair.press("ctrl+t", then="paper")
@@ -89,7 +89,7 @@ async def test_no_color_sends_no_colour_and_still_marks_the_focus(script, monkey
     monkeypatch.setenv("NO_COLOR", "1")
     async with chairing(debate()) as chair:
         await chair.sees("writing", "┏━ Objections")
-        styles = [part.style for line in chair.app.screen._compositor.render_strips() for part in line if part.style]
+        styles = [part.style for line in drawn(chair.app.screen) for part in line if part.style]
         assert all(colour.is_default for style in styles for colour in (style.color, style.bgcolor) if colour)
 
 

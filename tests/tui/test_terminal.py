@@ -3,6 +3,8 @@
 import os
 import select
 import signal
+import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 
@@ -59,6 +61,32 @@ def test_no_escape_reaches_the_terminal_and_a_signal_leaves_a_run_to_resume(scri
         terminal.sees("disputatio resume")
     assert b"\x1b]0;owned" not in terminal.output
     assert history.result(Store.of().find("last"))["status"] == "interrupted"
+
+
+def test_ctrl_z_gives_the_shell_and_fg_gives_the_run_back_with_a_burst_of_keys_whole(script):
+    arguments = script({"debate/critic-r1": Held({})})
+    ours, theirs = pty.openpty()
+    env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "30", "PS1": "ready> "}
+    shell = [sys.executable, "-c", "import os; os.login_tty(0); os.execvp('sh', ['sh', '-i'])"]
+    with subprocess.Popen(shell, stdin=theirs, env=env) as process:
+        os.close(theirs)
+        terminal = Terminal(ours, process)
+
+        def send(keys, then):
+            terminal.output = b""
+            os.write(ours, keys.encode())
+            terminal.sees(then)
+
+        try:  # the inner shell stands for a wrapper such as make
+            send(f"sh -c '{sys.executable} -m disputatio.cli {' '.join(arguments)} --a openai:lead; true'\n", "writing")
+            send("\x1a", "ready> ")
+            assert b"\x1b[?1049l" in terminal.output  # the shell has its own screen back
+            send("fg\n", "Objections")
+            send("na long note\r\x11y", "ready> ")
+        finally:
+            os.close(ours)  # which hangs up on whatever still runs there
+    _, view = history.load(Store.of().find("last"))
+    assert [record.act.text for record in view.acts.values()] == ["a long note"]
 
 
 def test_a_missing_subject_closes_the_console_with_exit_2(server):

@@ -1,1 +1,1 @@
-"""The home screen, and the form from which a run starts."""
+"""The home screen."""

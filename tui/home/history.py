@@ -55,7 +55,7 @@ def _usage(usage: dict[str, Any]) -> str:
 
 def run_passages(result: Result) -> Iterator[Passage]:
     yield from paragraphs(result["title"], "bold")
-    yield hanging(Text(), Text.assemble(standing(result), ("  degraded" * result["degraded"], styles.WARN)))
+    yield hanging(Text(), Text.assemble(standing(result), ("  degraded" if result["degraded"] else "", styles.WARN)))
     for part, name, style in (
         (result, "headline", ""),
         (result["question"], "text", styles.WARN),

@@ -38,7 +38,7 @@ class Overview:
         )
 
     def welcome(self) -> Text:
-        return Text.assemble(("No runs yet in this project.", styles.MUTED), _FIRST_STEPS * self.no_parties)
+        return Text.assemble(("No runs yet in this project.", styles.MUTED), _FIRST_STEPS if self.no_parties else "")
 
     def notices(self, parties_key: Text, register_key: Text) -> Iterator[Text]:
         for problem in ["No party is set up yet."] if self.no_parties else self.problems:

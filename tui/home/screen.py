@@ -3,7 +3,7 @@
 from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual import work
@@ -19,20 +19,18 @@ from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
 from disputatio.core.plain import counted
 from disputatio.core.run.journal.store import RunFolder, Store
+from disputatio.tui.form.spec import FormSpec, method_form, resume_form
 from disputatio.tui.home import history as runs
-from disputatio.tui.home.form_spec import FormSpec, method_form, resume_form
 from disputatio.tui.home.overview import Overview, overview
 from disputatio.tui.keymap import bind
+from disputatio.tui.shell import Shell
 from disputatio.tui.text import styles
-from disputatio.tui.threads import in_thread
+from disputatio.tui.threads import in_background, in_thread
 from disputatio.tui.widgets.filter_line import Filter, fits
 from disputatio.tui.widgets.key_bar import KeyBar
-from disputatio.tui.widgets.masthead import Masthead, Words, key_for
 from disputatio.tui.widgets.pager import Pager
 from disputatio.tui.widgets.row_list import RowList, cell
-
-if TYPE_CHECKING:
-    from disputatio.tui.app import Console
+from disputatio.tui.widgets.title_bar import StyledText, TitleBar, active_key
 
 _POLL = 3.0  # seconds; other terminals and coding agents start runs too
 
@@ -82,7 +80,7 @@ class HomeScreen(Screen[None]):
     }
     """
 
-    app: "Console"
+    app: Shell
 
     def __init__(self) -> None:
         super().__init__()
@@ -93,8 +91,8 @@ class HomeScreen(Screen[None]):
         self._summary = Pager(id="summary", classes="framed")
         self._summary.can_focus = False
         # Kept, not queried: a worker may end while the console is closing and its widgets are gone.
-        self._masthead = Masthead(places.project_root().name or "/")
-        self._fits, self._notices, self._empty = Words("fits"), Words("notices"), Words("empty")
+        self._title_bar = TitleBar(places.project_root().name or "/")
+        self._fits, self._notices, self._empty = StyledText("fits"), StyledText("notices"), StyledText("empty")
         self._list = Vertical(self._filter, self._empty, self._runs, id="list", classes="framed")
         self._list.border_title = "Runs"
         self._summarised: runs.Result | None = None
@@ -105,7 +103,7 @@ class HomeScreen(Screen[None]):
         self._reading = False
 
     def compose(self) -> ComposeResult:
-        yield self._masthead
+        yield self._title_bar
         with Vertical(id="start", classes="framed") as start:
             start.border_title = "Start"
             yield self._methods
@@ -116,32 +114,35 @@ class HomeScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self._methods.move_to(0)
+        self.app.remapped.subscribe(self, lambda _: self._show_notices())
         self.set_interval(_POLL, self._poll)
+        self.set_interval(60, self._runs.refresh)  # each row has its age
 
     def on_screen_resume(self) -> None:
-        self.call_after_refresh(self._read_runs)
-        self.call_after_refresh(self._read_outlook)
+        self._read_runs()
+        self.call_after_refresh(self._read_overview)
 
     def _poll(self) -> None:
         if self.is_active and self._limit == history.PAGE and not self._reading:
-            self._read_runs()
+            self._read_runs(if_changed=True)
 
     @work(exclusive=True, group="runs")
-    async def _read_runs(self) -> None:
-        self._reading = True
+    async def _read_runs(self, *, if_changed: bool = False) -> None:
+        before, self._reading = self._listing, True
         try:
             self._listing = await in_thread(lambda: history.listing(Store.of(), self._limit))
         except InputError as error:
             self._listing = history.Listing([], [str(error)], 0)
         self._reading = False
-        self._show_runs()
+        if self._listing != before or not if_changed:
+            self._show_runs()
 
-    @work(exclusive=True, group="outlook")
-    async def _read_outlook(self) -> None:
-        self._overview = await in_thread(overview)
-        self._masthead.show(self._overview.seated())
+    @work(exclusive=True, group="overview")
+    async def _read_overview(self) -> None:
+        self._overview = await in_background(overview)
+        self._title_bar.show(self._overview.seated())
         self._show_runs()
-        await in_thread(_load_screens)
+        await in_background(_load_screens)
 
     def _show_runs(self) -> None:
         words, results = self._filter.value, self._listing.results
@@ -155,8 +156,11 @@ class HomeScreen(Screen[None]):
         total = len(results) + self._listing.more
         self._list.border_subtitle = f"{len(shown):,} of {total:,}" if len(shown) < total else ""
         otherwise = Text("No run fits.", styles.MUTED) if results else self._overview.welcome()
-        self._empty.show(*[otherwise] * (not shown))
-        notices = [*self._overview.notices(key_for(self, "home.parties"), key_for(self, "home.register"))]
+        self._empty.show(None if shown else otherwise)
+        self._show_notices()
+
+    def _show_notices(self) -> None:
+        notices = [*self._overview.notices(active_key(self, "home.parties"), active_key(self, "home.register"))]
         if unread := self._listing.problems:
             notices.append(styles.status(f"{counted(len(unread), 'run')} cannot be read. {unread[0]}", "bad"))
         self._notices.show(*notices)
@@ -206,7 +210,7 @@ class HomeScreen(Screen[None]):
         return RunFolder(Path(self._result["dir"]))
 
     def _fill_in(self, form_spec: FormSpec) -> None:
-        from disputatio.tui.home.form import FormScreen
+        from disputatio.tui.form.screen import FormScreen
 
         self.app.push_screen(FormScreen(form_spec, self._drafts[" ".join(form_spec.command)]))
 
@@ -229,8 +233,12 @@ class HomeScreen(Screen[None]):
     def action_resume_anew(self) -> None:
         self._fill_in(resume_form(self._folder, self._result["title"]))
 
-    def action_export(self) -> None:
-        self.app.export(self._folder)
+    @work
+    async def action_export(self) -> None:
+        await in_thread(_load_screens)
+        from disputatio.tui.run.exporting import export_run
+
+        await export_run(self.app, self._folder)
 
     def action_copy(self) -> None:
         self.app.copy(self._folder.id, "the run's id")
@@ -268,5 +276,5 @@ class HomeScreen(Screen[None]):
 
 
 def _load_screens() -> None:
-    for name in ("home.form", "setup.screen", "register.screen"):
+    for name in ("form.screen", "setup.screen", "register.screen", "run.exporting"):
         import_module(f"disputatio.tui.{name}")

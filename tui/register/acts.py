@@ -14,15 +14,15 @@ from disputatio.core.claims.register import Register
 from disputatio.core.errors import InputError
 from disputatio.core.methods.table import METHODS
 from disputatio.core.plain import one_line
-from disputatio.tui.home.form import FormScreen
-from disputatio.tui.home.form_spec import Values, new_run
-from disputatio.tui.threads import in_thread
+from disputatio.tui.form.screen import FormScreen
+from disputatio.tui.form.spec import Values, new_run
+from disputatio.tui.shell import Shell
+from disputatio.tui.threads import in_background, in_thread
 from disputatio.tui.widgets.dialogs import Confirm, Field, Menu, MenuItem, Prompt
 
 if TYPE_CHECKING:
     from disputatio.core.parties.protocol import PartySpec
     from disputatio.core.run.flow import Order
-    from disputatio.tui.app import Console
 
 Typed = Mapping[str, str]
 _SYNTHESIS = "synthesis"
@@ -30,13 +30,13 @@ _SYNTHESIS = "synthesis"
 
 def _sides(record: Record, verb: str = "") -> list[MenuItem]:
     return [
-        MenuItem(side, f"{verb} {side}", str(number) * (number < 10), one_line(claims[0].statement, 300))
+        MenuItem(side, f"{verb} {side}", str(number) if number < 10 else "", one_line(claims[0].statement, 300))
         for number, (side, claims) in enumerate(record.sides.items(), 1)
     ]
 
 
 class Acts:
-    def __init__(self, app: "Console", working: Callable[[str], None]) -> None:
+    def __init__(self, app: Shell, working: Callable[[str], None]) -> None:
         """`working` shows what is being waited for."""
         self._app, self._working = app, working
 
@@ -127,7 +127,7 @@ class Acts:
             party = await in_thread(at_hand)
         if party is None:
             return None
-        caveat = f" {naming.PRESETS['trial'].note}" * naming.is_trial(party)
+        caveat = f" {naming.PRESETS['trial'].note}" if naming.is_trial(party) else ""
         if not await self._app.push_screen_wait(Confirm(f"Have {party.label} {job}? It is one call.{caveat}", "Call")):
             return None
         self._working(f"Waiting for {party.label} to {job}…")
@@ -138,7 +138,7 @@ class Acts:
             return None
         from disputatio.core.launch.claims_calls import draft_rewrite
 
-        return await in_thread(lambda: Register().propose_rewrite(record.id, draft_rewrite(party, record)).id)
+        return await in_background(lambda: Register().propose_rewrite(record.id, draft_rewrite(party, record)).id)
 
     async def accept(self, record: Record) -> str | None:
         question = f"Put the drafted rewrite into effect? That resolves {record.id}."
@@ -151,7 +151,7 @@ class Acts:
             return None
         from disputatio.core.launch.claims_calls import judge
 
-        added = await in_thread(lambda: Register().check(claim.id, partial(judge, party)))
+        added = await in_background(lambda: Register().check(claim.id, partial(judge, party)))
         return next((record.id for record in added.contradictions), added.claim)
 
     async def lift(self, record: Record) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual import work
@@ -17,18 +17,16 @@ from disputatio.core.claims.register import Register
 from disputatio.core.errors import InputError
 from disputatio.core.run.halts import CallFailure
 from disputatio.tui.keymap import bind
-from disputatio.tui.register import views as views
+from disputatio.tui.register import views
 from disputatio.tui.register.acts import Acts
+from disputatio.tui.shell import Shell
 from disputatio.tui.text import styles, untrusted
-from disputatio.tui.threads import in_thread
+from disputatio.tui.threads import holding_keys, in_thread
 from disputatio.tui.widgets.filter_line import Filter, fits
 from disputatio.tui.widgets.key_bar import KeyBar
-from disputatio.tui.widgets.masthead import Masthead, Words
 from disputatio.tui.widgets.pager import Pager
 from disputatio.tui.widgets.row_list import RowList
-
-if TYPE_CHECKING:
-    from disputatio.tui.app import Console
+from disputatio.tui.widgets.title_bar import StyledText, TitleBar
 
 _TABS = ("Contradictions", "Claims", "Domains")
 _TYPING_PAUSE = 0.1  # seconds; a large register is searched once for a word, not for each letter
@@ -77,13 +75,13 @@ class RegisterScreen(Screen[None]):
         #list { height: auto; }
         RowList { height: auto; max-height: 25vh; }
         #entry { height: 1fr; padding-left: 3; }
-        Words { padding: 0 2; }
+        StyledText { padding: 0 2; }
         #working { display: none; }
         &.zoomed #list { display: none; }
     }
     """
 
-    app: "Console"
+    app: Shell
 
     def __init__(self) -> None:
         super().__init__()
@@ -93,14 +91,14 @@ class RegisterScreen(Screen[None]):
         self._rows: RowList[views.Entry] = RowList(views.row, key=views.name_of)
         self._filter = Filter(self._rows)
         self._entry = Pager(id="entry", classes="framed")
-        self._masthead, self._empty, self._working = Masthead("register"), Words("empty"), Words("working")
+        self._title_bar, self._empty, self._working = TitleBar("register"), StyledText("empty"), StyledText("working")
         self._frame = Vertical(self._filter, self._empty, self._rows, id="list", classes="framed")
         self._shown: views.Entry | None = None
         self._acts = Acts(self.app, self._show_wait)
         self._acting = False
 
     def compose(self) -> ComposeResult:
-        yield from (self._masthead, self._frame, self._entry, self._working, KeyBar())
+        yield from (self._title_bar, self._frame, self._entry, self._working, KeyBar())
 
     def on_screen_resume(self) -> None:
         if not self._acting:
@@ -120,9 +118,9 @@ class RegisterScreen(Screen[None]):
         waiting = sum(record.escalated for record in self._records)
         active = sum(record.status == "active" for record in self._records)
         tally = Text(f"{active:,} active · {len(self._records) - active:,} resolved", styles.MUTED)
-        self._masthead.show(
-            Text("  ").join([styles.status(f"{waiting:,} waiting for you", "warn")] * bool(waiting) + [tally])
-        )
+        if waiting:
+            tally = Text.assemble(styles.status(f"{waiting:,} waiting for you", "warn"), "  ", tally)
+        self._title_bar.show(tally)
         await self._list(at)
 
     async def _list(self, at: str | None = None) -> None:
@@ -133,14 +131,15 @@ class RegisterScreen(Screen[None]):
 
     def _show_rows(self, shown: Sequence[views.Entry], otherwise: Text, at: str | None = None) -> None:
         self._rows.show(shown, at=at)
-        self._empty.show(*[otherwise] * (not shown))
+        self._empty.show(None if shown else otherwise)
         total = len(self._entries)
         self._frame.border_subtitle = f"{len(shown):,} of {total:,}" if len(shown) < total else ""
 
     @work(exclusive=True, group="filter")
     async def on_input_changed(self) -> None:
-        await asyncio.sleep(_TYPING_PAUSE)
-        await self._list()
+        with holding_keys():
+            await asyncio.sleep(_TYPING_PAUSE)
+            await self._list()
 
     def on_row_list_moved(self) -> None:
         if (entry := self._rows.current) != self._shown:
@@ -170,7 +169,7 @@ class RegisterScreen(Screen[None]):
         return allowed.get(action, True)
 
     def _show_wait(self, what: str) -> None:
-        self._working.show(*[styles.status(what, "pending")] * bool(what))
+        self._working.show(styles.status(what, "pending") if what else None)
         self.refresh_bindings()
 
     @work

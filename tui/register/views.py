@@ -54,7 +54,7 @@ def row(entry: Entry, width: int) -> Text:
         case Record():
             head = (cell(_standing(entry), 12), cell(styles.rank(entry.level), 10), f"{entry.impact.composite:.2f}  ")
             words, aside = Text.assemble(*head, untrusted.line(wording.subject(entry))), entry.strategy
-            return styles.spread(_named(entry, words), Text(aside * (width > 90), styles.MUTED), width)
+            return styles.spread(_named(entry, words), Text(aside if width > 90 else "", styles.MUTED), width)
         case Claim():
             topic = untrusted.line(entry.topic, styles.MUTED, width // 3)
             tag = topic if entry.checked else styles.status("unchecked", "pending")
@@ -83,13 +83,13 @@ def searchable(entry: Entry) -> str:
             )
         case Claim():
             facts = (entry.id, entry.statement, entry.topic, entry.value, entry.context, entry.domain, entry.source)
-            return " ".join(facts) + " unchecked" * (not entry.checked)
+            return " ".join(facts if entry.checked else (*facts, "unchecked"))
         case Domain():
             return name_of(entry)
 
 
 def _cut(words: str, style: str = "") -> Text:
-    rest = Text(f" … and {len(words) - _LONGEST:,} more characters" * (len(words) > _LONGEST), styles.MUTED)
+    rest = Text(f" … and {len(words) - _LONGEST:,} more characters" if len(words) > _LONGEST else "", styles.MUTED)
     return Text.assemble(untrusted.text(words[:_LONGEST], style), rest)
 
 
@@ -103,8 +103,9 @@ def _facts(claim: Claim, *names: str) -> list[Text]:
 
 
 def _latest(lines: list[Text]) -> list[Text]:
-    earlier = [Text(f"{len(lines) - _LATEST:,} earlier ones are not shown", styles.MUTED)] * (len(lines) > _LATEST)
-    return [*earlier, *lines[-_LATEST:]]
+    if len(lines) <= _LATEST:
+        return lines
+    return [Text(f"{len(lines) - _LATEST:,} earlier ones are not shown", styles.MUTED), *lines[-_LATEST:]]
 
 
 def _said(record: Record, number: int, claims: list[Claim]) -> list[Text]:
@@ -188,7 +189,7 @@ def _record(record: Record) -> Iterator[Passage]:
         ("Impact", f"δ {impact.composite:.2f}, {record.level}: {factors}"),
         ("Strategy", record.strategy),
         ("Domain", ", ".join(record.domains)),
-        ("Recurred", counted(record.recurrence_count, "time") * bool(record.recurrence_count)),
+        ("Recurred", counted(record.recurrence_count, "time") if record.recurrence_count else ""),
     ]
     yield from (gap(), *_pairs(facts), gap(), heading("History"))
     for note in (Note(record.detected_at, "detected", ""), *record.history):

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from disputatio.core.errors import InputError
+from disputatio.tui.shell import Shell
 from disputatio.tui.threads import in_thread
 from disputatio.tui.widgets.dialogs import Confirm, Field, Menu, MenuItem, Prompt
 
 if TYPE_CHECKING:
     from disputatio.core.run.journal.store import RunFolder
-    from disputatio.tui.app import Console
 
 _FORMATS = (
     MenuItem("md", "Markdown", "m", "the report"),
@@ -18,7 +18,7 @@ _FORMATS = (
 )
 
 
-async def export_run(app: "Console", folder: "RunFolder") -> None:
+async def export_run(app: Shell, folder: "RunFolder") -> None:
     """Call it in a worker."""
     from disputatio.core.launch.export import export_to
 

@@ -1,6 +1,6 @@
 """Choosing where a fork begins, and what is different in it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from disputatio.core.config import load_config
 from disputatio.core.errors import InputError
@@ -10,13 +10,11 @@ from disputatio.core.parties.naming import parse_party
 from disputatio.core.run.journal.store import RunFolder
 from disputatio.core.views.run_view import RunView
 from disputatio.tui.run.state import RunState
+from disputatio.tui.shell import Shell
 from disputatio.tui.widgets.dialogs import Field, Menu, MenuItem, Prompt
 
-if TYPE_CHECKING:
-    from disputatio.tui.app import Console
 
-
-async def _chosen_call(app: "Console", run: RunState) -> str | None:
+async def _chosen_call(app: Shell, run: RunState) -> str | None:
     """The cursor starts on the first call after what is on the screen."""
     view = run.now
     speeches = list(view.transcript.speeches.values())
@@ -37,7 +35,7 @@ def _settings(view: RunView, typed: dict[str, str]) -> dict[str, Any]:
     return {"a": lead or None, "b": critics, "mode": typed["mode"]}
 
 
-async def fork_run(app: "Console", folder: RunFolder, run: RunState, call: str = "") -> None:
+async def fork_run(app: Shell, folder: RunFolder, run: RunState, call: str = "") -> None:
     """Call it in a worker."""
     if not (at := call or await _chosen_call(app, run)):
         return

@@ -15,7 +15,7 @@ _BOTH_WIDTH = 130  # from here on the boards stand beside the ledger
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Needs:
     seats: Sequence[str]  # the lead first
     open_seat: str  # the pane that stays open where the others must fold
     lower: str  # the ledger or the boards, where only one fits
@@ -26,31 +26,31 @@ class Wishes:
     zoomed: bool = False
 
 
-def arrange(width: int, height: int, wishes: Wishes) -> dict[str, Region]:
+def arrange(width: int, height: int, needs: Needs) -> dict[str, Region]:
     """By seat or part. A part with no room is left out, but never the one that has the focus."""
     whole = Region(0, 0, width, height)
-    question = min(wishes.question_height, max(height * 3 // 5, min(height, 8)))
-    if wishes.focused == QUESTION and (wishes.zoomed or height - question < 3):
+    question = min(needs.question_height, max(height * 3 // 5, min(height, 8)))
+    if needs.focused == QUESTION and (needs.zoomed or height - question < 3):
         return {QUESTION: whole}
     if height - question < 3:
         question = 0
     upper, foot = whole.split_horizontal(height - question)
     places = {QUESTION: foot} if question else {}
-    if wishes.zoomed:
-        return places | {wishes.focused: upper}
-    beside = wishes.has_boards and width >= _BOTH_WIDTH
-    wanted = height if beside or wishes.lower == BOARDS else wishes.ledger_height
-    is_read = wishes.focused == BOARDS and upper.height >= 2 * _PANE_HEIGHT
+    if needs.zoomed:
+        return places | {needs.focused: upper}
+    beside = needs.has_boards and width >= _BOTH_WIDTH
+    wanted = height if beside or needs.lower == BOARDS else needs.ledger_height
+    is_read = needs.focused == BOARDS and upper.height >= 2 * _PANE_HEIGHT
     lower = min(wanted, upper.height * (3 if is_read else 2) // 5)
     if upper.height < _PANE_HEIGHT + _FRAME + 2:
-        lower = upper.height if wishes.focused in (LEDGER, BOARDS) else 0
+        lower = upper.height if needs.focused in (LEDGER, BOARDS) else 0
     top, bottom = upper.split_horizontal(upper.height - lower)
     if top.height:
-        places |= _panes(top, wishes)
+        places |= _panes(top, needs)
     if lower and beside:
         places[LEDGER], places[BOARDS] = bottom.split_vertical(width * 3 // 5)
     elif lower:
-        places[wishes.lower] = bottom
+        places[needs.lower] = bottom
     return places
 
 
@@ -59,17 +59,17 @@ def _shares(total: int, count: int) -> list[tuple[int, int]]:
     return [(total * n // count, total * (n + 1) // count - total * n // count) for n in range(count)]
 
 
-def _panes(area: Region, wishes: Wishes) -> dict[str, Region]:
-    seats = wishes.seats
+def _panes(area: Region, needs: Needs) -> dict[str, Region]:
+    seats = needs.seats
     if area.width < 2 * _PANE_WIDTH:
-        return _stacked(area, seats, wishes.open_seat)
+        return _stacked(area, seats, needs.open_seat)
     columns = [[seat] for seat in seats]
     if area.width < len(seats) * _ROOMY_PANE_WIDTH:
         count = max(area.width // _ROOMY_PANE_WIDTH - 1, 1)
         columns = [[seats[0]], *(list(seats[1 + at : 1 + at + size]) for at, size in _shares(len(seats) - 1, count))]
     places: dict[str, Region] = {}
     for column, (x, width) in zip(columns, _shares(area.width, len(columns)), strict=True):
-        places |= _stacked(Region(x, area.y, width, area.height), column, wishes.open_seat)
+        places |= _stacked(Region(x, area.y, width, area.height), column, needs.open_seat)
     return places
 
 

@@ -150,8 +150,8 @@ class Ledger(Rows):
     def _counted(self) -> str:
         threads = self._view.threads.values()
         counts = f" · {sum(not t.entry.settled for t in threads)} of {len(threads)} unsettled" if threads else ""
-        narrowed = f" · only {self._filter}" * (self._filter != ALL) + f" · /{self.sought}" * bool(self.sought)
-        return self._view.card.ledger + counts + narrowed
+        only = "" if self._filter == ALL else f" · only {self._filter}"
+        return self._view.card.ledger + counts + only + (f" · /{self.sought}" if self.sought else "")
 
     def retitle(self, beside: Content) -> None:
         set_title(self, untrusted.content(self._heading) + beside)

@@ -1,8 +1,7 @@
 """What the reader can show of a run: its report, its diffs, its threads, its prompts and its log."""
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,19 +20,7 @@ from disputatio.tui.run.boards import boards_of
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.blocks import block_passages, blocks_passages, sections_passages
 from disputatio.tui.text.passages import Indented, Passage, gap, hanging, heading, paragraphs
-
-
-@dataclass(frozen=True)
-class Leaf:
-    passages: Sequence[Passage]
-    source: str = ""  # what is copied or edited, where that is not the text as it is drawn
-
-
-@dataclass(frozen=True)
-class Page:
-    title: str
-    build: Callable[[], Leaf]  # called when the page is turned to
-    call: str = ""  # the call that a fork from this page makes anew
+from disputatio.tui.widgets.reader import Page, PageText
 
 
 def _thread(view: RunView, thread: Thread) -> list[Passage]:
@@ -55,21 +42,21 @@ def _thread(view: RunView, thread: Thread) -> list[Passage]:
 
 
 def thread_pages(view: RunView, threads: Sequence[Thread]) -> list[Page]:
-    def content(thread: Thread) -> Leaf:
-        return Leaf(_thread(view, thread))
+    def content(thread: Thread) -> PageText:
+        return PageText(_thread(view, thread))
 
     return [Page(f"{entry_name(thread)} {thread.entry.status}", partial(content, thread)) for thread in threads]
 
 
 def board_pages(view: RunView) -> list[Page]:
-    def content(section: Section) -> Leaf:
-        return Leaf(blocks_passages(section.blocks), sections_markdown([section]))
+    def content(section: Section) -> PageText:
+        return PageText(blocks_passages(section.blocks), sections_markdown([section]))
 
     return [Page(title, partial(content, section)) for _, title, section in boards_of(view)]
 
 
 def report_page(view: RunView, folder: RunFolder) -> Page:
-    def content() -> Leaf:
+    def content() -> PageText:
         report = report_of(view, folder)
         verdict = styles.status(report.standing.replace("_", " "), report.tone)
         verdict.stylize("bold")
@@ -78,7 +65,7 @@ def report_page(view: RunView, folder: RunFolder) -> Page:
         if report.threads:
             passages += [gap(), heading(report.ledger_title)]
             passages += [part for thread in report.threads for part in (gap(), *_thread(view, thread))][1:]
-        return Leaf([*passages, gap(), *sections_passages(report.after)], report_markdown(report))
+        return PageText([*passages, gap(), *sections_passages(report.after)], report_markdown(report))
 
     return Page("Report" if view.status == "finished" else "Interim report", content)
 
@@ -88,8 +75,8 @@ def diff_pages(view: RunView) -> list[Page]:
     if len(diffs) > 1 and (whole := view.details.get("diff")):
         diffs.append(("All rounds", whole))
 
-    def content(diff: str) -> Leaf:
-        return Leaf(block_passages(Code(text=diff, language="diff")), diff)
+    def content(diff: str) -> PageText:
+        return PageText(block_passages(Code(text=diff, language="diff")), diff)
 
     return [Page(label, partial(content, diff)) for label, diff in diffs]
 
@@ -110,7 +97,7 @@ def _inputs(path: Path) -> list[tuple[str, str]]:
         return []
 
 
-def _request(view: RunView, speech: Speech, folder: Path) -> Leaf:
+def _request(view: RunView, speech: Speech, folder: Path) -> PageText:
     prompt = _read(folder / "prompt.md")
     facts = [("Party", f"{speech.party}, as {view.seat_title(speech.seat)}"), ("Phase", speech.phase)]
     facts += [*_inputs(folder / "inputs.json"), ("Kept in", str(folder))]
@@ -122,7 +109,7 @@ def _request(view: RunView, speech: Speech, folder: Path) -> Leaf:
     }
     for title, text in texts.items():
         passages += [gap(), heading(title), *paragraphs(text.rstrip("\n"))] if text else []
-    return Leaf(passages, prompt)
+    return PageText(passages, prompt)
 
 
 def prompt_pages(view: RunView, folder: RunFolder) -> list[Page]:
@@ -134,7 +121,7 @@ def prompt_pages(view: RunView, folder: RunFolder) -> list[Page]:
 
 
 def log_page(events: Sequence[ev.Event]) -> Page:
-    def content() -> Leaf:
+    def content() -> PageText:
         view, lines = RunView(events[:1]), []
         for event in events[1:]:
             view.apply(event)
@@ -143,6 +130,6 @@ def log_page(events: Sequence[ev.Event]) -> Page:
                 lines.append(hanging(Text(f"{spent:>7}  ", styles.MUTED), untrusted.text(line)))
         blocks: tuple[Block, ...] = (Bullets(items=tuple(view.warnings)),)
         warnings = sections_passages([Section(id="warnings", title="Warnings", blocks=blocks)])
-        return Leaf([*([*warnings, gap()] if view.warnings else []), heading("What happened"), *lines])
+        return PageText([*([*warnings, gap()] if view.warnings else []), heading("What happened"), *lines])
 
     return Page("Log", content)

@@ -68,13 +68,21 @@ class Pane(Pager):
             now = time.time()
             sealed = "sealed " if self._writing[-1].sealed else "writing "
             spent = styles.duration(now - self._writing[0].started)
-            return Content.styled(f"{_SPINNER[int(now * 5) % len(_SPINNER)]} {sealed}{spent}", "$warn not bold")
+            return Content.styled(f"{_SPINNER[int(now) % len(_SPINNER)]} {sealed}{spent}", "$warn not bold")
         if self.speeches and self.speeches[-1].state == "failed":
             return Content.styled("✗ failed", "$bad not bold")
         return Content.styled("✓ spoke", "$muted not bold") if self.speeches and self.has_class("folded") else Content()
 
+    def _settle(self, index: int, line: int) -> None:
+        super()._settle(index, line)
+        self.retitle()
+
+    def watch_has_focus(self, has_focus: bool) -> None:
+        super().watch_has_focus(has_focus)
+        self.retitle()
+
     def retitle(self) -> None:
-        """Call it often: the title holds a clock."""
+        """Call it each second while its party writes: the title holds a clock."""
         state, room = self._state(), self.outer_size.width - _TITLE_MARGIN
         titled = (state.plain, room, self._who, self._party, self.has_focus, self.following, self.outer_size.height)
         if titled == self._titled:

@@ -31,9 +31,9 @@ def answer_keys(options: Sequence[Choice], reserved: Collection[str]) -> dict[st
     found: dict[str, str] = {}
     for option in sorted(options, key=lambda option: option.key != "stop"):
         name = option.key.lower()
-        own = [name[-1:] * name[-1:].isdigit(), name[:1], option.label[:1].lower(), *name]
-        wishes = [*own, *"123456789", *ascii_lowercase]
-        free = (key for key in wishes if key.isascii() and key.isalnum() and key not in (*reserved, *found.values()))
+        own = [name[-1:] if name[-1:].isdigit() else "", name[:1], option.label[:1].lower(), *name]
+        wanted = [*own, *"123456789", *ascii_lowercase]
+        free = (key for key in wanted if key.isascii() and key.isalnum() and key not in (*reserved, *found.values()))
         found[option.key] = next(free, "")
     return {found[option.key]: option for option in options if found[option.key]}
 
@@ -73,7 +73,7 @@ class Form(Rows):
             body = Text("\n").join(Text.assemble(("• ", styles.MUTED), untrusted.text(i)) for i in value.splitlines())
         else:
             body = untrusted.text(value) if value.strip() else Text("empty", f"italic {styles.MUTED}")
-        about = [untrusted.text(field.about, styles.MUTED)] * bool(field.about)
+        about = [untrusted.text(field.about, styles.MUTED)] if field.about else []
         return hanging(label, Text("\n").join([*about, body]))
 
     def put(self, question: Question) -> None:
@@ -187,15 +187,17 @@ class QuestionPanel(Widget):
 
         labels = [option.label for option in self.keys.values()]
         clauses = [re.split("[;:,] ", label)[0] for label in labels]
-        self._dress("? Your turn", "warn", hints(labels), hints(clauses) if len(set(clauses)) == len(labels) else ())
+        self._set_frame(
+            "? Your turn", "warn", hints(labels), hints(clauses) if len(set(clauses)) == len(labels) else ()
+        )
 
     def tell(self, title: str, tone: str, passages: Sequence[Passage], hints: Sequence[Text]) -> None:
         """With no passages, the panel is gone."""
         self.keys = {}
         self.form.tell(passages)
-        self._dress(title, tone, hints)
+        self._set_frame(title, tone, hints)
 
-    def _dress(self, title: str, tone: str, hints: Sequence[Text], brief: Sequence[Text] = ()) -> None:
+    def _set_frame(self, title: str, tone: str, hints: Sequence[Text], brief: Sequence[Text] = ()) -> None:
         self.border_title = untrusted.content(title)
         self.set_classes(["framed", tone])
         self._hints.hints, self._hints.brief = hints, brief

@@ -1,5 +1,6 @@
 """A run, live or stored. It draws the run's view, passes on the moderator's answers and acts, and decides nothing."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import ClassVar
@@ -21,19 +22,19 @@ from disputatio.core.views.progress import RESUMABLE
 from disputatio.core.views.report import act_line
 from disputatio.core.views.run_view import RunView
 from disputatio.tui.keymap import key_for, remapped_keys
+from disputatio.tui.live import LiveRun
 from disputatio.tui.run import acts
-from disputatio.tui.run.head import Headline, Notices, Timeline
+from disputatio.tui.run.header import Headline, Notices, Timeline
 from disputatio.tui.run.keys import ACTS, KEYS
 from disputatio.tui.run.layout import LEDGER, QUESTION
-from disputatio.tui.run.live import LiveRun
 from disputatio.tui.run.state import RunState
 from disputatio.tui.run.status import status_of
 from disputatio.tui.run.views import RunViews
-from disputatio.tui.threads import freeze_new_modules, in_thread
+from disputatio.tui.threads import freeze_new_modules, in_background
 from disputatio.tui.widgets.dialogs import Menu, MenuItem
 from disputatio.tui.widgets.key_bar import KeyBar, key_hint
 
-TICK = 0.1  # seconds between looks at what the engine has sent
+TICK = 0.1  # seconds between drawings of what the engine has sent
 WATCH = 1.0  # seconds between looks at the journal of a run that another process holds
 _MOVING_KEYS = "jkgzq"  # no answer takes these
 _TAKES_EFFECT = dict.fromkeys(LEDGER_ACTS, "It takes effect at the next checkpoint.") | {
@@ -55,63 +56,70 @@ class RunScreen(RunViews):
     ) -> None:
         super().__init__(folder, RunState(events, view))
         self._live = live
-        self.going = live is not None  # this process is playing the run
+        self.playing = live is not None  # this process is playing the run
         self._header, self._timeline, self._notices = Headline(self.run), Timeline(self.run), Notices(self.run)
         self._key_bar = KeyBar()
-        self._foot: object = ()  # what the question panel shows
+        self._shown_below: object = ()  # what the question panel shows
         self._before_question = LEDGER
         self._announced: Question | None = None
-        self._ticks = 0
+        self._journal_size = 0
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self._timeline, self._notices, self.stage, self._key_bar)
+        yield from (self._header, self._timeline, self._notices, self.body, self._key_bar)
 
     def on_mount(self) -> None:
-        self.stage.go_to(LEDGER)
+        self.body.go_to(LEDGER)
         self.draw()
-        self.set_interval(TICK, self._tick)
-        if not self._live:
+        self.set_interval(1, self._show_time)
+        if self._live:
+            self._follow(self._live)
+        else:
             self.set_interval(WATCH, self._watch_journal)
 
     def on_resize(self) -> None:
         self._notices.draw()
 
     def draw(self) -> None:
-        self.stage.draw()
+        self.body.draw()
         self._header.refresh()
         self._timeline.refresh()
         self._notices.draw()
-        self._draw_foot()
-        self.stage.place()
+        self._draw_question()
+        self.body.place()
         self.refresh_bindings()
 
-    def _tick(self) -> None:
-        self._ticks += 1
-        freeze_new_modules()
-        if not self.is_attached or not self.stage.is_attached:
-            return
-        if self._live and self.going:
-            self._follow(self._live)
-        if self._ticks % 5 == 0 and self.run.now.status == "running":
+    def _show_time(self) -> None:
+        now = self.run.now
+        if self.is_active and self.body.is_whole and now.status == "running" and not (now.question or now.paused):
             self._timeline.refresh()
-        self.stage.place()
+            for pane in self.body.panes.values():
+                pane.retitle()
 
-    def _follow(self, live: LiveRun) -> None:
+    @work
+    async def _follow(self, live: LiveRun) -> None:
+        while self.playing:
+            await live.changed()
+            freeze_new_modules()
+            if not self.body.is_whole:
+                return
+            self._take_updates(live)
+            await asyncio.sleep(TICK)
+
+    def _take_updates(self, live: LiveRun) -> None:
         ended = live.ended  # read first, so that nothing can come after the last drain
-        news, progress = list(live.drain()), self.run.progress
-        for item in news:
+        updates, progress = list(live.drain()), self.run.progress
+        for item in updates:
             self.run.take(item)
             if isinstance(item, ev.ActApplied) and item.refused:
                 self.notify(item.refused, title="Refused", severity="error", timeout=10)
         if ended:
-            self.going = False
+            self.playing = False
             self.run.now.mark_interrupted()
-        if ended or any(isinstance(item, ev.Event) for item in news):
+        if ended or any(isinstance(item, ev.Event) for item in updates):
             self.draw()
         else:
-            self._draw_foot()
-            if news:
-                self.stage.stream()
+            self._draw_question()
+            self.body.stream()
             if self.run.progress != progress:
                 self._notices.draw()
         if ended:
@@ -121,18 +129,18 @@ class RunScreen(RunViews):
         if live.crash:
             raise live.crash
         self._ring()
-        undisturbed = self.is_active and not self.run.past and all(p.following for p in self.stage.panes.values())
+        undisturbed = self.is_active and not self.run.past and all(p.following for p in self.body.panes.values())
         if self.run.now.status in ("finished", "stopped") and undisturbed:
             self.action_report()
 
     def _ring(self) -> None:
-        if self.shell.rings:
+        if self.app.rings:
             self.app.bell()
 
     async def _watch_journal(self) -> None:
-        if self.run.now.status == "running":
+        if self.run.now.status == "running" and self._may_have_moved():
             try:
-                events, view = await in_thread(lambda: history.load(self.folder))
+                events, view = await in_background(lambda: history.load(self.folder))
             except InputError:
                 self.run.now.mark_interrupted()
             else:
@@ -141,33 +149,40 @@ class RunScreen(RunViews):
                 self.run.events, self.run.now = events, view
             self.draw()
 
+    def _may_have_moved(self) -> bool:
+        try:
+            before, self._journal_size = self._journal_size, self.folder.journal.stat().st_size
+        except OSError:
+            return True
+        return before != self._journal_size or not self.folder.is_live()
+
     # The panel under the panes
 
     def _asking(self) -> tuple[Question, Callable[[Answer], None]] | None:
-        if self._live and self.going:
+        if self._live and self.playing:
             asking = self._live.asking
             return (asking.question, asking.give) if asking and not asking.answer.done() else None
         question = self.run.now.question
         return (question, self._resume_with) if question and self.run.now.status == "waiting" else None
 
-    def _draw_foot(self) -> None:
-        asking, past, panel = self._asking(), self.run.past, self.stage.question
-        foot = (asking and id(asking[0]), past and past.path, self.going, self.run.now.status, self.run.now.paused)
-        if foot == self._foot:
+    def _draw_question(self) -> None:
+        asking, past, panel = self._asking(), self.run.past, self.body.question
+        foot = (asking and id(asking[0]), past and past.path, self.playing, self.run.now.status, self.run.now.paused)
+        if foot == self._shown_below:
             return
-        self._foot = foot
+        self._shown_below = foot
         if asking and not past:
             panel.ask(asking[0], [*_MOVING_KEYS, *remapped_keys(self)], asking[1])
-            self.stage.ledger.point_at(asking[0].entry)
-            if self.stage.current != QUESTION:
-                self._before_question, self.stage.zoomed = self.stage.current, False
-                self.stage.go_to(QUESTION)
+            self.body.ledger.point_at(asking[0].entry)
+            if self.body.current != QUESTION:
+                self._before_question, self.body.zoomed = self.body.current, False
+                self.body.go_to(QUESTION)
         else:
-            word = status_of(self.run, is_ours=self.going, is_asking=bool(asking))
-            hints = [self._hint(id, label) for id, label in word.offers.items()]
-            panel.tell(word.title, word.tone, word.passages, list(filter(None, hints)))
-            if self.stage.current == QUESTION:
-                self.stage.go_to(self._before_question)
+            status = status_of(self.run, is_playing=self.playing, is_asking=bool(asking))
+            hints = [self._hint(id, label) for id, label in status.offers.items()]
+            panel.tell(status.title, status.tone, status.passages, list(filter(None, hints)))
+            if self.body.current == QUESTION:
+                self.body.go_to(self._before_question)
         if asking and asking[0] is not self._announced:
             self._announce(asking[0])
         self._key_bar.taken = [*panel.keys, *(hint.plain.split()[0] for hint in panel.hints)]
@@ -176,7 +191,7 @@ class RunScreen(RunViews):
     def _announce(self, question: Question) -> None:
         self._announced = question  # which also keeps its id() from being used again
         self._ring()
-        if self.going and (self.run.past or not self.is_active):
+        if self.playing and (self.run.past or not self.is_active):
             self.notify(one_line(question.text, 200), title="A question waits", severity="warning")
 
     def _hint(self, id: str, label: str) -> Text | None:
@@ -185,35 +200,35 @@ class RunScreen(RunViews):
         return key_hint(key_for(self, id), label, f"screen.{action}") if self.check_action(name, parameters) else None
 
     def on_key(self, event: events.Key) -> None:
-        if event.character in self.stage.question.keys:
+        if event.character in self.body.question.keys:
             event.stop()
             self.action_answer(event.character)
 
     def action_answer(self, key: str) -> None:
-        self.stage.question.answer(key)
-        self._draw_foot()
+        self.body.question.answer(key)
+        self._draw_question()
 
     @property
     def more_commands(self) -> Iterator[SystemCommand]:
-        for key, option in self.stage.question.keys.items():
+        for key, option in self.body.question.keys.items():
             title = escape(f"Answer: {one_line(option.label)}")
             yield SystemCommand(title, f"key: {key}", partial(self.action_answer, key))
 
     def _resume_with(self, answer: Answer) -> None:
         given = {"answer": answer.key, "note": answer.text}
-        self.shell.open_run(lambda more: begin.resume(self.folder, more, fields=answer.values, **given))
+        self.app.open_run(lambda more: begin.resume(self.folder, more, fields=answer.values, **given))
 
     # Actions
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("act", "acts"):
-            return self.going and all(acts.is_possible(str(kind), self.run.now) for kind in parameters)
+            return self.playing and all(acts.is_possible(str(kind), self.run.now) for kind in parameters)
         if action == "resume":
-            return not self.going and self.run.now.status in RESUMABLE
+            return not self.playing and self.run.now.status in RESUMABLE
         return super().check_action(action, parameters)
 
     def action_resume(self) -> None:
-        self.shell.open_run(lambda more: begin.resume(self.folder, more))
+        self.app.open_run(lambda more: begin.resume(self.folder, more))
 
     @work
     async def action_acts(self) -> None:
@@ -228,11 +243,11 @@ class RunScreen(RunViews):
 
     @work
     async def action_act(self, kind: str) -> None:
-        thread = self.stage.ledger.thread if self.stage.ledger.display else None
+        thread = self.body.ledger.thread if self.body.ledger.display else None
         act = await acts.ActDialogs(self.app, self.run.now, thread.entry if thread else None).ask(kind)
         if act is None:
             return
-        if not (self._live and self.going):
+        if not (self._live and self.playing):
             self.notify("The run ended before this reached it. A resume or a fork can go on.", severity="warning")
             return
         self._live.session.act(act)
@@ -241,9 +256,9 @@ class RunScreen(RunViews):
 
     @work
     async def action_back(self) -> None:
-        if self.stage.zoomed:
+        if self.body.zoomed:
             self.action_zoom()
         elif self.run.past:
             self.look_at(None)
-        elif await self.shell.may_leave_run("Leave for home?") and self.is_active:
-            self.shell.go_home()
+        elif await self.app.may_leave_run("Leave for home?") and self.is_active:
+            self.app.go_home()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from disputatio.core.run.journal import events as ev
 from disputatio.core.views.run_view import Phase, RunView
-from disputatio.tui.run.live import Delta, News, Progress
+from disputatio.tui.live import Delta, Progress, Update
 
 
 class RunState:
@@ -12,7 +12,7 @@ class RunState:
         self.events = list(events)
         self.now = view or RunView(events)
         self.arriving: dict[str, str] = {}  # raw text, by call
-        self.progress: Progress | None = None
+        self.progress: dict[str, Progress] = {}  # of the work that is going on, by its words
         self.past: Phase | None = None  # the phase at whose end the user is looking
         self._then = self.now
 
@@ -20,17 +20,20 @@ class RunState:
     def view(self) -> RunView:
         return self._then if self.past else self.now
 
-    def take(self, news: News) -> None:
-        if isinstance(news, Delta):
-            self.arriving[news.key] = self.arriving.get(news.key, "") + news.text
-        elif isinstance(news, Progress):
-            self.progress = None if news.total and news.done >= news.total else news
+    def take(self, update: Update) -> None:
+        if isinstance(update, Delta):
+            self.arriving[update.key] = self.arriving.get(update.key, "") + update.text
+        elif isinstance(update, Progress):
+            self.progress = {what: one for what, one in self.progress.items() if not one.total and what != update.what}
+            if not update.total or update.done < update.total:
+                self.progress[update.what] = update
         else:
-            self.events.append(news)
-            self.now.apply(news)
-            self.progress = None  # work that is still going on soon says so again
-            if isinstance(news, ev.CallStarted | ev.Replied):
-                self.arriving.pop(news.key, None)
+            self.events.append(update)
+            self.now.apply(update)
+            if isinstance(update, ev.CallStarted | ev.Replied):
+                self.arriving.pop(update.key, None)
+            if isinstance(update, ev.CallStarted | ev.Replied | ev.Asked | ev.RunEnded):
+                self.progress = {}  # not all work says when it has ended
 
     def look_at(self, phase: Phase | None) -> None:
         """A phase that has not ended is the present."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from disputatio.core.views.report import failure_line
-from disputatio.tui.run.head import run_status
+from disputatio.tui.run.header import run_status
 from disputatio.tui.run.state import RunState
 from disputatio.tui.text.passages import Passage, paragraphs
 
@@ -29,12 +29,13 @@ class Status:
     offers: Mapping[str, str] = field(default_factory=dict)  # labels, by the id of their binding
 
 
-def status_of(run: RunState, *, is_ours: bool, is_asking: bool) -> Status:
+def status_of(run: RunState, *, is_playing: bool, is_asking: bool) -> Status:
     view = run.now
     if past := run.past:
-        text = "A question waits for you. " * is_asking + f"That phase took {past.tally}."
+        took = f"That phase took {past.tally}."
+        text = f"A question waits for you. {took}" if is_asking else took
         return Status(f"◂ At the end of {past.title}", "pending", paragraphs(text), _IN_THE_PAST)
-    if is_ours:
+    if is_playing:
         if view.paused:
             return Status("‖ Paused", "warn", paragraphs("No new call goes out."), {"run.proceed": "go on"})
         return Status()

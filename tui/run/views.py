@@ -1,7 +1,6 @@
 """The half of the run screen that only looks: at threads, diffs, prompts, the report and the run's past."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, cast
 
 from textual import work
 from textual.screen import Screen
@@ -11,33 +10,30 @@ from disputatio.core.launch import register
 from disputatio.core.run.journal.store import RunFolder
 from disputatio.core.views.run_view import Phase
 from disputatio.tui.run import pages
+from disputatio.tui.run.body import Body
+from disputatio.tui.run.exporting import export_run
 from disputatio.tui.run.forking import fork_run
 from disputatio.tui.run.layout import BOARDS, LEDGER
-from disputatio.tui.run.reader import Reader
-from disputatio.tui.run.stage import Stage
 from disputatio.tui.run.state import RunState
+from disputatio.tui.shell import Shell
 from disputatio.tui.text import styles
 from disputatio.tui.threads import in_thread
 from disputatio.tui.widgets.dialogs import Menu, MenuItem
-
-if TYPE_CHECKING:
-    from disputatio.tui.app import Console
+from disputatio.tui.widgets.reader import Page, Reader
 
 _NOW = "now"
 
 
 class RunViews(Screen[None]):
+    app: Shell
+
     def __init__(self, folder: RunFolder, run: RunState) -> None:
         super().__init__()
         self.folder, self.run = folder, run
-        self.stage = Stage(run)
-
-    @property
-    def shell(self) -> "Console":
-        return cast("Console", self.app)
+        self.body = Body(run)
 
     def draw(self) -> None:
-        self.stage.draw()
+        self.body.draw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         view, now = self.run.view, self.run.now
@@ -51,21 +47,21 @@ class RunViews(Screen[None]):
         }
         return bool(needs.get(action, True))
 
-    def _read(self, title: str, leaves: Sequence[pages.Page], at: int = 0, offers: Sequence[str] = ()) -> None:
-        doing: dict[str, Callable[[pages.Page], object]] = {
+    def _read(self, title: str, shown: Sequence[Page], at: int = 0, offers: Sequence[str] = ()) -> None:
+        doing: dict[str, Callable[[Page], object]] = {
             "diff": lambda page: self.action_diff(),
             "export": lambda page: self.action_export(),
             "fork": lambda page: self.action_fork(page.call),
             "remember": lambda page: self.action_remember(),
         }
-        self.app.push_screen(Reader(title, leaves, at, {n: doing[n] for n in offers if self.check_action(n, ())}))
+        self.app.push_screen(Reader(title, shown, at, {n: doing[n] for n in offers if self.check_action(n, ())}))
 
     def on_ledger_opened(self) -> None:
-        ledger, view = self.stage.ledger, self.run.view
+        ledger, view = self.body.ledger, self.run.view
         self._read(view.card.ledger, pages.thread_pages(view, ledger.threads), ledger.cursor)
 
     def action_read_boards(self) -> None:
-        self._read("Boards", pages.board_pages(self.run.view), self.stage.boards.in_view)
+        self._read("Boards", pages.board_pages(self.run.view), self.body.boards.in_view)
 
     def action_report(self) -> None:
         self._read("", [pages.report_page(self.run.view, self.folder)], offers=("diff", "export", "fork", "remember"))
@@ -75,10 +71,10 @@ class RunViews(Screen[None]):
 
     def action_prompts(self) -> None:
         """It opens at the call that the focused pane shows, or else at the last."""
-        leaves = pages.prompt_pages(self.run.view, self.folder)
-        pane = self.stage.panes.get(self.stage.current)
+        shown = pages.prompt_pages(self.run.view, self.folder)
+        pane = self.body.panes.get(self.body.current)
         call = pane.speech.key if pane and pane.speech else None
-        self._read("Calls", leaves, next((n for n, page in enumerate(leaves) if page.call == call), -1), ("fork",))
+        self._read("Calls", shown, next((n for n, page in enumerate(shown) if page.call == call), -1), ("fork",))
 
     def action_log(self) -> None:
         self._read("", [pages.log_page(self.run.events[: self.run.view.seq])])
@@ -89,27 +85,27 @@ class RunViews(Screen[None]):
         self.app.push_screen(RegisterScreen())
 
     def action_export(self) -> None:
-        self.shell.export(self.folder)
+        self.app.run_worker(export_run(self.app, self.folder))
 
     def action_fork(self, call: str = "") -> None:
-        self.app.run_worker(fork_run(self.shell, self.folder, self.run, call))
+        self.app.run_worker(fork_run(self.app, self.folder, self.run, call))
 
     @work
     async def action_remember(self) -> None:
         try:
             self.notify(await in_thread(lambda: register.remember(self.folder)), timeout=10)
         except InputError as error:
-            self.shell.complain(error)
+            self.app.complain(error)
 
     def action_cycle(self, step: int) -> None:
-        self.stage.cycle(step)
+        self.body.cycle(step)
 
     def action_boards(self) -> None:
-        self.stage.go_to(LEDGER if self.stage.current == BOARDS else BOARDS)
+        self.body.go_to(LEDGER if self.body.current == BOARDS else BOARDS)
 
     def action_zoom(self) -> None:
-        self.stage.zoomed = not self.stage.zoomed
-        self.stage.place()
+        self.body.zoomed = not self.body.zoomed
+        self.body.place()
 
     def look_at(self, phase: Phase | None) -> None:
         self.run.look_at(phase)

@@ -1,4 +1,4 @@
-"""The ways to get two parties, as the first start offers them."""
+"""Each way to get two parties, as the first start offers them."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from disputatio.core.errors import InputError
 from disputatio.core.launch.default_seats import Seats, check_seats
 from disputatio.core.parties import naming
+from disputatio.core.parties.provider import Provider, fits_a_header, variable
+from disputatio.core.parties.table import PROVIDERS
 from disputatio.tui.widgets.dialogs import Field
 
 Typed = Mapping[str, str]
+_OFFERED_APART = ("local", "ollama", "chat", "codex")
 
 
 @dataclass(frozen=True)
-class Way:
+class Setup:
     name: str  # a part of the command line that makes the same choice
     title: str
     takes: str
@@ -21,7 +24,6 @@ class Way:
     seats: Callable[[Typed], Seats]  # raises InputError
     fields: tuple[Field, ...] = ()
     needs: Seats | None = None  # what must be installed, where that is known before anything is typed
-    secret: bool = False  # its fields take keys
 
     @property
     def on_the_command_line(self) -> str:
@@ -36,20 +38,24 @@ class Way:
         return ""
 
 
+def _set_variables(typed: Typed) -> None:
+    """They go into this process's environment, and nowhere else."""
+    values = {name: value.strip() for name, value in typed.items() if name.isupper() and value.strip()}
+    if unfit := [name for name, value in values.items() if " " in value or not fits_a_header(value)]:
+        raise InputError(f"{unfit[0]} holds a space or a character that it cannot have. Paste it again.")
+    os.environ.update(values)
+
+
+def _variable_field(name: str, hint: str = "", *, secret: bool = False) -> Field:
+    return Field(name, name, hint="already set; leave empty to keep it" if variable(name) else hint, secret=secret)
+
+
 def _with_keys(typed: Typed) -> Seats:
-    """The keys go into this process's environment, and nowhere else."""
-    keys = {naming.KEY_VARIABLES[vendor]: key.strip() for vendor, key in typed.items() if key.strip()}
-    if not all(key.isascii() and key.isprintable() and " " not in key for key in keys.values()):
-        raise InputError("That holds characters that no key has. Paste it again.")
-    os.environ.update(keys)
-    keyed = [vendor for vendor in naming.VENDORS if has_key(vendor)]
+    _set_variables(typed)
+    keyed = [vendor for vendor in naming.VENDORS if naming.has_key(vendor)]
     if not keyed:
         raise InputError("Paste at least one key.")
     return {"a": keyed[0], "b": keyed[-1]}
-
-
-def has_key(vendor: str) -> bool:
-    return bool(os.environ.get(naming.KEY_VARIABLES[vendor], "").strip())
 
 
 def _pair(typed: Typed, form: str = "{}") -> Seats:
@@ -68,17 +74,34 @@ def _seat_fields(what: str, a: str) -> tuple[Field, Field]:
     )
 
 
-def _preset(name: str, title: str, takes: str) -> Way:
+def _preset(name: str, title: str, takes: str) -> Setup:
     seats = {"preset": name}
     about = f"{naming.PRESETS[name].note} The download starts with the first run, which shows its progress."
-    return Way(f"--preset {name}", title, takes, about, lambda typed: seats, needs=seats)
+    return Setup(f"--preset {name}", title, takes, about, lambda typed: seats, needs=seats)
 
 
-def ways() -> list[Way]:
-    hints = {vendor: "already set; leave empty to keep it" * has_key(vendor) for vendor in naming.VENDORS}
+def _hosted(provider: Provider) -> Setup:
+    """Two models of a provider that needs no more than its variables."""
+    form, settings = provider.form or f"{provider.kind}:MODEL", getattr(provider, "settings", {})
+
+    def seats(typed: Typed) -> Seats:
+        _set_variables(typed)
+        return _pair(typed, provider.kind + ":{}")
+
+    fields = (
+        *_seat_fields("Model", f"such as {provider.example}"),
+        *(_variable_field(name, hint) for name, hint in settings.items()),
+        *(_variable_field(name, secret=True) for name in provider.key_variables[:1]),
+    )
+    takes = ", ".join(provider.key_variables[:1] or settings) or "your usual credentials"
+    return Setup(f"--a {form} --b {form}", provider.title, takes, provider.about, seats, fields)
+
+
+def setups() -> list[Setup]:
+    hosted = [p for p in PROVIDERS.values() if p.kind not in _OFFERED_APART and not (p.is_vendor or p.is_person)]
     models = " and ".join(naming.DEFAULT_MODELS[vendor] for vendor in naming.VENDORS)
     return [
-        Way(
+        Setup(
             "API_KEY",
             "API keys",
             "Claude and GPT, on your own keys",
@@ -86,12 +109,11 @@ def ways() -> list[Way]:
             "is never stored, and is forgotten when you quit. With one key, its model takes both seats, and runs are "
             "marked as degraded.",
             _with_keys,
-            tuple(Field(vendor, naming.KEY_VARIABLES[vendor], hint=hint) for vendor, hint in hints.items()),
-            secret=True,
+            tuple(_variable_field(naming.KEY_VARIABLES[vendor], secret=True) for vendor in naming.VENDORS),
         ),
         _preset("local", "Local preset", "no key; about 8 GB to download, 16 GB of memory"),
         _preset("trial", "Trial preset", "no key; 270 MB; only shows the mechanics"),
-        Way(
+        Setup(
             "ollama:",
             "Ollama",
             "no key; models that you have pulled",
@@ -100,11 +122,11 @@ def ways() -> list[Way]:
             lambda typed: _pair(typed, "ollama:{}"),
             _seat_fields("Model", "as `ollama list` names it"),
         ),
-        Way(
+        Setup(
             "chat:",
             "Another server",
             "any Chat Completions address",
-            "vLLM, llama.cpp, LM Studio, OpenRouter, Gemini, or any other that speaks Chat Completions. It gets the "
+            "vLLM, llama.cpp, LM Studio, or any other that speaks Chat Completions. It gets the "
             f"key in {naming.KEY_VARIABLES['chat']}, if that is set, and never a vendor's key.",
             _on_a_server,
             (
@@ -112,7 +134,8 @@ def ways() -> list[Way]:
                 *_seat_fields("Model", "as the server names it"),
             ),
         ),
-        Way(
+        *map(_hosted, hosted),
+        Setup(
             "codex",
             "Codex",
             "your Codex login, in seat B",
@@ -122,10 +145,10 @@ def ways() -> list[Way]:
             _seat_fields("Party", "such as anthropic, or ollama:MODEL")[:1],
             needs={"a": "codex", "b": "codex"},
         ),
-        Way(
+        Setup(
             "--a PARTY --b PARTY",
             "Name the parties",
-            "any mix of these",
+            "any mix of these, or `you` in a seat",
             f"Any two of {naming.FORMS}, or names from your config.toml.",
             _pair,
             _seat_fields("Party", "such as anthropic, or ollama:MODEL"),

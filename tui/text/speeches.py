@@ -34,11 +34,11 @@ def _label(line: Line, colour: str) -> Text:
 @lru_cache(maxsize=1024)  # so that of a reply that is arriving, only the last paragraph is wrapped again
 def _paragraph(line: Line, colour: str, is_first: bool) -> Passage:
     is_inner_field = line.indent == 1 and not _is_item(line) and bool(line.text or not is_first)
-    margin = "  " * max(line.indent - 1, is_inner_field)
+    margin = "  " * (1 if is_inner_field else line.indent - 1)
     words = untrusted.text(line.text)
     if is_first and line.label:
         return hanging(Text(margin), Text.assemble(_label(line, colour), " ", words), Text(margin + "  "))
-    return hanging(Text(margin + "  " * bool(line.label)), words)
+    return hanging(Text(margin + "  " if line.label else margin), words)
 
 
 def _pieces(text: str) -> list[str]:
@@ -50,7 +50,9 @@ def _heading(speech: Speech) -> Passage:
     title = untrusted.line(speech.phase or speech.role, f"bold {styles.seat_style(speech.seat)}")
     if speech.phase and speech.phase.lower() != speech.role:
         title = Text.assemble(title, " ", untrusted.line(speech.role, styles.MUTED))
-    marks = [Text("◈ sealed", styles.WARN)] * speech.sealed + [Text("kept", styles.MUTED)] * speech.inherited
+    marks = [Text("◈ sealed", styles.WARN)] if speech.sealed else []
+    if speech.inherited:
+        marks.append(Text("kept", styles.MUTED))
     if speech.state in _ENDINGS:
         marks.append(styles.status(speech.state, _ENDINGS[speech.state]))
     elif speech.ended:

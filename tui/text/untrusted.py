@@ -1,7 +1,7 @@
 """The one door for text that the product did not write: from a model, a file, a server or the user.
 
 Widgets parse a plain `str` as markup and pass escape sequences on. What comes out of here is shown as typed.
-Styles are the ANSI names of `looks`, which the theme turns into its own colours. It does so for spans only, so no
+Styles are the ANSI names of `styles`, which the theme turns into its own colours. It does so for spans only, so no
 Text from here has a base style.
 """
 

@@ -16,7 +16,7 @@ from disputatio.core.errors import InputError
 from disputatio.tui import editor
 from disputatio.tui.keymap import bind
 from disputatio.tui.text import styles, untrusted
-from disputatio.tui.widgets.fields import Choices, Lines, Options, Prose
+from disputatio.tui.widgets.fields import Choices, Line, Lines, Options, Prose
 from disputatio.tui.widgets.key_bar import KeyBar
 
 T = TypeVar("T")
@@ -104,6 +104,7 @@ class Field:
     choices: Sequence[str] = ()
     hint: str = ""
     required: bool = False
+    secret: bool = False
 
 
 class Prompt(Dialog[dict[str, str]]):
@@ -181,7 +182,7 @@ def _input(field: Field) -> Input | TextArea | Choices:
     if field.kind == "choice":
         return Choices(field.choices, field.value)
     if field.kind == "line":
-        return Input(value, untrusted.editable(field.hint), compact=True)
+        return Line(value, untrusted.editable(field.hint), password=field.secret, compact=True)
     area = (Lines if field.kind == "lines" else Prose)(value, compact=True, placeholder=untrusted.content(field.hint))
     area.cursor_location = area.document.end
     return area

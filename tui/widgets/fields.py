@@ -5,10 +5,11 @@ from typing import ClassVar
 
 from rich.style import Style
 from rich.text import Text
+from textual import events
 from textual.binding import BindingType
 from textual.reactive import reactive
 from textual.widget import Widget
-from textual.widgets import OptionList, TextArea
+from textual.widgets import Input, OptionList, TextArea
 
 from disputatio.tui.keymap import bind
 from disputatio.tui.text import styles, untrusted
@@ -23,11 +24,35 @@ class Options(OptionList):
     ]
 
 
-class Lines(TextArea):
+class Line(Input):
+    """A blinking cursor would keep a waiting console busy, so no field has one."""
+
+    def on_mount(self) -> None:
+        self.cursor_blink = False
+
+    def joined(self, lines: Sequence[str]) -> str:
+        return " ".join(lines)
+
+    def on_paste(self, event: events.Paste) -> None:
+        """An Input keeps only the first line of a paste."""
+        if len(lines := [line.strip() for line in event.text.splitlines() if line.strip()]) > 1:
+            event.text = self.joined(lines)
+        elif lines and len(event.text.splitlines()) > 1:
+            event.text = lines[0]
+
+
+class _Area(TextArea):
+    BINDINGS: ClassVar[list[BindingType]] = [bind("ctrl+underscore", "undo", "Undo the typing", "dialog.undo")]
+
+    def on_mount(self) -> None:
+        self.cursor_blink = False
+
+
+class Lines(_Area):
     """A list, an item to a line."""
 
 
-class Prose(TextArea):
+class Prose(_Area):
     """Enter belongs to the dialog around it."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -35,7 +60,7 @@ class Prose(TextArea):
     ]
 
     def action_break_line(self) -> None:
-        self.insert("\n")
+        self.insert("\n", maintain_selection_offset=False)
 
 
 def choices_line(choices: Sequence[str], value: str) -> Text:

@@ -4,12 +4,12 @@ from typing import ClassVar
 
 from textual.binding import BindingType
 from textual.widget import Widget
-from textual.widgets import Input
 
 from disputatio.tui.keymap import bind
+from disputatio.tui.widgets.fields import Line
 
 
-class Filter(Input):
+class Filter(Line):
     """It is there only while it has the keys or some words."""
 
     BINDING_GROUP_TITLE = "Filter"

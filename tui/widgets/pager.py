@@ -50,7 +50,7 @@ class Pager(ScrollView, can_focus=True):
         self._starts = [0]  # the first line of each passage, and then the total
         self._settling = False
         self._text_width = 1
-        self._paper = Style()
+        self._base_style = Style()
 
     @property
     def plain(self) -> str:
@@ -101,10 +101,17 @@ class Pager(ScrollView, can_focus=True):
         self._settling = True
         # Assigning the size would lay out and repaint the whole screen, for each line that a party writes.
         self.set_reactive(Pager.virtual_size, Size(width, self._starts[-1]))
-        self._scroll_update(self.virtual_size)
+        self._fit_scrollbar(height)
         self.scroll_target_y = self.scroll_y = min(self._starts[index] + line, max(self._starts[-1] - height, 0))
         self._settling = False
         self.refresh()
+
+    def _fit_scrollbar(self, height: int) -> None:
+        was_shown, self.show_vertical_scrollbar = self.show_vertical_scrollbar, self._starts[-1] > height
+        if was_shown or self.show_vertical_scrollbar:
+            bar = self.vertical_scrollbar
+            bar.window_virtual_size, bar.window_size = self._starts[-1], height
+            bar.display = self.show_vertical_scrollbar
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -115,7 +122,7 @@ class Pager(ScrollView, can_focus=True):
     def render_lines(self, crop: Region) -> list[Strip]:
         if self.scrollable_content_region.width != self._text_width + self.MARGIN:  # a frame may precede the Resize
             self._settle(*self._place(self.scroll_offset.y))
-        self._paper = self.rich_style  # too slow to work out for each line
+        self._base_style = self.rich_style  # too slow to work out for each line
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
@@ -128,7 +135,7 @@ class Pager(ScrollView, can_focus=True):
                 start = strip.text.lower().find(self.sought, start + len(self.sought))
         if self.text_selection and (span := self.text_selection.get_span(y)):
             strip = _marked(strip, span[0], len(strip.text) if span[1] < 0 else span[1], Style(reverse=True))
-        strip = strip.apply_style(self._paper).crop_extend(0, width, self._paper)
+        strip = strip.apply_style(self._base_style).crop_extend(0, width, self._base_style)
         # Offsets let the mouse select, but give every segment a style of its own, which no cache knows.
         return strip.apply_offsets(0, y) if self.mouse_hover or self.text_selection else strip
 

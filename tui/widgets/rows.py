@@ -7,6 +7,7 @@ from typing import ClassVar
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.message import Message
 from textual.strip import Strip
 
 from disputatio.tui.text import styles
@@ -18,6 +19,9 @@ class Rows(Pager):
     MARGIN = 1
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
 
+    class Shown(Message):
+        """The rows are new, and may need more room or less."""
+
     def __init__(self, *, id: str | None = None, classes: str = "") -> None:
         super().__init__(id=id, classes=classes)
         self.stops: Sequence[int] = ()  # which passages are rows
@@ -26,6 +30,7 @@ class Rows(Pager):
     def show_rows(self, passages: Sequence[Passage], stops: Sequence[int], *, from_top: bool = False) -> None:
         self.stops, self.cursor = stops, 0 if from_top else max(min(self.cursor, len(stops) - 1), 0)
         self.show(passages, from_top=from_top)
+        self.post_message(self.Shown())
 
     def _span(self, row: int) -> tuple[int, int]:
         return self._starts[self.stops[row]], self._starts[self.stops[row] + 1]

@@ -8,10 +8,11 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.screen import ModalScreen
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from disputatio.tui.keymap import bind
 from disputatio.tui.text import styles
+from disputatio.tui.widgets.fields import Line
 
 
 class Search(ModalScreen[None]):
@@ -24,7 +25,7 @@ class Search(ModalScreen[None]):
     def __init__(self, seek: Callable[[str, int], bool]) -> None:
         super().__init__()
         self._seek = seek
-        self._words = Input(placeholder="search", compact=True)
+        self._words = Line(placeholder="search", compact=True)
         self._remark = Static(id="remark")
 
     def compose(self) -> ComposeResult:

@@ -1,6 +1,7 @@
-"""A full screen for reading: one page, or several to leaf through."""
+"""A full screen for reading: one page, or several to turn through."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -12,14 +13,27 @@ from textual.widgets import OptionList
 from disputatio.core.errors import InputError
 from disputatio.tui import editor
 from disputatio.tui.keymap import bind
-from disputatio.tui.run.pages import Page
 from disputatio.tui.text import untrusted
+from disputatio.tui.text.passages import Passage
 from disputatio.tui.widgets.fields import Options
 from disputatio.tui.widgets.key_bar import KeyBar
 from disputatio.tui.widgets.pager import Pager
 
 
-class _Sheet(Pager):
+@dataclass(frozen=True)
+class PageText:
+    passages: Sequence[Passage]
+    source: str = ""  # what is copied or edited, where that is not the text as it is drawn
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    build: Callable[[], PageText]  # called when the page is turned to
+    call: str = ""  # the call that a fork from this page makes anew
+
+
+class _PageView(Pager):
     BINDINGS: ClassVar[list[BindingType]] = [bind("y", "copy", "copy", "text.copy", "Copy this page", show=True)]
     source = name_of_page = ""
 
@@ -30,10 +44,10 @@ class _Sheet(Pager):
 class Reader(Screen[None]):
     """`offers` are the run's own actions that make sense here, by name. Each is given the page that is open."""
 
-    AUTO_FOCUS = "_Sheet"
+    AUTO_FOCUS = "_PageView"
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("escape,q", "dismiss", "back", "reader.close", "Back to the run", show=True),
+        bind("escape,q", "dismiss", "back", "reader.close", "Go back", show=True),
         bind("l,right,right_square_bracket", "turn(1)", "next", "reader.next", "Next page", show=True),
         bind("h,left,left_square_bracket", "turn(-1)", "previous", "reader.previous", "Previous page", show=True),
         bind("D", "offer('diff')", "diff", "run.diff", "Show the diff by round", show=True),
@@ -52,13 +66,13 @@ class Reader(Screen[None]):
     ) -> None:
         super().__init__()
         self._heading, self._pages, self._at, self._offers = title, pages, at % len(pages), offers or {}
-        self.sheet = _Sheet(classes="framed")
+        self.page_view = _PageView(classes="framed")
         self._contents = Options(*(untrusted.line(page.title) for page in pages), classes="framed")
         self._contents.can_focus = False
         self._contents.border_title = untrusted.content(title)
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(*[self._contents] * (len(self._pages) > 1), self.sheet)
+        yield Horizontal(self._contents, self.page_view) if len(self._pages) > 1 else self.page_view
         yield KeyBar()
 
     def on_mount(self) -> None:
@@ -75,11 +89,11 @@ class Reader(Screen[None]):
     def action_turn(self, step: int) -> None:
         self._at = (self._at + step) % len(self._pages)
         page = self._pages[self._at]
-        leaf = page.build()
-        self.sheet.source, self.sheet.name_of_page = leaf.source, page.title
-        self.sheet.show(leaf.passages, from_top=True)
-        self.sheet.border_title = untrusted.content(" · ".join(filter(None, (self._heading, page.title))))
-        self.sheet.border_subtitle = f"{self._at + 1} of {len(self._pages)}" if len(self._pages) > 1 else ""
+        text = page.build()
+        self.page_view.source, self.page_view.name_of_page = text.source, page.title
+        self.page_view.show(text.passages, from_top=True)
+        self.page_view.border_title = untrusted.content(" · ".join(filter(None, (self._heading, page.title))))
+        self.page_view.border_subtitle = f"{self._at + 1} of {len(self._pages)}" if len(self._pages) > 1 else ""
         self._contents.highlighted = self._at
 
     def action_offer(self, name: str) -> None:
@@ -87,6 +101,6 @@ class Reader(Screen[None]):
 
     def action_editor(self) -> None:
         try:
-            editor.edit(self.app, untrusted.editable(self.sheet.copied()[0]))
+            editor.edit(self.app, untrusted.editable(self.page_view.copied()[0]))
         except InputError as error:
             self.notify(str(error), severity="error")

@@ -1,19 +1,17 @@
 """Asks for what a run still needs before it can begin: parties, or the value of an option."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from disputatio.core.errors import InputError, MissingOption
 from disputatio.core.launch.seats import NoParties
 from disputatio.core.launch.session import Session
+from disputatio.tui.shell import Begin, Shell
 from disputatio.tui.threads import in_thread
 from disputatio.tui.widgets.dialogs import Field, Prompt
 
-if TYPE_CHECKING:
-    from disputatio.tui.app import Begin, Console
 
-
-async def begun(app: "Console", begin: "Begin") -> Session | None:
+async def begin_asking(app: Shell, begin: Begin) -> Session | None:
     """Call it in a worker. None if the user backs out."""
     values: dict[str, Any] = {}
     missing: MissingOption | None = None

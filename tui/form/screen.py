@@ -10,26 +10,26 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
-from textual.screen import ModalScreen, Screen
+from textual.screen import Screen
 from textual.widgets import Static, TextArea
 
 from disputatio.core.errors import InputError, MissingOption
 from disputatio.tui import editor
-from disputatio.tui.home.form_spec import FormSpec, Values
-from disputatio.tui.home.picker import FilePicker
+from disputatio.tui.form.option_field import OptionField
+from disputatio.tui.form.picker import FilePicker
+from disputatio.tui.form.spec import FormSpec, Values
 from disputatio.tui.keymap import bind
+from disputatio.tui.shell import Shell
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Passage
-from disputatio.tui.threads import in_thread
+from disputatio.tui.threads import in_background, in_thread
 from disputatio.tui.widgets.dialogs import Confirm
 from disputatio.tui.widgets.key_bar import KeyBar
-from disputatio.tui.widgets.masthead import Masthead, Words
-from disputatio.tui.widgets.option_field import OptionField
-from disputatio.tui.widgets.pager import Pager
+from disputatio.tui.widgets.reader import Page, PageText, Reader
+from disputatio.tui.widgets.title_bar import StyledText, TitleBar
 
 if TYPE_CHECKING:
     from disputatio.core.launch.session import Session
-    from disputatio.tui.app import Console
 
 
 def _usual() -> dict[str, Any]:
@@ -64,7 +64,7 @@ class FormScreen(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (130, "wide")]
     DEFAULT_CSS = """
     FormScreen {
-        & > Static, & > Words { padding: 0 2; }
+        & > Static, & > StyledText { padding: 0 2; }
         #about { max-height: 3; }
         #fields { height: 1fr; }
         #fields .group { margin-top: 1; padding-left: 2; text-style: bold; }
@@ -76,7 +76,7 @@ class FormScreen(Screen[None]):
     }
     """
 
-    app: "Console"
+    app: Shell
 
     def __init__(self, form_spec: FormSpec, draft: dict[str, str] | None = None) -> None:
         """`draft` holds what was typed, and is kept up to date for the next time."""
@@ -85,13 +85,13 @@ class FormScreen(Screen[None]):
         self._draft = {} if draft is None else draft
         self._fields: dict[str, OptionField] = {}
         self._frame = VerticalScroll(id="fields", classes="framed", can_focus=False)
-        self._note = Words("note")
+        self._note = StyledText("note")
         self._command = Static(id="command")
         self._problem = ""
         self._began = False
 
     def compose(self) -> ComposeResult:
-        yield Masthead(self._form_spec.title)
+        yield TitleBar(self._form_spec.title)
         yield Static(untrusted.text(self._form_spec.about), id="about")
         with self._frame:
             for title, options in self._form_spec.groups().items():
@@ -113,7 +113,7 @@ class FormScreen(Screen[None]):
 
     @work
     async def _show_defaults(self) -> None:
-        for name, default in (await in_thread(_usual)).items():
+        for name, default in (await in_background(_usual)).items():
             if default and name in self._fields:
                 self._fields[name].hint(default)
 
@@ -244,7 +244,8 @@ class FormScreen(Screen[None]):
             self._refuse(error)
         else:
             if self.is_active:
-                self.app.push_screen(DryRunScreen(shown))
+                self._show_help()
+                self.app.push_screen(Reader("", [Page("Dry run", lambda: PageText(shown))]))
 
     def action_browse(self) -> None:
         if field := self._field:
@@ -262,17 +263,3 @@ class FormScreen(Screen[None]):
     def action_copy(self) -> None:
         if (values := self._values()) is not None:
             self.app.copy(self._form_spec.command_line(values), "the command")
-
-
-class DryRunScreen(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [bind("escape,q", "dismiss", "back", "form.close_dry_run", show=True)]
-
-    def __init__(self, passages: list[Passage]) -> None:
-        super().__init__()
-        self._passages = passages
-
-    def compose(self) -> ComposeResult:
-        pager = Pager(self._passages, classes="framed")
-        pager.border_title = "Dry run"
-        yield pager
-        yield KeyBar()

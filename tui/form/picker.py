@@ -16,10 +16,11 @@ from textual.widgets import Input
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.threads import in_thread
 from disputatio.tui.widgets.dialogs import Dialog
+from disputatio.tui.widgets.fields import Line
 from disputatio.tui.widgets.filter_line import fits
 from disputatio.tui.widgets.key_bar import KeyBar
-from disputatio.tui.widgets.masthead import Words
 from disputatio.tui.widgets.row_list import RowList
+from disputatio.tui.widgets.title_bar import StyledText
 
 _SEARCHED = 20_000  # names; the nearest come first
 _NOT_SEARCHED = ("node_modules", "__pycache__", "venv", "site-packages")
@@ -95,12 +96,10 @@ class FilePicker(Dialog[list[str]]):
         self._marked: list[Path] = []
         self._below: tuple[Path, list[Found], bool] | None = None
         self._frame = self.frame("")
-        self._words = Input(placeholder="Type to search", compact=True)
-        self._status = Words("status")
+        self._words = Line(placeholder="Type to search", compact=True)
+        self._status = StyledText("status")
         self._rows = RowList(self._row, classes="steered")
         self._rows.can_focus = False
-        self._listed: tuple[Path, str] | None = None  # what the rows are for
-        self._chosen_early = False
 
     def compose(self) -> ComposeResult:
         with self._frame:
@@ -115,7 +114,7 @@ class FilePicker(Dialog[list[str]]):
 
     def _row(self, found: Found, width: int) -> Text:
         mark = ("✓ ", styles.GOOD) if self._path(found) in self._marked else "  "
-        name = untrusted.line(found.name + "/" * found.is_folder, styles.ACCENT if found.is_folder else "")
+        name = untrusted.line(f"{found.name}/", styles.ACCENT) if found.is_folder else untrusted.line(found.name)
         aside = {".": "this whole folder", "..": "the folder above"}.get(found.name, "")
         size = aside if found.size is None else decimal(found.size)
         return styles.spread(Text.assemble(mark, name), Text(size, styles.MUTED), width)
@@ -148,9 +147,6 @@ class FilePicker(Dialog[list[str]]):
         self._rows.show(rows if words else [Found(".", True), Found("..", True), *rows])
         self._rows.move_to(2 if rows and not words else 0)
         self._status.show(status)
-        self._listed = (folder, words)
-        if self._chosen_early:
-            self.action_choose()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {"mark": self._several, "up": not self._words.value}.get(action, True)
@@ -176,9 +172,8 @@ class FilePicker(Dialog[list[str]]):
         self.action_choose()
 
     def action_choose(self) -> None:
-        self._chosen_early = self._listed != (self._folder, self._words.value.strip())  # typed ahead of the search
         found = self._rows.current
-        if self._chosen_early or not (found or self._marked):
+        if not (found or self._marked):
             return
         if found and found.is_folder and found.name != ".":
             self._open(self._path(found))

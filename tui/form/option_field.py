@@ -18,8 +18,8 @@ from disputatio.core.errors import InputError
 from disputatio.core.options import Option
 from disputatio.core.plain import one_line
 from disputatio.tui.text import styles, untrusted
-from disputatio.tui.threads import in_thread
-from disputatio.tui.widgets.fields import Choices, Prose
+from disputatio.tui.threads import in_background
+from disputatio.tui.widgets.fields import Choices, Line, Prose
 
 UNSET = "default"
 _FLAG = ("no", "yes")
@@ -65,13 +65,20 @@ def completion(typed: str) -> str | None:
     with suppress(OSError, ValueError, RuntimeError):
         found = sorted(path for path in Path(folder).expanduser().iterdir() if start and path.name.startswith(start))
         if found and (name := found[0].name).isprintable() and not set(name) & set(" '\"\\"):
-            return typed + name[len(start) :] + "/" * found[0].is_dir()
+            return typed + name[len(start) :] + ("/" if found[0].is_dir() else "")
     return None
 
 
 class _Paths(Suggester):
     async def get_suggestion(self, value: str) -> str | None:
-        return await in_thread(lambda: completion(value))
+        return await in_background(lambda: completion(value))
+
+
+class _Several(Line):
+    def joined(self, lines: Sequence[str]) -> str:
+        """Each line of a paste is one value."""
+        before = self.value[: min(self.selection)]
+        return (" " if before.strip() and not before.endswith(" ") else "") + shlex.join(lines)
 
 
 class _Choices(Choices):
@@ -112,7 +119,9 @@ class OptionField(Horizontal):
             self.entry.cursor_location = self.entry.document.end
         else:
             paths = _Paths(use_cache=False, case_sensitive=True) if option.kind == "path" else None
-            self.entry = Input(typed, compact=True, suggester=paths, select_on_focus=False)
+            self.entry = (_Several if option.repeat else Line)(
+                typed, compact=True, suggester=paths, select_on_focus=False
+            )
         self.entry.add_class("entry")
         self._default = option.default
         self._help = Static(Text(option.help), classes="help")
@@ -132,7 +141,7 @@ class OptionField(Horizontal):
 
     @property
     def about(self) -> Text:
-        several = " Separate several with spaces." * self.option.repeat
+        several = " Separate several with spaces." if self.option.repeat else ""
         return Text(self.option.help + several, styles.MUTED)
 
     def hint(self, default: object) -> None:

@@ -25,7 +25,7 @@ class Progress(NamedTuple):
     total: int | None
 
 
-class Asking(NamedTuple):
+class Pending(NamedTuple):
     question: Question
     answer: Future[Answer]
 
@@ -34,25 +34,25 @@ class Asking(NamedTuple):
             self.answer.set_result(answer)
 
 
-News = Event | Delta | Progress
+Update = Event | Delta | Progress
 
 
 class LiveRun(Watcher):
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.asking: Asking | None = None
+        self.asking: Pending | None = None
         self.crash: Exception | None = None
-        self._news: deque[News] = deque()
+        self._updates: deque[Update] = deque()
+        self._loop = asyncio.get_running_loop()
+        self._changed = asyncio.Event()
+        self._is_told = False
+        self.ended = False
         self._thread = threading.Thread(target=self._run, name="engine")
 
     @property
     def running(self) -> bool:
         """Until the run has ended and given up its lock."""
-        return self._thread.is_alive()
-
-    @property
-    def ended(self) -> bool:
-        return self._thread.ident is not None and not self.running
+        return self._thread.is_alive() and not self.ended
 
     def start(self) -> None:
         self._thread.start()
@@ -68,24 +68,44 @@ class LiveRun(Watcher):
             asyncio.run(self.session.run(self, self))
         except Exception as error:
             self.crash = error
+        self.ended = True
+        self._wake()
 
-    def drain(self) -> Iterator[News]:
-        for _ in range(len(self._news)):
-            yield self._news.popleft()
+    def _wake(self) -> None:
+        if not self._is_told:
+            self._is_told = True
+            with suppress(RuntimeError):  # the console has closed
+                self._loop.call_soon_threadsafe(self._changed.set)
+
+    async def changed(self) -> None:
+        """Wait until there is an update, a question or an ending."""
+        await self._changed.wait()
+        self._changed.clear()
+        self._is_told = False
+
+    def _add(self, update: Update) -> None:
+        self._updates.append(update)
+        self._wake()
+
+    def drain(self) -> Iterator[Update]:
+        for _ in range(len(self._updates)):
+            yield self._updates.popleft()
 
     def on_event(self, event: Event) -> None:
-        self._news.append(event)
+        self._add(event)
 
     def on_delta(self, key: str, text: str) -> None:
-        self._news.append(Delta(key, text))
+        self._add(Delta(key, text))
 
     def on_progress(self, what: str, done: int, total: int | None) -> None:
-        self._news.append(Progress(what, done, total))
+        self._add(Progress(what, done, total))
 
     async def ask(self, question: Question) -> Answer:
-        self.asking = asking = Asking(question, Future())
+        self.asking = asking = Pending(question, Future())
+        self._wake()
         try:
             return await asyncio.wrap_future(asking.answer)
         finally:
             if self.asking is asking:
                 self.asking = None
+                self._wake()

@@ -8,7 +8,7 @@ from textual.widget import Widget
 
 from disputatio.tui.keymap import key_for
 from disputatio.tui.run.boards import Boards
-from disputatio.tui.run.layout import BOARDS, LEDGER, QUESTION, Wishes, arrange
+from disputatio.tui.run.layout import BOARDS, LEDGER, QUESTION, Needs, arrange
 from disputatio.tui.run.ledger import Ledger
 from disputatio.tui.run.pane import Pane
 from disputatio.tui.run.question import QuestionPanel
@@ -16,7 +16,7 @@ from disputatio.tui.run.state import RunState
 from disputatio.tui.text import untrusted
 
 
-class Stage(Widget):
+class Body(Widget):
     def __init__(self, run: RunState) -> None:
         super().__init__()
         self.panes = {seat: Pane(seat) for seat in run.now.settings.seats}
@@ -38,6 +38,11 @@ class Stage(Widget):
 
     def compose(self) -> ComposeResult:
         yield from self.parts.values()
+
+    @property
+    def is_whole(self) -> bool:
+        """A screen that closes loses its widgets before its timers and workers end."""
+        return self.is_attached and all(part.is_attached for part in (*self.parts.values(), self.question.form))
 
     def stream(self) -> None:
         for pane in self.panes.values():
@@ -73,12 +78,16 @@ class Stage(Widget):
     def on_resize(self) -> None:
         self.place()
 
+    def on_rows_shown(self) -> None:
+        if self.is_whole:
+            self.place()
+
     def place(self) -> None:
-        """Call it often: it changes only what has moved."""
+        """It changes only what has moved."""
         if self.current not in self._present:
             self.go_to(self._lower if self._lower in self._present else LEDGER)
         width, height = self.size
-        wishes = Wishes(
+        needs = Needs(
             seats=list(self.panes),
             open_seat=self._open_seat,
             lower=self._lower if self.boards.count else LEDGER,
@@ -88,7 +97,7 @@ class Stage(Widget):
             focused=self.current,
             zoomed=self.zoomed,
         )
-        if width and height and (places := arrange(width, height, wishes)) != self._places:
+        if width and height and (places := arrange(width, height, needs)) != self._places:
             self._places = places
             for name, part in self.parts.items():
                 part.display = name in places

@@ -10,8 +10,8 @@ from disputatio.tui.actions import actions_of
 from disputatio.tui.text import styles, untrusted
 
 
-class Masthead(Widget):
-    DEFAULT_CSS = "Masthead { height: 1; padding: 0 1; background: $surface; }"
+class TitleBar(Widget):
+    DEFAULT_CSS = "TitleBar { height: 1; padding: 0 1; background: $surface; }"
 
     def __init__(self, place: str) -> None:
         super().__init__()
@@ -29,17 +29,18 @@ class Masthead(Widget):
         return styles.spread(left, aside, self.size.width)
 
 
-class Words(Widget):
+class StyledText(Widget):
     """Styled text that follows a change of theme, which a Static's does not."""
 
-    DEFAULT_CSS = "Words { height: auto; }"
+    DEFAULT_CSS = "StyledText { height: auto; }"
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
         self.text = Text()
 
-    def show(self, *lines: Text) -> None:
+    def show(self, *given: Text | None) -> None:
         """With no lines, it takes no room."""
+        lines = [line for line in given if line is not None]
         self.text, self.display = Text("\n").join(lines), bool(lines)
         self.refresh(layout=True)
 
@@ -47,6 +48,6 @@ class Words(Widget):
         return self.text
 
 
-def key_for(screen: Screen[Any], binding_id: str) -> Text:
+def active_key(screen: Screen[Any], binding_id: str) -> Text:
     """The key that a binding has now, for a hint. It is empty while the binding is out of reach."""
     return Text(next((a.keys[0] for a in actions_of(screen) if a.binding.id == binding_id), ""), styles.KEY)

@@ -12,7 +12,7 @@ from disputatio.core.plain import counted
 from disputatio.core.views.report import standing
 from disputatio.core.views.run_view import Phase, RunView
 from disputatio.tui.keymap import key_for
-from disputatio.tui.run.live import Progress
+from disputatio.tui.live import Progress
 from disputatio.tui.run.state import RunState
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import wrapped
@@ -21,6 +21,7 @@ _DOT = Text(" · ", styles.MUTED)
 _TITLE_WIDTH = 14  # the least that the subject's title is cut to
 _REACH = 24  # more stops than a line can show
 _MEGABYTE = 1_000_000
+_MOST_TASKS = 4  # lines of progress
 
 
 def run_status(view: RunView) -> Text:
@@ -52,16 +53,20 @@ class _Line(Widget):
 class Headline(_Line):
     def render(self) -> Text:
         view, width = self._run.view, self.size.width
-        facts = [f"round {view.rounds}/{view.settings.max_rounds}"] * bool(view.rounds and ROUNDS in view.card.phases)
-        facts += [f"{view.settings.mode} mode"] + ["fork"] * bool(view.started.forked_from)
+        facts = [f"{view.settings.mode} mode"]
+        if view.rounds and ROUNDS in view.card.phases:
+            facts.insert(0, f"round {view.rounds}/{view.settings.max_rounds}")
+        if view.started.forked_from:
+            facts.append("fork")
         marks = [Text("◂ earlier", styles.WARN) if self._run.past else run_status(view)]
-        marks += [Text("degraded", styles.WARN)] * view.degraded
+        if view.degraded:
+            marks.append(Text("degraded", styles.WARN))
         if waiting := sum(not (record.applied or record.refused) for record in view.acts.values()):
             marks.append(Text(f"{counted(waiting, 'act')} queued", styles.ACCENT))
         name = untrusted.line(view.card.name, f"bold {styles.ACCENT}")
         tally = view.transcript.own
         for usage in (str(tally), f"{counted(tally.calls, 'call')} · {tally.price}", tally.price, ""):
-            right = _DOT.join([*marks, *[Text(usage, styles.MUTED)] * bool(usage)])
+            right = _DOT.join([*marks, Text(usage, styles.MUTED)] if usage else marks)
             rest = Text("".join(f" · {fact}" for fact in facts), styles.MUTED)
             room = width - name.cell_len - rest.cell_len - right.cell_len - 5
             if room >= min(len(view.title), _TITLE_WIDTH):
@@ -107,7 +112,7 @@ class Timeline(_Line):
                     return _joined(stops, link)
         first, last = here, here + 1
         while True:  # a window around where the user is
-            wider = [(first - 1, last)] * (first > 0) + [(first, last + 1)] * (last < len(stops))
+            wider = [(a, b) for a, b in ((first - 1, last), (first, last + 1)) if a >= 0 and b <= len(stops)]
             wider.sort(key=lambda span: abs(span[0] + span[1] - 1 - 2 * here))
             fitting = [span for span in wider if _window(stops, *span).cell_len <= width]
             if not fitting:
@@ -123,13 +128,13 @@ def _joined(stops: list[Text], link: str) -> Text:
 
 def _window(stops: list[Text], first: int, last: int) -> Text:
     more = [Text("…", styles.MUTED)]
-    return _joined([*more * (first > 0), *stops[first:last], *more * (last < len(stops))], " ─ ")
+    return _joined([*(more if first else []), *stops[first:last], *(more if last < len(stops) else [])], " ─ ")
 
 
 def _progress_bar(progress: Progress, width: int) -> Text:
     what = untrusted.line(progress.what)
     if not progress.total:
-        return styles.spread(Text.assemble(("◐ ", styles.ACCENT), what, "…"), Text(), width)
+        return styles.spread(Text.assemble(("◐ ", styles.ACCENT), what), Text(), width)
     share, cells = max(progress.done / progress.total, 0), width // 4
     bar = Text.assemble(("━" * int(share * cells), styles.ACCENT), ("─" * (cells - int(share * cells)), styles.FAINT))
     size = f" of {progress.total / _MEGABYTE:,.0f} MB" if progress.total >= 5 * _MEGABYTE else ""
@@ -148,7 +153,7 @@ class Notices(_Line):
             hint = Text.assemble((key_for(self.screen, "run.log"), styles.KEY), (more, styles.MUTED))
             lines[-1] = styles.spread(lines[-1], hint, width)
         lines = [wrapped(line, width, 1)[0] for line in lines]
-        return [*lines, _progress_bar(self._run.progress, width)] if self._run.progress else lines
+        return [*lines, *(_progress_bar(one, width) for one in list(self._run.progress.values())[-_MOST_TASKS:])]
 
     def draw(self) -> None:
         self.styles.height = len(self.lines())

@@ -1,0 +1,1 @@
+"""The form from which a run starts, made from its options."""
