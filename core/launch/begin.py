@@ -1,5 +1,6 @@
 """The three ways to get a Session. Each raises InputError, having stored and paid for nothing, or returns one."""
 
+import json
 import shutil
 import time
 from collections.abc import Mapping, Sequence
@@ -16,23 +17,23 @@ from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
 from disputatio.core.options import SETTINGS, checked_values, grants_of
 from disputatio.core.run.calls.seating import reseat, seat_changes
-from disputatio.core.run.flow import Order
+from disputatio.core.run.flow import Order, flow_of
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal.file import TORN_NOTE, encode, read_journal
 from disputatio.core.run.journal.fork import kept_events
 from disputatio.core.run.journal.replay import Replay
 from disputatio.core.run.journal.store import RunFolder, Store
-from disputatio.core.run.moderator import Act, Answer
+from disputatio.core.run.moderator import REPLY, Act, Answer
 from disputatio.core.run.run import card_of
 from disputatio.core.run.settings import Settings, family
 from disputatio.core.views.run_view import RunView
 
 
-def start(order: Order) -> Session:
+def start(order: Order, store: Store | None = None) -> Session:
     prepared = prepare(order)
     plan, settings = prepared.plan, prepared.settings
     with ExitStack() as held:
-        folder = _new_folder(Store.of(order.cwd), held)
+        folder = _new_folder(store or Store.of(order.cwd), held)
         started = ev.RunStarted(
             seq=1,
             at=round(time.time(), 3),
@@ -41,6 +42,7 @@ def start(order: Order) -> Session:
             title=plan.title,
             cwd=str(order.cwd),
             inputs=folder.put(plan.inputs.model_dump_json()),
+            material=folder.put(json.dumps(dict(plan.material))),
             settings=settings,
             roles=tuple(role.name for role, times in plan.calls.items() if times),
             writes=plan.writes,
@@ -50,8 +52,9 @@ def start(order: Order) -> Session:
             about=order.about,
         )
         session = _opened(folder, [started], held)
-        _warn_of_seats(session, prepared.spec)
-        for text in plan.warnings:
+        for text in independence_warnings(prepared.spec, settings):
+            session.recorder.warn(text, degrades=True)
+        for text in (*caveats(settings), *plan.warnings):
             session.recorder.warn(text)
         return session.keeping(held)
 
@@ -63,13 +66,14 @@ def resume(
     answer: str | None = None,
     fields: Mapping[str, str] | None = None,
     note: str = "",
+    reply: Mapping[str, Any] | None = None,
 ) -> Session:
     """`values` are settings given anew. `note` goes to all parties, unless the answer itself needs a text."""
     with ExitStack() as held:
         held.enter_context(folder.held())
         contents = read_journal(folder.journal)
         view = RunView(contents.events)
-        given = _answer(contents.events, answer, fields or {}, note)
+        given = _answer(contents.events, answer, fields or {}, note, reply)
         if view.status == "finished":
             if note:
                 raise InputError(f"Run {view.id} has finished. To try it with a note, use `disputatio fork`.")
@@ -77,8 +81,8 @@ def resume(
             session.recorder.change(remember=view.settings.remember or bool((values or {}).get("remember")))
             return session.keeping(held)
         spec, settings = _anew(view, values)
-        seat_changes(view.settings, settings)
-        rehearse(folder, contents.events)
+        seat_changes(view.settings, settings, flow_of(spec).cast)
+        rehearse(folder, contents.events, given)
         folder.claim()
         session = Session(folder, contents.events, contents.size, held)
         session.given = given
@@ -96,7 +100,7 @@ def fork(source: RunFolder, at: str, values: Mapping[str, Any] | None = None, *,
     spoken = [event for event in events if isinstance(event, ev.Replied)]
     heard = {name for event in spoken for name in (event.seat, event.role, family(event.role))}
     fresh = [name for name in settings.seats | settings.roles if name not in heard]
-    seat_changes(view.settings, settings, fresh)
+    seat_changes(view.settings, settings, flow_of(spec).cast, fresh)
     rehearse(source, events)
     with ExitStack() as held:
         folder = _new_folder(Store(source.path.parent), held)
@@ -146,16 +150,23 @@ def _anew(view: RunView, values: Mapping[str, Any] | None) -> tuple[MethodSpec, 
     if card.version > spec.version or set(view.started.changes) - set(_changes(spec)):
         raise StoreError(f"Run {view.id} was begun by a later version of {card.name}. Upgrade to go on with it.")
     settings = settings_anew(spec, checked_values(SETTINGS, values or {}), view.settings, load_config())
-    independence_warnings(spec, settings)
     return spec, settings
 
 
-def _answer(events: Sequence[ev.Event], key: str | None, fields: Mapping[str, str], note: str) -> Answer | None:
+def _answer(
+    events: Sequence[ev.Event], key: str | None, fields: Mapping[str, str], note: str, reply: Mapping[str, Any] | None
+) -> Answer | None:
+    asked = Replay.of(events).question
+    if reply is not None:
+        if not (asked and asked.question.role):
+            raise InputError("This run is not waiting for a reply from the seat `you`.")
+        if key not in (None, REPLY) or fields:
+            raise InputError("--reply goes with neither --answer nor --set.")
+        return Answer(key=REPLY, reply=dict(reply))
     if key is None:
         if fields:
             raise InputError("--set goes with --answer.")
         return None
-    asked = Replay.of(events).question
     if asked is None:
         raise InputError("This run is not waiting for an answer. Resume it without --answer.")
     answer = Answer(key=key, text=note if asked.question.option(key).needs else "", values=dict(fields))
@@ -163,19 +174,10 @@ def _answer(events: Sequence[ev.Event], key: str | None, fields: Mapping[str, st
     return answer
 
 
-def _warn_of_seats(session: Session, spec: MethodSpec) -> None:
-    settings = session.view.settings
-    for text in independence_warnings(spec, settings):
-        session.recorder.warn(text, degrades=True)
-    for text in caveats(settings):
-        session.recorder.warn(text)
-
-
 def _go_on(session: Session, spec: MethodSpec, settings: Settings, note: str, fresh: Sequence[str] = ()) -> None:
     session.recorder.write(ev.RunResumed())
-    changed = settings != session.view.settings
-    reseat(session.recorder, settings, fresh)
-    if changed or fresh:
-        _warn_of_seats(session, spec)
+    reseat(session.recorder, settings, flow_of(spec).cast, fresh)
+    for text in caveats(settings):
+        session.recorder.warn(text)
     if note.strip():
         session.recorder.write(ev.ActReceived(act=Act(kind="note", text=note)))

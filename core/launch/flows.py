@@ -22,6 +22,7 @@ from disputatio.core.run.journal.drift import Drift
 from disputatio.core.run.journal.recorder import EndOfJournal, Rehearsal
 from disputatio.core.run.journal.store import RunFolder
 from disputatio.core.run.moderation import Moderation
+from disputatio.core.run.moderator import Answer
 from disputatio.core.run.run import Run
 
 
@@ -49,11 +50,11 @@ async def play(run: Run, started: ev.RunStarted, *, answered: bool) -> Outcome:
         return await Flows().play(run, started.card.name, inputs)
 
 
-def rehearse(folder: RunFolder, events: Sequence[ev.Event]) -> None:
-    """Replay the flow to the journal's end, calling and writing nothing. Raises Drift."""
+def rehearse(folder: RunFolder, events: Sequence[ev.Event], given: Answer | None = None) -> None:
+    """Replay the flow to the journal's end, calling and writing nothing. Raises Drift, or refuses a `given` reply."""
     try:
         with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
-            thread.submit(asyncio.run, _rehearse(Rehearsal(folder, events))).result()
+            thread.submit(asyncio.run, _rehearse(Rehearsal(folder, events), given)).result()
     except Drift as drift:
         raise Drift(
             f"Run {folder.id} cannot go on, because its flow has drifted: {drift}. Nothing was called or changed. "
@@ -61,8 +62,8 @@ def rehearse(folder: RunFolder, events: Sequence[ev.Event]) -> None:
         ) from None
 
 
-async def _rehearse(recorder: Rehearsal) -> None:
-    moderation = Moderation(recorder, None)
+async def _rehearse(recorder: Rehearsal, given: Answer | None) -> None:
+    moderation = Moderation(recorder, None, given if given and given.reply is not None else None)
     run = Run(recorder, moderation, Caller(recorder, moderation, Seating(recorder, [])), Flows())
     try:
         async with run.cleanup:

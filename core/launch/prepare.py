@@ -5,7 +5,7 @@ from typing import Any
 
 from disputatio.core.config import load_config
 from disputatio.core.errors import InputError
-from disputatio.core.launch.seats import first_settings, role_warnings
+from disputatio.core.launch.seats import first_settings
 from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
 from disputatio.core.options import checked_values
@@ -13,8 +13,9 @@ from disputatio.core.parties import naming, prices
 from disputatio.core.parties.protocol import PartySpec
 from disputatio.core.run.calls.prompts import too_large
 from disputatio.core.run.calls.replies import Reply
-from disputatio.core.run.calls.seating import check_settings, shared_models
+from disputatio.core.run.calls.seating import check_prices
 from disputatio.core.run.flow import Order, Plan, flow_of
+from disputatio.core.run.independence import lapses
 from disputatio.core.run.roles import Role
 from disputatio.core.run.settings import Settings
 
@@ -39,10 +40,7 @@ class Prepared:
 
 
 def independence_warnings(spec: MethodSpec, settings: Settings) -> list[str]:
-    warnings = role_warnings(spec, settings)
-    if warnings and settings.independence in ("distinct", "pinned"):
-        raise InputError(f"This run cannot be degraded. {warnings[0]}")
-    return [*shared_models(settings), *warnings]
+    return lapses(settings, flow_of(spec).cast)
 
 
 def caveats(settings: Settings) -> list[str]:
@@ -62,8 +60,8 @@ def prepare(order: Order) -> Prepared:
     settings = settings.model_copy(update={"chosen_cap": chosen is not None})
     if plan.independence != "optional":
         settings = settings.model_copy(update={"independence": plan.independence})
-    check_settings(settings)
     independence_warnings(spec, settings)
+    check_prices(settings)
     prepared = Prepared(spec, order, plan, settings)
     for role in filter(plan.calls.get, plan.calls):
         for party in prepared.parties(role):

@@ -116,21 +116,3 @@ def settings_anew(spec: MethodSpec, values: Mapping[str, Any], before: Settings,
     if values["single_model"]:
         seats = dict.fromkeys(seats, seats["a"])
     return _given(spec, values, before.model_copy(update={"seats": seats}), config)
-
-
-def role_warnings(spec: MethodSpec, settings: Settings) -> list[str]:
-    """Where `--role` puts one model on both sides of a check."""
-    seats = {role.name: role.seat for role in flow_of(spec).roles}
-
-    def party(name: str) -> PartySpec:
-        seat = seats[family(name)]
-        overrides = [party for role, party in settings.roles.items() if family(role) == name]
-        return overrides[0] if overrides else settings.party(name, name[-1] if seat == "ab" else seat)
-
-    return [
-        f"The roles {one} and {other} are played by the same model ({party(one).label}), so one is no independent "
-        "check of the other."
-        for one, other in flow_of(spec).opposed
-        if any(family(role) in (family(one), family(other)) for role in settings.roles)
-        and naming.same_model(party(one), party(other))
-    ]

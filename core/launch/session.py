@@ -99,7 +99,7 @@ class Session:
 
     async def _play(self, moderator: Moderator | None) -> None:
         spec = METHODS[self.view.started.card.name]
-        self._moderation = moderation = Moderation(self.recorder, moderator, self.given)
+        self._moderation = moderation = Moderation(self.recorder, moderator, self.given, flow_of(spec).cast)
         seating = Seating(self.recorder, [role for role in flow_of(spec).roles if role.name in self.view.started.roles])
         run = Run(self.recorder, moderation, Caller(self.recorder, moderation, seating), flows.Flows())
 

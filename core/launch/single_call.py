@@ -10,7 +10,8 @@ from disputatio.core.config import load_config
 from disputatio.core.options import DEFAULT_TIMEOUT
 from disputatio.core.parties.protocol import PartySpec
 from disputatio.core.run.blocks import Card
-from disputatio.core.run.calls.caller import Call, Caller
+from disputatio.core.run.calls.call import Call
+from disputatio.core.run.calls.caller import Caller
 from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.calls.schema import Hints
 from disputatio.core.run.calls.seating import Seating

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from disputatio.core.method_spec import MethodSpec
 from disputatio.core.run.blocks import Outcome
 from disputatio.core.run.calls.replies import Reply
+from disputatio.core.run.independence import Cast
 from disputatio.core.run.roles import Role
 from disputatio.core.run.run import Run
 from disputatio.core.run.settings import Independence
@@ -52,6 +53,10 @@ class Flow(Generic[Inputs]):
     run: Callable[[Run, Inputs], Awaitable[Outcome]]
     roles: tuple[Role[Reply], ...]
     opposed: tuple[tuple[str, str], ...] = ()  # roles that lose independence if `--role` gives them one model
+
+    @property
+    def cast(self) -> Cast:
+        return Cast({role.name: role.seat for role in self.roles}, self.opposed)
 
 
 def flow_of(spec: MethodSpec) -> Flow[Any]:

@@ -9,7 +9,7 @@ class Halt(Exception):
 
 
 class Waiting(Halt):
-    """A question needs an answer, and nobody is in the chair."""
+    """A question needs an answer, and no moderator is present."""
 
 
 class Stopped(Halt):

@@ -11,6 +11,7 @@ from disputatio.core.options import MODES
 from disputatio.core.parties.naming import parse_party
 from disputatio.core.run.calls.seating import reseat
 from disputatio.core.run.halts import ActRefused, Stopped, Waiting
+from disputatio.core.run.independence import Cast
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal.drift import STEP, Mark
 from disputatio.core.run.journal.recorder import Recorder
@@ -21,11 +22,14 @@ ApplyAct = Callable[[Act], None]  # raises ActRefused, having changed nothing
 
 
 class Moderation:
-    def __init__(self, recorder: Recorder, moderator: Moderator | None, given: Answer | None = None) -> None:
+    def __init__(
+        self, recorder: Recorder, moderator: Moderator | None, given: Answer | None = None, cast: Cast | None = None
+    ) -> None:
         """`given` answers the question on which the run last halted."""
         self._recorder = recorder
         self._state = recorder.state
         self._moderator = moderator
+        self._cast = cast or Cast()
         self._given = {self._state.question.key: given} if given and self._state.question else {}
         self._changed = asyncio.Event()
         self._one_question = asyncio.Lock()
@@ -39,8 +43,8 @@ class Moderation:
     def attended(self) -> bool:
         return self._moderator is not None
 
-    def has_answer(self, key: str) -> bool:
-        return key in self._given
+    def given(self, key: str) -> Answer | None:
+        return self._given.get(key)
 
     def _wake(self) -> None:
         self._changed.set()
@@ -77,7 +81,7 @@ class Moderation:
             case "mode" if act.text in MODES:
                 self._recorder.change(mode=act.text)
             case "extend" if act.rounds > 0:
-                self._recorder.change(max_rounds=self._state.settings.max_rounds + act.rounds)
+                self._recorder.change(max_rounds=self._state.settings.max_rounds + act.rounds, chosen_cap=True)
             case "seat" if act.seat in self._state.settings.seats:
                 self.seat(act.seat, act.text)
             case _:
@@ -90,7 +94,7 @@ class Moderation:
             changed = settings.model_copy(update={"roles": settings.roles | {role: party}})
         else:
             changed = settings.model_copy(update={"seats": settings.seats | {seat: party}})
-        reseat(self._recorder, changed)
+        reseat(self._recorder, changed, self._cast)
 
     def raise_if_stopped(self, key: str) -> None:
         for received, act in list(self._state.pending.items()):
@@ -151,7 +155,7 @@ class Moderation:
             self._wake()
 
     async def put(self, key: str, question: Question, unless: Callable[[], bool] = lambda: False) -> Answer | None:
-        """Get an answer and journal it. With nobody in the chair, leave the question on record and halt.
+        """Get an answer and journal it. With no moderator, leave the question on record and halt.
 
         There is no answer if `unless` holds by the time that the question's turn comes.
         """

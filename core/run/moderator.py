@@ -1,6 +1,6 @@
-"""The person in the chair: what they can be asked, and what they can do unasked."""
+"""The moderator: what they can be asked, and what they can do unasked."""
 
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from disputatio.core.errors import InputError
 from disputatio.core.run.blocks import Block
@@ -28,8 +28,10 @@ class Answer(Stored):
     text: str = ""
     values: dict[str, str] = {}  # the form's fields that were changed
     by: Literal["moderator", "default"] = "moderator"
+    reply: dict[str, Any] | None = None  # from the seat `you`
 
 
+REPLY = "reply"
 STOP = Choice(key="stop", label="Stop here, with an interim report")
 
 
@@ -41,6 +43,13 @@ class Question(Stored):
     form: tuple[FormField, ...] = ()  # editable, whichever option is chosen
     blocks: tuple[Block, ...] = ()
     entry: str = ""  # the id in the ledger that it is about
+    # When it is the turn of the seat `you`:
+    role: str = ""
+    prompt: str = ""
+    reply_schema: dict[str, Any] = {}
+    files: dict[str, str] = {}  # the texts that the reply may edit
+    problem: str = ""  # why `last_reply` was refused
+    last_reply: dict[str, Any] | None = None
 
     def option(self, key: str) -> Choice:
         for option in self.options:
@@ -50,6 +59,8 @@ class Question(Stored):
 
     def check(self, answer: Answer) -> None:
         option = self.option(answer.key)
+        if self.role and option.key == REPLY and answer.reply is None:
+            raise InputError("The reply is missing (headless: --reply FILE).")
         if option.needs and not answer.text.strip():
             raise InputError(f"The answer {option.key} needs {option.prompt or 'a text'} (headless: --note).")
         if option.needs == "number":

@@ -29,4 +29,5 @@ class Role(Generic[R]):
     retries: int = 2  # after a passing fault
     corrects: bool = True  # a reply that breaks the rules gets one request to correct it
     sealed: bool = False
+    person_says: tuple[tuple[str, object], ...] = ()  # the reply that `you` is taken to give, unasked
     template: str = ""  # as FOLDER/NAME, where roles share one

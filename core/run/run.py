@@ -19,7 +19,8 @@ from pydantic import TypeAdapter, ValidationError
 from disputatio.core.method_spec import ROUNDS, MethodSpec
 from disputatio.core.parties.protocol import OnProgress
 from disputatio.core.run.blocks import Block, Card, Entry, Outcome, Section
-from disputatio.core.run.calls.caller import Call, Caller
+from disputatio.core.run.calls.call import Call
+from disputatio.core.run.calls.caller import Caller
 from disputatio.core.run.calls.prompts import UndeclaredSection
 from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.calls.schema import Hints
@@ -124,13 +125,15 @@ class Run:
         check: Callable[[R], None] | None = None,
         tools: Sequence[Tool] = (),
         files: Sequence[str] = (),
+        editable: Mapping[str, str] | None = None,
         read_root: Path | None = None,
         on_failure: Callable[[CallFailure], Awaitable[None]] | None = None,
     ) -> R:
         """Have a party play a role. `check` raises BadReply for what a schema cannot hold.
 
-        `files` names the files whose text is in `sections`. When the call fails, the moderator is asked what to do; or
-        else `on_failure` is, which returns to have the call made again, or raises.
+        `files` names the files whose text is in `sections`, and `editable` holds the texts that the reply may edit, for
+        a person's editor. When the call fails, the moderator is asked what to do; or else `on_failure` is, which
+        returns to have the call made again, or raises.
         """
         name = f"{role.name}-{suffix}" if suffix else role.name
         key = self._recorder.key(name)
@@ -140,13 +143,13 @@ class Run:
         self._recorder.meet(Mark(CALL, key, frozenset([name])))
         if recorded := self._state.replies.get(key):
             return _read_back(recorded, role.reply, recorded.reply)
+        shown = {**sections, RECALLED: self.recalled} if RECALLED in role.sees else sections
+        who = (key, current.get().method, role, name, seat or role.seat)
+        call = Call(*who, shown, facts or {}, hints, check, tools, files, read_root or self.cwd, editable or {})
+        self._caller.check_given_reply(call)
         self._recorder.go_live()
         if self.before_call:
             await self.before_call()
-        shown = {**sections, RECALLED: self.recalled} if RECALLED in role.sees else sections
-        method = current.get().method
-        root = read_root or self.cwd
-        call = Call(key, method, role, name, seat or role.seat, shown, facts or {}, hints, check, tools, files, root)
         with entered(step=key):
             return await self._caller.reply(call, on_failure)
 
@@ -189,11 +192,7 @@ class Run:
             if isinstance(self._recorder, Rehearsal) and not mark.counts:
                 return Answer(key=default, by="default")
             self._recorder.go_live()
-            if (
-                self.settings.mode in modes
-                or (if_present and self._moderation.attended)
-                or self._moderation.has_answer(key)
-            ):
+            if self.settings.mode in modes or (if_present and self._moderation.attended) or self._moderation.given(key):
                 await self._moderation.put(key, question)
             else:
                 self._recorder.write(ev.Answered(key=key, answer=Answer(key=default, by="default")))
@@ -204,7 +203,7 @@ class Run:
         return await self._moderation.put(name, question)
 
     async def offer(self, name: str, question: Question) -> Answer | None:
-        """As `insist`, but with nobody in the chair there is no answer."""
+        """As `insist`, but with no moderator there is no answer."""
         return await self._moderation.put(name, question) if self._moderation.attended else None
 
     async def at_cap(self, rounds_done: int) -> bool:

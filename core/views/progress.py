@@ -47,6 +47,11 @@ def last_words(view: RunView) -> list[str]:
     if view.status not in RESUMABLE:
         return []
     resume = f"disputatio resume {view.id}"
+    if (question := view.question) and question.role:
+        return [
+            f"{question.text} Its prompt and schema are under `question` in: disputatio show {view.id} --json",
+            f"Reply with: {resume} --reply FILE",
+        ]
     if question := view.question:
         options = [f"  {option.key}: {one_line(option.label)}" for option in question.options]
         asked = f"Waiting for the moderator: {one_line(question.text)}"

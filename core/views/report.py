@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from disputatio.core.plain import counted
-from disputatio.core.run.blocks import LEDGER_ORDER, Block, Bullets, Pairs, Paragraph, Section, Table, Tone
+from disputatio.core.run.blocks import LEDGER_ORDER, Block, Bullets, Code, Pairs, Paragraph, Section, Table, Tone
 from disputatio.core.run.halts import Failure
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal.store import RunFolder
@@ -138,6 +138,8 @@ def _about(view: RunView, folder: RunFolder | None) -> Section:
 def _waiting_for(view: RunView) -> list[Section]:
     if not (question := view.question):
         return []
+    if question.role:
+        return [Section(id="question", title=f"Your turn, as {question.role}", blocks=(Code(text=question.prompt),))]
     form = [Pairs(items=tuple((field.name, field.value) for field in question.form))] if question.form else []
     options = Bullets(items=tuple(f"{option.key}: {option.label}" for option in question.options))
     blocks = (Paragraph(text=question.text), *question.blocks, *form, options)

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from disputatio.core.run.calls.schema import public_schema
 from disputatio.core.run.journal.store import RunFolder
 from disputatio.core.run.moderator import Question
 from disputatio.core.views.run_view import RunView
@@ -25,7 +26,11 @@ def _question(question: Question) -> dict[str, Any]:
         "text": question.text,
         "options": [option.model_dump(exclude_defaults=True) for option in question.options],
         "form": [field.model_dump(mode="json") for field in question.form],
-    }
+    } | (
+        {"role": question.role, "prompt": question.prompt, "schema": public_schema(question.reply_schema)}
+        if question.role
+        else {}
+    )
 
 
 def result_of(view: RunView, folder: RunFolder) -> dict[str, Any]:

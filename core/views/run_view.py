@@ -163,7 +163,7 @@ class RunView:
                 self.asked = self._questions[event.key] = event
             case ev.Answered() if event.key in self._questions:
                 question = self._questions.pop(event.key).question
-                if event.answer.by == "moderator":
+                if event.answer.by == "moderator" and event.answer.reply is None:
                     self.decisions.append(Decision(question, event, self.phase))
                 if self.asked and self.asked.key == event.key:
                     self.asked = None

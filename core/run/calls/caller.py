@@ -1,13 +1,12 @@
 """A role's whole call: its prompt, its tool loop, one correction, and what happens when it fails."""
 
 import json
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Generic, TypeVar
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from disputatio.core.errors import InputError
-from disputatio.core.parties import prices
+from disputatio.core.parties import naming, prices
 from disputatio.core.parties.protocol import (
     Completion,
     Message,
@@ -18,10 +17,13 @@ from disputatio.core.parties.protocol import (
     ToolSpec,
     UserMessage,
 )
+from disputatio.core.parties.table import provider_of
 from disputatio.core.run.calls import prompts
+from disputatio.core.run.calls.call import Call
 from disputatio.core.run.calls.limits import LimitReached, Limits
+from disputatio.core.run.calls.person import check_reply, question_key, reply_of_person
 from disputatio.core.run.calls.replies import BadReply, Reply, read_reply
-from disputatio.core.run.calls.schema import Hints, reply_schema
+from disputatio.core.run.calls.schema import reply_schema
 from disputatio.core.run.calls.seating import Seating
 from disputatio.core.run.calls.turns import Speaker, Turn, Turns
 from disputatio.core.run.halts import CallFailure, Stopped
@@ -30,7 +32,6 @@ from disputatio.core.run.journal.recorder import Recorder
 from disputatio.core.run.journal.replay import Conversation
 from disputatio.core.run.moderation import Moderation
 from disputatio.core.run.moderator import Choice, Question
-from disputatio.core.run.roles import Role
 from disputatio.core.run.settings import for_role
 from disputatio.core.tools import Tool, ToolResult
 
@@ -42,22 +43,6 @@ _AFTER_FAILURE = (
     Choice(key="seat", label="Seat another party", needs="text", prompt="a party, such as ollama:qwen3"),
     Choice(key="stop", label="Stop; the run can be resumed"),
 )
-
-
-@dataclass(frozen=True)
-class Call(Generic[R]):
-    key: str
-    method: str
-    role: Role[R]
-    name: str
-    seat: str
-    sections: Mapping[str, str]
-    facts: Mapping[str, Any] = field(default_factory=dict)
-    hints: Hints | None = None
-    check: Callable[[R], None] | None = None
-    tools: Sequence[Tool] = ()
-    files: Sequence[str] = ()
-    read_root: Path | None = None
 
 
 class Caller:
@@ -77,6 +62,8 @@ class Caller:
                 self._seating.check_all_present(call.name, call.seat)
                 party = self._state.settings.party(call.name, call.seat)
                 speaker = Speaker(call.key, call.role, call.name, call.seat, party)
+                if naming.is_person(party):
+                    return await self._ask_person(replace(call, tools=()), speaker)
                 with self._moderation.working():
                     return await self._converse(call, speaker)
             except LimitReached as reached:
@@ -86,6 +73,15 @@ class Caller:
                 if absent and self._seating.stand_in(call.seat, absent.party, failure.failure.message, call.name):
                     continue
                 await (on_failure if on_failure and failure.kind != "cancelled" else self._recover)(failure)
+
+    def check_given_reply(self, call: Call[R]) -> None:
+        """InputError if the reply that came with the resume is for this call, and breaks its rules."""
+        if (answer := self._moderation.given(question_key(call.key))) and answer.reply is not None:
+            check_reply(call, answer)
+
+    async def _ask_person(self, call: Call[R], speaker: Speaker) -> R:
+        turn = self._next_turn(call, speaker, self._prompt(call, speaker), Conversation())
+        return await reply_of_person(call, speaker, turn, self._recorder, self._moderation)
 
     async def _recover(self, failure: CallFailure) -> None:
         """Return when the moderator wants the call made again."""
@@ -114,8 +110,10 @@ class Caller:
         conversation = self._conversation(speaker)
         if conversation.turns and conversation.prompt:  # reasoning blocks are bound to the prompt before them
             return prompts.Prompt.model_validate_json(self._recorder.folder.get(conversation.prompt))
-        if speaker.party.kind == "codex":
-            self._recorder.warn("Codex reads files by its own means, so its reading was not under this run's limits.")
+        if provider_of(speaker.party).reads_by_itself:
+            self._recorder.warn(
+                f"{speaker.party.label} reads files by its own means, outside this run's limits and masks."
+            )
         return prompts.build_prompt(
             call.method,
             call.role,

@@ -58,3 +58,21 @@ def reply_schema(model: type[Reply], hints: Hints | None = None) -> dict[str, An
             node = _fields(node)[name]
         node.update(keywords)
     return schema
+
+
+def public_schema(node: Any) -> Any:
+    """Plain JSON Schema: the ids that are due become an enum, and what only steers a small model is left out."""
+    if isinstance(node, list):
+        return [public_schema(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    plain = {
+        key: {name: public_schema(field) for name, field in value.items()}
+        if key == "properties"
+        else public_schema(value)
+        for key, value in node.items()
+        if not key.startswith("x-") and key not in ("maxLength", "maxItems")
+    }
+    if due := node.get("x-ids"):
+        plain["items"]["properties"]["id"]["enum"] = due
+    return plain

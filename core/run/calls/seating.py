@@ -1,4 +1,4 @@
-"""The parties of a run: connecting to them, and what it means for independence when a seat changes."""
+"""The parties of a run: connecting to them, and seating others."""
 
 import asyncio
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from disputatio.core.parties.connect import connect
 from disputatio.core.parties.protocol import Fault, Party, PartySpec, Usage
 from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.halts import CallFailure
+from disputatio.core.run.independence import Cast, lapses, moves
 from disputatio.core.run.journal.recorder import Recorder
 from disputatio.core.run.roles import Role
 from disputatio.core.run.settings import Settings, for_role
@@ -17,29 +18,13 @@ from disputatio.core.run.settings import Settings, for_role
 _HEAD_START = 0.1  # seconds for the first request to leave before another SDK's import competes with it
 
 
-def shared_models(settings: Settings) -> list[str]:
-    """A warning for each seat whose model also sits in an earlier one."""
-    seats = list(settings.seats.items())
-    warnings = []
-    for index, (seat, party) in enumerate(seats):
-        if twin := next((name for name, other in seats[:index] if naming.same_model(party, other)), None):
-            warnings.append(
-                f"Seats {twin.upper()} and {seat.upper()} hold the same model ({party.label}), "
-                "so their agreement is not independent confirmation."
+def check_prices(settings: Settings) -> None:
+    for party in (*settings.seats.values(), *settings.roles.values()) if settings.budget is not None else ():
+        if prices.cost(party, Usage(input_tokens=1, output_tokens=1)) is None:
+            raise InputError(
+                f"--budget needs a price for every model, and {party.label} has none. "
+                "Define the party with its prices in config.toml, or use --max-calls."
             )
-    return warnings
-
-
-def check_settings(settings: Settings) -> None:
-    if settings.independence in ("distinct", "pinned") and (shared := shared_models(settings)):
-        raise InputError(f"This run needs a different model in each seat, and cannot be degraded. {shared[0]}")
-    if settings.budget is not None:
-        for party in (*settings.seats.values(), *settings.roles.values()):
-            if prices.cost(party, Usage(input_tokens=1, output_tokens=1)) is None:
-                raise InputError(
-                    f"--budget needs a price for every model, and {party.label} has none. "
-                    "Define the party with its prices in config.toml, or use --max-calls."
-                )
 
 
 class Seating:
@@ -73,7 +58,8 @@ class Seating:
         await asyncio.sleep(_HEAD_START)
         for spec in (*self._settings.seats.values(), *self._settings.roles.values()):
             with suppress(Fault):  # the call that needs this party will meet the fault and report it
-                await self._prepare(spec)
+                if not naming.is_person(spec):
+                    await self._prepare(spec)
 
     async def aclose(self) -> None:
         tasks = [*self._preparing.values(), *([self._warming] if self._warming else [])]
@@ -101,7 +87,7 @@ class Seating:
         settings = self._settings
         lead = settings.seats["a"]
         replaceable = settings.critics == (seat,) and for_role(settings.roles, role) is None
-        if settings.independence != "optional" or not replaceable or absent == lead:
+        if settings.independence != "optional" or not replaceable or absent == lead or naming.is_person(lead):
             return False
         if settings.seats[seat] == absent:  # a parallel call may have moved the seat already
             self._recorder.warn(
@@ -114,22 +100,15 @@ class Seating:
         return True
 
 
-def seat_changes(before: Settings, changed: Settings, fresh: Sequence[str] = ()) -> list[str]:
-    """A warning for each change of party, but for seats and roles that are still `fresh`. InputError if refused."""
-    held = {name: party.label for name, party in (before.seats | before.roles).items()}
-    moves = [
-        f"The moderator moved {'seat ' + name.upper() if name in changed.seats else name} to {party.label} in mid-run."
-        for name, party in (changed.seats | changed.roles).items()
-        if name not in fresh and party.label != held.get(name)
-    ]
-    if moves and changed.independence == "pinned":
-        raise InputError("A binding run cannot change a seat, since that would degrade it. Start a new run.")
-    check_settings(changed)
-    return moves + (shared_models(changed) if changed.seats != before.seats else [])
+def seat_changes(before: Settings, changed: Settings, cast: Cast, fresh: Sequence[str] = ()) -> list[str]:
+    """What a change of settings does to the run's independence. InputError if it is refused."""
+    moved, lost = moves(before, changed, fresh), lapses(changed, cast)
+    check_prices(changed)
+    return moved + lost if fresh or (changed.seats, changed.roles) != (before.seats, before.roles) else []
 
 
-def reseat(recorder: Recorder, changed: Settings, fresh: Sequence[str] = ()) -> None:
+def reseat(recorder: Recorder, changed: Settings, cast: Cast, fresh: Sequence[str] = ()) -> None:
     """Adopt the moderator's settings."""
-    for text in seat_changes(recorder.state.settings, changed, fresh):
+    for text in seat_changes(recorder.state.settings, changed, cast, fresh):
         recorder.warn(text, degrades=True)
     recorder.change(**dict(changed))

@@ -34,6 +34,7 @@ class RunStarted(Event):
     title: str
     cwd: str
     inputs: str  # the hash of the method's stored inputs
+    material: str = ""  # the hash of the sections that were known at the start, as JSON
     settings: Settings
     roles: tuple[str, ...] = ()  # those that this order may call on
     writes: bool = False  # among the user's files

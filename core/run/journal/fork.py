@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from disputatio.core.errors import InputError
 from disputatio.core.run.journal import events as ev
+from disputatio.core.run.journal.drift import ASIDE
 
 
 def _chosen(events: Sequence[ev.Event], at: str) -> list[ev.CallStarted]:
     """The first call of a role, with the same role's calls beside it (a panel). `at` may also be a call's path."""
-    calls = [event for event in events if isinstance(event, ev.CallStarted)]
+    calls = [event for event in events if isinstance(event, ev.CallStarted) and not event.key.startswith(f"{ASIDE}/")]
     fitting = [call for call in calls if call.key == at] or [
         call for call in calls if call.role == at.rpartition("/")[2]
     ]
