@@ -3,6 +3,7 @@
 import re
 
 NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL\(.*\)")
+CURRENCY = "[$€£¥₹]"
 
 
 def name(identifier: str) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 
 Row = tuple[int, list[str]]  # the number that a spreadsheet shows beside it, and its cells
 
-_MAX_TITLE_ROWS = 30
+MAX_TITLE_ROWS = 30
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d\s*")
 _UNIT = re.compile(r"[^\d]{1,12}|[\[(]?[^\W\d][^\d ]{0,8}[23][\])]?")
 _VALUE = re.compile(r"[-+$€£(]?\d[-\d.,/:%) ]*")
@@ -20,17 +20,17 @@ def header_index(rows: list[Row]) -> int:
 def after_title_block(rows: list[Row]) -> int:
     """The surest sign: narrower rows, a blank one, and then names above a table. Zero without it."""
     widest_above = 1
-    for index, ((above, title), (number, cells)) in enumerate(pairwise(rows[:_MAX_TITLE_ROWS]), 1):
+    for index, ((above, title), (number, cells)) in enumerate(pairwise(rows[:MAX_TITLE_ROWS]), 1):
         widest_above = max(widest_above, 1 if _is_label(title) else filled(title))
         below = rows[index + 1][1] if index + 1 < len(rows) else []
-        if number > above + 1 and filled(cells) > widest_above and len(below) > 1 and _are_names(cells):
+        if number > above + 1 and filled(cells) > widest_above and len(below) > 1 and are_names(cells):
             return index if _first_full([cells for _, cells in rows[index:]]) == 0 else 0
     return 0
 
 
 def is_data(cells: list[str]) -> bool:
     """Whether what stands where a header should is already numbers."""
-    return all(map(_NUMBER.fullmatch, cells)) and not all(map(_is_year, cells))
+    return all(map(_NUMBER.fullmatch, cells)) and not all(map(is_year, cells))
 
 
 def starts_with_units(rows: list[list[str]]) -> bool:
@@ -49,7 +49,7 @@ def _first_full(rows: list[list[str]]) -> int:
     """Titles and notes hold fewer cells than the table below them."""
     fullest = max(map(filled, rows))
     usual = statistics.median_high(map(filled, rows))
-    for index, cells in enumerate(rows[:_MAX_TITLE_ROWS]):
+    for index, cells in enumerate(rows[:MAX_TITLE_ROWS]):
         count, below = filled(cells), rows[index + 1 : index + 5]
         if _is_label(cells) and _has_header(below, fullest):
             continue
@@ -65,13 +65,13 @@ def _first_full(rows: list[list[str]]) -> int:
 
 def _has_header(rows: list[list[str]], width: int) -> bool:
     """Whether a full row of names stands above a row of several cells."""
-    return any(filled(cells) == width and len(below) > 1 and _are_names(cells) for cells, below in pairwise(rows))
+    return any(filled(cells) == width and len(below) > 1 and are_names(cells) for cells, below in pairwise(rows))
 
 
-def _are_names(cells: list[str]) -> bool:
+def are_names(cells: list[str]) -> bool:
     """A row of names is short of figures and of sentences."""
     return not _is_label(cells) and all(
-        _is_year(cell) or not (_VALUE.fullmatch(cell.strip()) or len(cell.split()) > 4) for cell in cells
+        is_year(cell) or not (_VALUE.fullmatch(cell.strip()) or len(cell.split()) > 4) for cell in cells
     )
 
 
@@ -81,10 +81,10 @@ def _is_label(cells: list[str]) -> bool:
 
 
 def _has_figure(cell: str) -> bool:
-    return re.search(r"\b\d", cell) is not None and not _is_year(cell)
+    return re.search(r"\b\d", cell) is not None and not is_year(cell)
 
 
-def _is_year(cell: str) -> bool:
+def is_year(cell: str) -> bool:
     return re.fullmatch(r"(19|20)\d\d", cell.strip()) is not None
 
 

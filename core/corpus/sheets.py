@@ -1,17 +1,15 @@
 """Rows out of CSV, TSV and xlsx files as people save them: which separator, where the header is, what it says."""
 
 import csv
-import datetime
 import io
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from disputatio.core.corpus.headers import (
     Row,
@@ -22,8 +20,9 @@ from disputatio.core.corpus.headers import (
     span,
     starts_with_units,
 )
+from disputatio.core.corpus.workbooks import pages
 from disputatio.core.errors import InputError
-from disputatio.core.text import MAX_TEXT_BYTES, cannot_read, read_text
+from disputatio.core.text import MAX_TEXT_BYTES, read_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
@@ -73,31 +72,13 @@ def delimited_sheet(source: Iterable[str]) -> Sheet | None:
     return _sheet("", enumerate(_split(chain(head, lines), delimiter), 1), delimiter)
 
 
-def workbook_sheets(path: Path) -> Iterator[Sheet]:
-    """Each sheet that holds anything. Read its rows before asking for the next."""
-    import openpyxl
-
-    try:
-        data = io.BytesIO(path.read_bytes())
-    except OSError as error:
-        raise cannot_read(path, error) from error
-
-    def rows(page: Any) -> Iterator[Row]:
-        page.reset_dimensions()  # some programs write a wrong size
-        try:
-            for number, values in enumerate(page.iter_rows(values_only=True), 1):
-                yield number, [_cell_text(value) for value in values]
-        except Exception as error:
-            raise _not_a_workbook(path, error) from error
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(data, read_only=True, data_only=True)
-    except Exception as error:  # a damaged archive fails in many ways
-        raise _not_a_workbook(path, error) from error
-    for page in book.worksheets:
-        if page.sheet_state == "visible" and (sheet := _sheet(page.title, rows(page), "")):
+def workbook_sheets(path: Path, notes: list[str] | None = None, *, values_only: bool = False) -> Iterator[Sheet]:
+    """Each sheet that holds anything. Read its rows before asking for the next; `notes` then has what was found."""
+    for page in pages(path, values_only=values_only):
+        if sheet := _sheet(page.title, page.rows, ""):
             yield sheet
+        if notes is not None:
+            notes += [f"in the sheet {page.title!r}, {note}" for note in page.notes]
 
 
 def column_names(cells: Sequence[str]) -> list[str]:
@@ -111,20 +92,6 @@ def column_names(cells: Sequence[str]) -> list[str]:
             name = f"{stem}_{copy}"
         names[name.casefold()] = name
     return list(names.values())
-
-
-def _not_a_workbook(path: Path, error: Exception) -> InputError:
-    return InputError(f"{path} cannot be opened as a workbook ({error}). Save it again as xlsx or CSV, unlocked.")
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        value = value.date()
-    if isinstance(value, float):
-        # A stored number is never ambiguous, so it must not look like 1.234, which could be a grouped thousand.
-        text = f"{value:.15g}"
-        return text + "0" * bool(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text))
-    return "" if value is None else str(value)
 
 
 def _split(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:

@@ -13,6 +13,7 @@ from filelock import BaseFileLock, FileLock
 
 from disputatio.core import places
 from disputatio.core.corpus.account import Account
+from disputatio.core.corpus.database_logs import logs_of
 from disputatio.core.corpus.jobs import run_job
 from disputatio.core.corpus.reading import DateOrder as DateOrder
 from disputatio.core.corpus.reading import DecimalMark as DecimalMark
@@ -129,12 +130,13 @@ def _find(patterns: Sequence[str], cwd: Path) -> Workspace:
     return workspace
 
 
-def _stamps(workspace: Workspace) -> dict[str, tuple[int, int, int]]:
+def _stamps(workspace: Workspace) -> dict[Path, tuple[int, int, int]]:
     stamps = {}
     for path in workspace.files():
         with suppress(OSError):
-            status = (workspace.cwd / path).stat()
-            stamps[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            for file in (workspace.cwd / path, *logs_of(workspace.cwd / path)):
+                status = file.stat()
+                stamps[file] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return stamps
 
 

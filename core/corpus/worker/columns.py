@@ -3,13 +3,20 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from typing import Any
 
-from disputatio.core.corpus.dialect import literal, name
+from disputatio.core.corpus.account import some
+from disputatio.core.corpus.dialect import CURRENCY, literal, name, words
+from disputatio.core.corpus.reading import Reading
+from disputatio.core.corpus.sheets import column_names
+from disputatio.core.corpus.worker import dates
+from disputatio.core.corpus.worker.cells import settle_na
 from disputatio.core.corpus.worker.sql import Connection, columns_of
 from disputatio.core.errors import InputError
 
 _SAMPLE = 2_000
-_DATE_NAME = re.compile(r"(\b|_)(date|day|datum)(\b|_)", re.IGNORECASE)
+_VERSION_NAME = re.compile(r"(?!(con|di|in|re|a|sub|per|e|intro|extro|extra)versions?\b)\w*versions?|ver|firmware")
+_UNIT_NAMES = {"currency", "ccy", "währung", "devise", "moneda", "unit", "units", "uom"}
 _LABEL_ROWS, _MAX_LABELS = 50_000, 200
 _NO_VALUE = "'', 'na', 'n/a', 'n.a.', 'nan', 'null', 'none', 'nil', '-', '--', '–', '—', '.', '?', '#n/a', '#div/0!'"
 
@@ -17,12 +24,6 @@ _INTEGER = r"[-+]?(0|[1-9]\d{0,17})"  # a leading zero or more digits than this 
 _POINT = r"[-+]?((0|[1-9]\d{0,17}|[1-9]\d{0,2}(,\d\d)*(,\d{3})+)(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?"
 _COMMA = r"[-+]?((0|[1-9]\d{0,17}|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?|,\d+)([eE][-+]?\d{1,2})?"
 _EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
-_TIME = r"([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?( ?(Z|UTC|[-+]\d\d(:?\d\d)?))?)?"
-_YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}"
-_YEAR_LAST = r"\d\d?(/\d\d?/(\d\d)?|-\d\d?-\d\d|\.\d\d?\.\d\d)\d\d( .*)?"
-_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-_MONTH = "(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|月"
-_NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%y", "%d-%b-%Y", "%Y年%m月%d日")
 _ISO_DAY, _ISO_TIME = r"\d{4}-\d\d-\d\d", r"[T ]\d\d:\d\d:\d\d(\.\d+)?"
 _PLAIN = {
     "BIGINT": _INTEGER,
@@ -37,40 +38,36 @@ _VIEW = rf"""
     SELECT *,
         regexp_full_match(n, '{_POINT}') AS point, regexp_full_match(n, '{_COMMA}') AS comma,
         regexp_full_match(n, '{_EITHER}') AS either,
-        regexp_full_match(v, '{_YEAR_FIRST}') AS year_first, regexp_full_match(v, '{_YEAR_LAST}') AS year_last
-    FROM (SELECT v, times, {{number}} AS n FROM ({{values}}) WHERE lower(v) NOT IN ({_NO_VALUE}))
+        regexp_full_match(v, '{dates.YEAR_LAST}') AS year_last
+    FROM (SELECT *, {{number}} AS n FROM ({{values}}) WHERE lower(written) NOT IN ({_NO_VALUE}))
 """
-
-
-def _formats(days: tuple[str, ...]) -> str:
-    return f"[{', '.join(literal(day + clock) for day in days for clock in _CLOCKS)}]"
-
-
 _TESTS = {
     "BIGINT": f"regexp_full_match(v, '{_INTEGER}')",
     "number": "point OR comma",
     "BOOLEAN": "lower(v) IN ('true', 'false')",
-    "date": f"""CASE
-        WHEN year_first OR year_last THEN true
-        WHEN regexp_matches(v, '{_MONTH}') THEN try_strptime(v, {_formats(_NAMED_MONTHS)}) IS NOT NULL END""",
 }
 
 
 @dataclass
 class Typist:
-    """Types one table. `decimal` and `date_order` are the user's word; failing that, the other columns may tell."""
+    """Types one table. `reading` is the user's word; failing that, the other columns may tell."""
 
     connection: Connection
     table: str
     source: str  # names the files in messages
-    decimal: str | None
-    date_order: str | None
+    reading: Reading
     usually_point: bool  # as in comma-separated files and JSON
+    has_nulls: bool  # as JSON has
     notes: list[str] = field(default_factory=list)
 
     def give_types(self) -> None:
+        if not self.reading.first_rules:
+            for column, remark in settle_na(
+                self.connection, self.table, self.reading, has_nulls=self.has_nulls
+            ).items():
+                self._note(column, remark)
         columns = columns_of(self.connection, self.table)
-        texts = [column for column, kind in columns.items() if kind == "VARCHAR" and "version" not in column.lower()]
+        texts = [column for column, kind in columns.items() if kind == "VARCHAR" and not self._holds_versions(column)]
         plain = {column: form for column in texts if (form := self._plain_form(column))}
         texts = [column for column in texts if column not in plain]
         kinds = {column: kind for column in texts if (kind := self._kind(column))}
@@ -81,7 +78,7 @@ class Typist:
         orders = {column: self._orders(column) for column, kind in kinds.items() if kind == "date"}
         for column in texts:
             if column not in kinds:
-                self._note_spellings(column)
+                self._note_labels(column)
         for column, kind in kinds.items():
             if kind == "number":
                 self._to_number(column, marks[column] or pointed.union(*marks.values()))
@@ -90,9 +87,19 @@ class Typist:
             else:
                 self._change(column, kind, f"try_cast(trim({name(column)}) AS {kind})")
 
-    def _ask(self, column: str, questions: str, limit: int | None = None) -> tuple[object, ...]:
+    def _holds_versions(self, column: str) -> bool:
+        """As a number, version 1.10 would be version 1.1."""
+        if self.reading.first_rules:
+            return "version" in column.lower()
+        named = [word for word in words(column) if word not in ("no", "nr", "number", "id", "name", "code")]
+        if not named or not _VERSION_NAME.fullmatch(named[-1]):
+            return False
+        return self._any(f"NOT regexp_full_match({name(column)}, '{_INTEGER}')")
+
+    def _ask(self, column: str, questions: str, limit: int | None = None, value: str = "written") -> tuple[Any, ...]:
         rows = f"FROM {name(self.table)} WHERE {name(column)} IS NOT NULL" + (f" LIMIT {limit}" if limit else "")
-        values = f"SELECT trim(cell) AS v, count(*) AS times FROM (SELECT {name(column)} AS cell {rows}) GROUP BY cell"
+        counts = f"SELECT trim(cell) AS written, count(*) AS times FROM (SELECT {name(column)} AS cell {rows})"
+        values = f"SELECT *, {value} AS v FROM ({counts} GROUP BY cell)"
         view = _VIEW.replace("{number}", _bare_number("v")).replace("{values}", values)
         return self.connection.execute(f"SELECT {questions} FROM ({view})").fetchall()[0]
 
@@ -109,7 +116,7 @@ class Typist:
         form = next((form for form in forms(list(_PLAIN), f"LIMIT {_SAMPLE}") if forms([form], "")), None)
         if form == "DOUBLE":  # one value such as 0.5 must show that the point is not between thousands
             sure = f"contains({cell}, '.') AND NOT regexp_full_match({cell}, '{_EITHER}')"
-            if self.decimal == "comma" or not self._any(sure):
+            if self.reading.decimal == "comma" or not self._any(sure):
                 return None
         if (
             form
@@ -125,14 +132,15 @@ class Typist:
     def _to_plain(self, column: str, form: str) -> None:
         kind = "TIMESTAMP" if form == "TIMESTAMPTZ" else form
         self._change(column, kind, f"try_cast({name(column)} AS {form})::{kind}")  # deleted rows are cast too
-        if kind == "BIGINT" and _DATE_NAME.search(column) and not self._any(f"{name(column)} NOT BETWEEN 2e4 AND 6e4"):
+        if kind == "BIGINT" and dates.NAME.search(column) and not self._any(f"{name(column)} NOT BETWEEN 2e4 AND 6e4"):
             self._note(column, "may hold a spreadsheet's day numbers, which count from 1899-12-30; they stay numbers")
 
     def _kind(self, column: str) -> str | None:
         """The first rows rule most kinds out, and the whole column decides among the rest."""
-        kinds = list(_TESTS)
+        tests = _TESTS | {"date": dates.is_date("v", column, short=not self.reading.first_rules)}
+        kinds = list(tests)
         for limit in (_SAMPLE, None):
-            counts = ", ".join(f"coalesce(sum(times) FILTER ({_TESTS[kind]}), 0)" for kind in kinds)
+            counts = ", ".join(f"coalesce(sum(times) FILTER ({tests[kind]}), 0)" for kind in kinds)
             total, *passed = (int(str(count or 0)) for count in self._ask(column, f"sum(times), {counts}", limit))
             fitting = dict(zip(kinds, passed, strict=True))
             kinds = [kind for kind in kinds if fitting[kind] == total]
@@ -143,11 +151,13 @@ class Typist:
                 return None
         return kinds[0] if total else None
 
-    def _note_spellings(self, column: str) -> None:
+    def _note_labels(self, column: str) -> None:
         """Labels such as Dream and DREAM would be counted apart. They may be meant so, and are left as they are."""
         first = f"FROM (SELECT {name(column)} AS v FROM {name(self.table)} LIMIT {_LABEL_ROWS}) WHERE v IS NOT NULL"
         query = f"SELECT DISTINCT v {first} LIMIT {_MAX_LABELS + 1}"
         labels = sorted(row[0] for row in self.connection.execute(query).fetchall())
+        if len(labels) > 1 and _UNIT_NAMES & set(words(column)[-1:] if "code" not in column.lower() else words(column)):
+            self._note(column, f"has {some([one[:20] for one in labels])}: add or compare amounts only within one")
         seen: dict[str, str] = {}
         for label in labels if len(labels) <= _MAX_LABELS else ():
             other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().strip(" ."), label)
@@ -166,7 +176,7 @@ class Typist:
         return {order for order, seen in (("dmy", dmy), ("mdy", mdy)) if seen}
 
     def _to_number(self, column: str, marks: set[str]) -> None:
-        mark = self.decimal or (next(iter(marks)) if len(marks) == 1 else None)
+        mark: str | None = self.reading.decimal or (next(iter(marks)) if len(marks) == 1 else None)
         doubtful, has_comma, percent = self._ask(
             column, "min(v) FILTER (either), bool_or(either AND n LIKE '%,%'), bool_or(contains(v, '%'))"
         )
@@ -178,27 +188,99 @@ class Typist:
                 column, f"was read with decimal points, as in {doubtful}; if they group thousands, give --decimal comma"
             )
         if percent:
-            self._note(column, "is in percent: 12% was read as 12")
+            [bare] = self._ask(column, "min(v) FILTER (NOT contains(v, '%'))")
+            mixed = f", and {bare}, which has no such sign, as it stands" if bare else ""
+            self._note(column, f"is in percent: 12% was read as 12{mixed}")
+        if not self.reading.first_rules:
+            self._keep_currencies(column)
         n = _bare_number(f"trim({name(column)})")
         first, other = (_COMMA, _POINT) if mark == "comma" else (_POINT, _COMMA)
         digits = {_POINT: f"replace({n}, ',', '')", _COMMA: f"replace(replace({n}, '.', ''), ',', '.')"}
         readings = " ".join(f"WHEN regexp_full_match({n}, '{form}') THEN {digits[form]}" for form in (first, other))
         self._change(column, "DOUBLE", f"(CASE {readings} END)::DOUBLE")
 
+    def _keep_currencies(self, column: str) -> None:
+        """The signs go when the amounts become numbers. Several get a column of their own."""
+        [signs] = self._ask(column, f"list(DISTINCT regexp_extract(v, '{CURRENCY}'))")
+        if len(signs := sorted(filter(None, signs))) > 1:
+            beside = column_names([*columns_of(self.connection, self.table), f"{column}_currency"])[-1]
+            sign = f"nullif(regexp_extract({name(column)}, '{CURRENCY}'), '')"
+            self.connection.execute(f"ALTER TABLE {name(self.table)} ADD {name(beside)} VARCHAR")
+            self._change(beside, "VARCHAR", sign)
+            self._note(
+                column,
+                f"mixes the currencies {', '.join(signs)}. Nothing was converted, so a sum or a mean of it is wrong "
+                f"unless taken within one of them; the new column {beside!r} has each row's",
+            )
+
     def _to_date(self, column: str, orders: set[str]) -> None:
-        order = self.date_order or (next(iter(orders)) if len(orders) == 1 else None)
-        if order is None:
-            [doubtful] = self._ask(column, f"min(v) FILTER ({_moment('v', 'dmy')} <> {_moment('v', 'mdy')})")
+        order = self.reading.date_order
+        short = f"regexp_full_match(v, '{dates.SHORT}|{dates.SHORT_NAMED}')"
+        example, marks = self._ask(
+            column, f"min(v) FILTER ({short}), list(DISTINCT regexp_extract(v, '^{dates.SHORT}$', 2))"
+        )
+        is_short = example is not None and not self.reading.first_rules
+        fitting = self._fitting_orders(column) if is_short and any(marks) else []
+        if order == "ymd" and "ymd" not in fitting:  # it was meant for another column
+            order = None
+        chosen = order or self._sole_order(column, fitting, marks) or (next(iter(orders)) if len(orders) == 1 else None)
+        if chosen is None and not (is_short and any(marks) and not fitting):
+            differs = f"{dates.moment('v', 'dmy')} <> {dates.moment('v', 'mdy')}"
+            [doubtful] = self._ask(column, f"min(written) FILTER ({differs})", value=self._dated("written", "dmy"))
             if doubtful:
-                cause = "the day or the month may come first. Give --date-order dmy or --date-order mdy."
-                raise self._ambiguous(column, doubtful, cause)
-        moment = _moment("v", order or "dmy")
-        odd, has_time = self._ask(column, f"min(v) FILTER ({moment} IS NULL), bool_or(contains(v, ':'))")
+                raise self._which_order(column, doubtful, fitting or ["dmy", "mdy"])
+        chosen = chosen or "dmy"
+        moment = dates.moment("v", chosen)
+        questions = f"min(written) FILTER ({moment} IS NULL), bool_or(contains(v, ':')), arg_min({moment}, written)"
+        odd, has_time, any_date = self._ask(column, questions, value=self._dated("written", chosen))
         if odd:
-            self._note(column, f"looks like dates, but stays text because of {odd!r}")
-        else:
-            kind = "TIMESTAMP" if has_time else "DATE"
-            self._change(column, kind, f"({_moment(f'trim({name(column)})', order or 'dmy')})::{kind}")
+            if any_date or not is_short or dates.NAME.search(column):  # or else they are codes, such as 20-00-47
+                self._note(column, f"looks like dates, but stays text because of {odd!r}")
+            return
+        if is_short:
+            self._note_century(column, example, chosen, "ymd" in fitting and chosen != "ymd" and not order)
+            self._change(column, "VARCHAR", self._dated(f"trim({name(column)})", chosen))
+        kind = "TIMESTAMP" if has_time else "DATE"
+        self._change(column, kind, f"({dates.moment(f'trim({name(column)})', chosen)})::{kind}")
+
+    def _dated(self, value: str, order: str) -> str:
+        if self.reading.first_rules:
+            return value
+        return dates.with_century(value, order, self.reading.century or dates.CENTURY)
+
+    def _fitting_orders(self, column: str) -> list[str]:
+        """Those in which every value is a date."""
+        return [
+            order
+            for order in dates.ORDERS
+            if self._ask(column, f"bool_and({dates.moment('v', order)} NOTNULL)", value=self._dated("written", order))[
+                0
+            ]
+        ]
+
+    def _sole_order(self, column: str, fitting: list[str], marks: list[str]) -> str | None:
+        """With points the day comes first, and with slashes the year seldom does. With dashes anything may."""
+        if len(fitting) > 1 and "-" in marks:
+            raise self._which_order(column, self._ask(column, "min(v)")[0], fitting)
+        if "dmy" in fitting and "." in marks:
+            return "dmy"
+        return fitting[0] if len(fitting) == 1 else None
+
+    def _which_order(self, column: str, value: str, orders: list[str]) -> InputError:
+        parts = " or ".join({"d": "the day", "m": "the month", "y": "the year"}[order[0]] for order in orders)
+        flags = " or ".join(f"--date-order {order}" for order in orders)
+        return self._ambiguous(column, value, f"{parts} may come first. Give {flags}.")
+
+    def _note_century(self, column: str, example: str, order: str, year_may_lead: bool) -> None:
+        first = self.reading.century or dates.CENTURY
+        query = f"SELECT ({dates.moment('v', order)})::DATE FROM (SELECT {self._dated(literal(example), order)} AS v)"
+        [(day,)] = self.connection.execute(query).fetchall()
+        cures = [] if self.reading.century else ["for another century, give its first year, as in --century 1900"]
+        if year_may_lead:
+            cures.append("if the year comes first, give --date-order ymd")
+        if cures:
+            read = f"has two-digit years, which were read as {first} to {first + 99} ({example} as {day})"
+            self._note(column, "; ".join([read, *cures]))
 
     def _change(self, column: str, kind: str, value: str) -> None:
         self.connection.execute(f"ALTER TABLE {name(self.table)} ALTER {name(column)} TYPE {kind} USING {value}")
@@ -213,18 +295,7 @@ class Typist:
 def _bare_number(value: str) -> str:
     """Without a currency or percent sign or spaces between thousands, and with a plain minus."""
     plain = f"translate({value}, '−–０１２３４５６７８９．', '--0123456789.')"
-    signless = rf"regexp_replace({plain}, '[$€£¥₹]\pZ?|\pZ?[$€£¥₹%]$', '')"
+    signless = rf"regexp_replace({plain}, '{CURRENCY}\pZ?|\pZ?[$€£¥₹%]$', '')"
     negative = rf"regexp_replace({signless}, '^(?:\((.*)\)|(.*\d)-)$', '-\1\2')"
     bare = rf"regexp_replace({negative}, '[\pZ''’](\d{{3}})\b', '\1', 'g')"
     return f"CASE WHEN regexp_full_match({value}, '-?[0-9.,]*') THEN {value} ELSE {bare} END"
-
-
-def _moment(value: str, order: str) -> str:
-    start = "%d/%m/" if order == "dmy" else "%m/%d/"
-    iso = rf"regexp_replace({value}, '^(\d+)[/.](\d+)[/.]', '\1-\2-')"
-    padded = rf"regexp_replace({iso}, '([ T]\d\d?:\d\d)( ?[Z+-].*)?$', '\1:00\2')"
-    return f"""CASE
-        WHEN regexp_full_match({value}, '{_YEAR_FIRST}') THEN try_cast({padded} AS TIMESTAMPTZ)::TIMESTAMP
-        WHEN regexp_full_match({value}, '{_YEAR_LAST}')
-            THEN try_strptime(translate({value}, '.-', '//'), {_formats((f"{start}%y", f"{start}%Y"))})
-        ELSE try_strptime({value}, {_formats(_NAMED_MONTHS)}) END"""

@@ -11,12 +11,15 @@ from typing import IO, Any
 
 import duckdb
 
+from disputatio.core.corpus.account import TEXT_TABLES
+from disputatio.core.corpus.database_logs import LOG_SUFFIXES, logs_of
 from disputatio.core.corpus.dialect import literal, name
+from disputatio.core.corpus.reading import Reading
 from disputatio.core.corpus.worker.columns import Typist
 from disputatio.core.corpus.worker.profile import describe
 from disputatio.core.corpus.worker.sources import open_text
 from disputatio.core.corpus.worker.sql import Connection, columns_of, connect
-from disputatio.core.corpus.worker.staging import NotATable, Part, Stager, format_of
+from disputatio.core.corpus.worker.staging import NotATable, Part, Stager
 from disputatio.core.errors import InputError
 from disputatio.core.text import MAX_TEXT_BYTES
 from disputatio.core.workspace.files import PRIVATE_KEY, SECRET
@@ -42,6 +45,7 @@ def load(
 ) -> dict[str, Any]:
     folder, paths = Path(database).parent, {shown: Path(cwd, shown) for shown in files}
     sizes = {shown: path.stat().st_size if path.exists() else 0 for shown, path in paths.items()}
+    choices = Reading(**reading)
     done, total = 0, sum(sizes.values())
     parts: list[Part] = []
     texts: list[str] = []
@@ -57,12 +61,12 @@ def load(
             connection.execute("SET disabled_compression_methods = 'fsst,dict_fsst,zstd,alp,alprd'")
             connection.execute("SET fsync_mode = 'NONE'")
             hashes = hasher.submit(_hashes, paths)
-            stager = Stager(connection, folder)
+            stager = Stager(connection, folder, choices)
             for shown, path in paths.items():
                 report(done, total, shown)
                 done += sizes[shown]
                 try:
-                    if format_of(shown):
+                    if stager.takes(path, shown):
                         try:
                             parts += stager.stage(path, shown)
                             continue
@@ -73,7 +77,7 @@ def load(
                 except _FILE_FAULTS as error:
                     skipped[shown] = str(error).split("\n")[0][:200]
             chunks.flush()
-            tables = _make_tables(connection, parts, notes, reading["decimal"], reading["date_order"])
+            tables = _make_tables(connection, parts, notes, choices)
             if texts:
                 tables |= _make_text_tables(connection, folder / "texts", texts)
             described = [describe(connection, table, sources) for table, sources in tables.items()]
@@ -81,6 +85,10 @@ def load(
         raise InputError(f"The corpus could not be loaded into {folder}: {error}") from error
     for scratch in ("texts", "rows"):
         (folder / scratch).unlink(missing_ok=True)
+    for opened in {part.path for part in parts if part.in_database}:
+        for suffix in (*LOG_SUFFIXES, "-shm"):  # these were read with it
+            skipped.pop(opened + suffix, None)
+    loaded = {*texts, *(part.path for part in parts)}
     report(total, total, "")
     return {
         "tables": [table.model_dump() for table in described],
@@ -91,7 +99,7 @@ def load(
             if part.unreadable
         ],
         "notes": list(dict.fromkeys([*(note for part in parts for note in part.notes), *notes])),
-        "hashes": {shown: digest for shown, digest in hashes.result().items() if shown not in skipped},
+        "hashes": {shown: digest for shown, digest in hashes.result().items() if shown in loaded},
     }
 
 
@@ -100,7 +108,10 @@ def _hashes(paths: dict[str, Path]) -> dict[str, str]:
     for shown, path in paths.items():
         try:
             with path.open("rb") as file:
-                hashes[shown] = hashlib.file_digest(file, "sha256").hexdigest()
+                digest = hashlib.file_digest(file, "sha256")
+            for log in logs_of(path):
+                digest.update(log.read_bytes())
+            hashes[shown] = digest.hexdigest()
         except OSError:  # loading meets the same fault, and reports it
             continue
     return hashes
@@ -122,7 +133,9 @@ def _add_text(chunks: IO[str], path: Path, shown: str, *, named: bool) -> list[s
         chunks.seek(start)
         chunks.truncate()
         raise
-    return [f"{shown} is too large for files.text, which is null; it is whole in lines."] * (size > MAX_TEXT_BYTES)
+    if size > MAX_TEXT_BYTES:
+        return [f"{shown} is too large for files.text, which is null; it is whole in lines."]
+    return []
 
 
 def _make_text_tables(connection: Connection, chunks: Path, paths: list[str]) -> dict[str, list[str]]:
@@ -143,20 +156,22 @@ def _make_text_tables(connection: Connection, chunks: Path, paths: list[str]) ->
     return {"files": paths, "lines": paths}
 
 
-def _make_tables(
-    connection: Connection, parts: list[Part], notes: list[str], decimal: str | None, date_order: str | None
-) -> dict[str, list[str]]:
+def _make_tables(connection: Connection, parts: list[Part], notes: list[str], reading: Reading) -> dict[str, list[str]]:
     groups = _by_shape(parts)
     tables: dict[str, list[str]] = {}
     for group in groups:
-        table = "records" if len(groups) == 1 else _table_name(connection, group, taken={"files", "lines", *tables})
+        is_lone = len(groups) == 1 and not group[0].in_database
+        table = "records" if is_lone else _table_name(connection, group, taken={*TEXT_TABLES, *tables})
         tables[table] = list(dict.fromkeys(part.path for part in group))
         _join(connection, group, table)
         _drop_nans(connection, table)
         if not all(part.is_typed for part in group):
-            source = group[0].path + " and the files joined to it" * (len(tables[table]) > 1)
-            usually_point = all(part.is_json or part.delimiter == "," for part in group)
-            typist = Typist(connection, table, source, decimal, date_order, usually_point)
+            source = group[0].path + (" and the files joined to it" if len(tables[table]) > 1 else "")
+            if group[0].in_database or (group[0].sheet and len(group) == 1):
+                source += f" ({group[0].title})"
+            has_nulls = all(part.is_json or part.in_database for part in group)
+            usually_point = all(part.is_json or part.in_database or part.delimiter == "," for part in group)
+            typist = Typist(connection, table, source, reading, usually_point, has_nulls)
             typist.give_types()
             notes += typist.notes
     return tables
@@ -175,6 +190,8 @@ def _by_shape(parts: list[Part]) -> list[list[Part]]:
     for part in parts:
         keys = {column.casefold() for column in part.columns}
         for known, group in groups:
+            if (part.in_database or group[0].in_database) and not _is_same_table(part, group):
+                continue
             in_series = part.is_json and group[0].is_json and _series(part.title) == _series(group[0].title)
             if keys == known or (in_series and 2 * len(keys & known) >= len(keys | known)):
                 known |= keys
@@ -185,12 +202,19 @@ def _by_shape(parts: list[Part]) -> list[list[Part]]:
     return [group for _, group in groups]
 
 
+def _is_same_table(part: Part, group: list[Part]) -> bool:
+    """Two tables of one database are apart for a reason, however alike. Its namesake in another file may join one."""
+    return (
+        all(one.in_database and one.title == part.title and one.path != part.path for one in group) and part.in_database
+    )
+
+
 def _series(title: str) -> str:
     return re.sub(r"[\W\d_]+", "_", title.lower()).strip("_")
 
 
 def _table_name(connection: Connection, group: list[Part], taken: set[str]) -> str:
-    title = (_series(group[0].title) if len(group) > 1 else "") or group[0].title.lower()
+    title = (_series(group[0].title) if len(group) > 1 and not group[0].in_database else "") or group[0].title.lower()
     stem = re.sub(r"\W+", "_", title).strip("_")
     keywords = connection.execute("SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'")
     if not stem[:1].isalpha() or (stem,) in keywords.fetchall():
@@ -212,7 +236,7 @@ def _join(connection: Connection, group: list[Part], table: str) -> None:
     def select(part: Part) -> str:
         cells = [f"{_common(name(column), kinds[column.casefold()])} AS {name(column)}" for column in part.columns]
         if len(group) > 1 and _ORIGIN not in kinds:
-            cells.append(f"{literal(part.path)} AS {_ORIGIN}")
+            cells.append(f"{literal(_origin(part))} AS {_ORIGIN}")
         return f"SELECT {', '.join(cells)} FROM {name(part.table)}"
 
     queries = [select(part) for part in group]
@@ -221,6 +245,10 @@ def _join(connection: Connection, group: list[Part], table: str) -> None:
         queries = [f"SELECT * FROM ({' UNION ALL BY NAME '.join(batch)})" for batch in batches]
     connection.execute(f"CREATE TABLE {name(table)} AS {queries[0]}")
     connection.execute("; ".join(f"DROP TABLE {name(part.table)}" for part in group))
+
+
+def _origin(part: Part) -> str:
+    return f"{part.path}:{part.sheet}" if part.sheet else part.path
 
 
 def _common(column: str, kinds: set[str]) -> str:

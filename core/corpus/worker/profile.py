@@ -58,12 +58,11 @@ def _profile(connection: Connection, table: str, rows: int, columns: dict[str, s
 def _values(connection: Connection, table: str, column: str) -> dict[str, Any]:
     # In text, the commonest lines would be a finding, and a file's text is too long to hold.
     is_text = table in TEXT_TABLES and column == "text"
-    cell = f"md5_number({name(column)})" if is_text else name(column)
-    found = connection.execute(f"""
-        SELECT left(v::VARCHAR, {_SHOWN_CHARS + 1}), times, count(*) OVER ()
-        FROM (SELECT {cell} AS v, count(*) AS times FROM {name(table)} WHERE {name(column)} NOTNULL GROUP BY 1)
-        ORDER BY times DESC, v LIMIT {_ALL_VALUES}
-    """).fetchall()
+    cell = f"hash({name(column)})" if is_text else name(column)
+    counts = f"SELECT {cell} AS v, count(*) AS times FROM {name(table)} WHERE {name(column)} NOTNULL GROUP BY 1"
+    top = f"SELECT v, times, count(*) OVER () AS many FROM ({counts}) ORDER BY times DESC, v LIMIT {_ALL_VALUES}"
+    shown = f"SELECT left(v::VARCHAR, {_SHOWN_CHARS + 1}), times, many FROM ({top}) ORDER BY times DESC, v"
+    found = connection.execute(shown).fetchall()
     distinct = found[0][2] if found else 0
     if distinct > _ALL_VALUES:
         found = [row for row in found[:_COMMONEST] if row[1] > 1]

@@ -4,16 +4,20 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO
 
 import duckdb
 
+from disputatio.core.corpus.account import some
 from disputatio.core.corpus.dialect import name
+from disputatio.core.corpus.reading import Reading
 from disputatio.core.corpus.sheets import WORKBOOK_SUFFIXES, Sheet, column_names, delimited_sheet, workbook_sheets
+from disputatio.core.corpus.totals import find_totals
+from disputatio.core.corpus.worker import databases
 from disputatio.core.corpus.worker.cells import raw_cells, tidy
 from disputatio.core.corpus.worker.json_queries import sample_held, sampled_scan, whole_scan
 from disputatio.core.corpus.worker.records import Record, document_records, documents, line_records
@@ -29,6 +33,7 @@ _DELIMITED, _JSON = (".csv", ".tsv", ".tab"), (".json", ".jsonl", ".ndjson")
 _UNTIDY = (duckdb.InvalidInputException, duckdb.BinderException, duckdb.ConversionException)
 _MAX_COLUMNS = 2_000
 _COVER, _COVER_ROWS = re.compile("read ?me|notes|about|info|cover", re.IGNORECASE), 20
+_ADDED_UP_CELLS, _ENDS = 300_000, 10  # in a larger table, totals are looked for in its first and last rows
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt|合計):?\s*", re.IGNORECASE)
 
 
@@ -45,6 +50,8 @@ class Part:
     delimiter: str = ""
     is_json: bool = False
     is_typed: bool = False
+    in_database: bool = False  # its title is its name there
+    sheet: str = ""  # in a workbook that has several
     columns: dict[str, str] = field(default_factory=dict)
     unreadable: list[int] = field(default_factory=list)  # row numbers
     notes: list[str] = field(default_factory=list)
@@ -56,18 +63,28 @@ def format_of(path: str) -> str | None:
 
 
 class Stager:
-    def __init__(self, connection: Connection, folder: Path) -> None:
+    def __init__(self, connection: Connection, folder: Path, reading: Reading) -> None:
         self._connection = connection
+        self._reading = reading
         self._scratch = folder / "rows"
         self._made = 0
 
+    def takes(self, path: Path, shown: str) -> bool:
+        return bool(format_of(shown) or (not self._reading.first_rules and databases.kind_of(path)))
+
     def stage(self, path: Path, shown: str) -> list[Part]:
         suffix = format_of(shown)
-        if suffix in WORKBOOK_SUFFIXES:
-            parts = [self._from_sheet(self._part(path, shown), sheet) for sheet in workbook_sheets(path)]
-            parts = self._without_covers(parts)
+        notes: list[str] = []
+        if suffix is None:
+            parts = self._from_database(path, shown, notes)
+        elif suffix in WORKBOOK_SUFFIXES:
+            sheets = workbook_sheets(path, notes, values_only=self._reading.first_rules)
+            parts = self._without_covers([self._from_sheet(self._part(path, shown), sheet) for sheet in sheets])
             if len(parts) == 1:
                 parts[0].title = Path(shown).stem
+            elif not self._reading.first_rules:
+                for part in parts:
+                    part.sheet = part.title
         elif suffix in _DELIMITED:
             parts = self._from_delimited(path, self._part(path, shown))
         elif suffix in _JSON:
@@ -78,15 +95,64 @@ class Stager:
         filled = [part for part in parts if count(self._connection, part.table)]
         self._drop(part for part in parts if part not in filled)
         if not filled:
-            raise InputError("no row fits its header" if any(part.unreadable for part in parts) else "no rows")
+            cause = "no row fits its header" if any(part.unreadable for part in parts) else "no rows"
+            raise InputError("; ".join([cause, *notes[:1]]))
+        if empty := [part.title for part in parts if part.in_database and part not in filled]:
+            notes.append(f"these tables have no rows, and were left out: {some(empty)}")
+        filled[0].notes += [f"{shown}: {note}." for note in notes]
+        if not self._reading.first_rules and self._reading.totals != "keep":
+            for part in filled:
+                self._drop_totals(part)
         return filled
+
+    def _from_database(self, path: Path, shown: str, notes: list[str]) -> list[Part]:
+        is_duckdb = databases.kind_of(path) == "duckdb"
+        if is_duckdb:
+            tables = databases.duckdb_tables(self._connection, path, notes)
+        else:
+            tables = databases.sqlite_tables(path, self._scratch, notes)
+        parts: list[Part] = []
+        try:
+            with closing(tables):
+                for title, query in tables:
+                    part = replace(self._part(path, shown), title=title, in_database=True, is_typed=is_duckdb)
+                    parts.append(self._create(part, query))
+        except (InputError, duckdb.Error) as error:
+            self._drop(parts)
+            raise InputError(str(error)) from error
+        return parts
+
+    def _drop_totals(self, part: Part) -> None:
+        if "rowid" in map(str.casefold, part.columns):  # it hides DuckDB's own
+            own = next(column for column in part.columns if column.casefold() == "rowid")
+            self._connection.execute(f'ALTER TABLE {name(part.table)} RENAME {name(own)} TO " rowid"')
+            self._drop_totals(replace(part, columns=columns_of(self._connection, part.table)))
+            self._connection.execute(f'ALTER TABLE {name(part.table)} RENAME " rowid" TO {name(own)}')
+            return
+        table = name(part.table)
+        [(rows, last)] = self._connection.execute(f"SELECT count(*), max(rowid) FROM {table}").fetchall()
+        whole = rows * len(part.columns) <= _ADDED_UP_CELLS or rows <= 2 * _ENDS
+        found = [
+            row
+            for among in (["true"] if whole else [f"rowid < {_ENDS}", f"rowid > {last - _ENDS}"])
+            for row in self._connection.execute(
+                f"SELECT rowid, left(COLUMNS(*)::VARCHAR, 80) FROM {table} WHERE {among} ORDER BY rowid"
+            ).fetchall()
+        ]
+        totals = find_totals([row[1:] for row in found], whole=whole, drop_all=self._reading.totals == "drop")
+        if 0 < len(totals.dropped) < rows:
+            ids = ", ".join(str(found[position][0]) for position in totals.dropped)
+            self._connection.execute(f"DELETE FROM {table} WHERE rowid IN ({ids})")
+        where = f"{part.path} ({part.title})" if part.in_database or part.sheet else part.path
+        part.notes += [f"{where}: {note}." for note in totals.notes if len(totals.dropped) < rows]
 
     def _without_covers(self, parts: list[Part]) -> list[Part]:
         """A few lines of prose on a sheet of their own are about the data, and would keep it from being `records`."""
         covers = [
             part for part in parts if len(part.columns) == 1 and count(self._connection, part.table) < _COVER_ROWS
         ]
-        covers = [part for part in covers if _COVER.search(part.title) or " " in next(iter(part.columns))]
+        titled = _COVER if self._reading.first_rules else re.compile(rf"\b({_COVER.pattern})", re.IGNORECASE)
+        covers = [part for part in covers if titled.search(part.title) or " " in next(iter(part.columns))]
         kept = [part for part in parts if part not in covers]
         if not any(len(part.columns) > 1 for part in kept):
             return parts
@@ -106,7 +172,8 @@ class Stager:
         return Part(f"part {self._made}", shown, title, temporary=path.stat().st_size < LARGE_BYTES)
 
     def _create(self, part: Part, query: str) -> Part:
-        self._connection.execute(f"CREATE OR REPLACE {'TEMP' * part.temporary} TABLE {name(part.table)} AS {query}")
+        kind = "TEMP TABLE" if part.temporary else "TABLE"
+        self._connection.execute(f"CREATE OR REPLACE {kind} {name(part.table)} AS {query}")
         part.columns = columns_of(self._connection, part.table)
         for old, new in zip(list(part.columns), column_names(list(part.columns)), strict=True):
             if old != new and new.casefold() not in map(str.casefold, part.columns):
@@ -141,12 +208,13 @@ class Stager:
             found = f"row {sheet.header_row} was taken as the header" if sheet.header_row else "it has no header"
             part.notes.append(f"{part.path}: {found}.")
         with self._scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(_data_rows(sheet, part))
+            rows = _data_rows(sheet, part, self._reading)
+            csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
         return self._from_cells(part, sheet, raw_cells(self._scratch, sheet.header, ",", has_header=False))
 
     def _from_cells(self, part: Part, sheet: Sheet, query: str) -> Part:
         self._create(part, query)
-        tidy(self._connection, part.table, sheet.header)
+        tidy(self._connection, part.table, sheet.header, self._reading)
         for position, column in enumerate(sheet.header, 1):  # margins and spacers: no name and no value
             if column == f"column{position}" and len(part.columns) > 1 and not self._holds_values(part, column):
                 self._connection.execute(f"ALTER TABLE {name(part.table)} DROP {name(column)}")
@@ -187,13 +255,13 @@ class Stager:
         return part
 
 
-def _data_rows(sheet: Sheet, part: Part) -> Iterator[list[str]]:
-    """Rows of the header's width, without a closing total, which would count everything twice."""
+def _data_rows(sheet: Sheet, part: Part, reading: Reading) -> Iterator[list[str]]:
+    """Rows of the header's width."""
     width, short = len(sheet.header), 0
     for (number, cells), following in pairwise(chain(sheet.rows, [(0, [])])):
         if number == sheet.units_row:
             part.notes.append(f"{part.path}: row {number} was taken for units, and left out.")
-        elif not following[0] and _TOTAL.fullmatch(cells[0]):
+        elif reading.first_rules and not following[0] and _TOTAL.fullmatch(cells[0]):
             part.notes.append(f"{part.path}: row {number} was taken for a total, and left out.")
         elif len(cells) > width or (len(cells) == 1 and width > 2 and sheet.delimiter):
             part.unreadable.append(number)
@@ -222,7 +290,8 @@ def _records(source: IO[str], part: Part, *, by_line: bool, size: int) -> Iterab
         # Some lines of a broken list would parse, and pass for the whole of it.
         return [] if not by_line and text.lstrip()[:1] == "[" else line_records(text.split("\n"), part.unreadable)
     records, remark = document_records(values)
-    part.notes += [f"{part.path}: {remark}."] * bool(remark)
+    if remark:
+        part.notes.append(f"{part.path}: {remark}.")
     if not records:
         raise InputError("no rows")
     return records

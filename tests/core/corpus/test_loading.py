@@ -8,10 +8,7 @@ import duckdb
 import openpyxl
 import pytest
 
-from disputatio.core.corpus.account import Account
-from disputatio.core.corpus.reading import Reading
 from disputatio.core.corpus.worker import json_queries, staging
-from disputatio.core.corpus.worker.load import load
 from disputatio.core.errors import InputError
 
 DAY = datetime.date(2024, 1, 15)
@@ -38,20 +35,6 @@ SAVED = {
     "nan.ndjson": LINES.replace("null", "NaN"),
     "pasted.json": "```json\n// two rows\n" + json.dumps(RECORDS, indent=1).replace("}\n]", "},\n]") + "\n```\n",
 }
-
-
-@pytest.fixture
-def loaded(project, tmp_path, write):
-    def loaded(files, query="FROM records", **options):
-        write({name: content for name, content in files.items() if content is not None})
-        database = tmp_path / "snapshot.duckdb"
-        database.unlink(missing_ok=True)
-        options = {"reading": Reading.chosen(options).model_dump(), "named": [], "report": lambda *_: None}
-        account = Account.model_validate(load(database=str(database), cwd=str(project), files=list(files), **options))
-        with duckdb.connect(database) as connection:
-            return connection.execute(query).fetchall(), account
-
-    return loaded
 
 
 @pytest.mark.parametrize("large_from", [staging.LARGE_BYTES, 0], ids=["small", "large"])

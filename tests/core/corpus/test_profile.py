@@ -1,0 +1,66 @@
+import pytest
+
+from disputatio.core.corpus.account import Account
+from disputatio.core.corpus.worker import profile
+from disputatio.core.views.profile import profile_blocks
+
+VISITS = "user_id,arm,spent,day\n" + "".join(
+    f"{row // 2},{'ab'[row % 3 > 0]},{row / 4 if row else ''},2024-01-{row + 1:02}\n" for row in range(12)
+)
+
+
+def test_each_column_by_itself(loaded):
+    account = loaded({"visits.csv": VISITS})[1]
+    assert account.tables[0].missing() == {"spent": 1}
+    assert account.outline(rows=False).splitlines() == [
+        "Table records: 12 rows, from visits.csv",
+        "Columns:",
+        "- user_id BIGINT: 6 distinct; 0 (2), 1 (2), 2 (2), 3 (2), 4 (2), 5 (2)",
+        "- arm VARCHAR: 2 distinct; b (8), a (4)",
+        "- spent DOUBLE: 1 missing; 11 distinct; 0.25 to 2.75",
+        "- day DATE: 12 distinct; 2024-01-01 to 2024-01-12",
+    ]
+
+
+def test_a_long_table_says_which_counts_are_estimates(loaded, monkeypatch):
+    monkeypatch.setattr(profile, "EXACT_ROWS", 100)
+    account = loaded({"t.csv": "id,arm\n" + "".join(f"{row},{'ab'[row % 2]}\n" for row in range(3000))})[1]
+    many, few = account.tables[0].profile
+    assert many.approximate and 2000 < many.distinct <= 3000 and (many.low, many.high) == ("0", "2999")
+    assert (few.approximate, few.commonest) == (False, (("a", 1500), ("b", 1500)))
+    assert "about" in account.outline() and not account.sampling_hints()
+
+
+@pytest.mark.parametrize(
+    ("text", "hints"),
+    [
+        (VISITS, ["cluster:user_id"]),
+        ("Admit,Dept,Freq\nyes,A,512\nno,A,313\n", ["counts:Freq"]),
+        ("id,paid,humid,n\n1,0,1,2\n2,0,1,2\n3,1.5,2,3\n", []),
+    ],
+)
+def test_hints_of_another_sampling(loaded, text, hints):
+    assert [hint.sampling for hint in loaded({"t.csv": text})[1].tables[0].hints] == hints
+
+
+def test_the_commonest_lines_of_a_log_are_not_given_away(loaded):
+    account = loaded({"a.log": "ok\n" * 5 + "timeout\n" * 9}, "SELECT 1")[1]
+    assert all(table.is_text for table in account.tables) and "timeout" not in account.outline(rows=False)
+
+
+def test_an_account_of_the_first_release_has_no_profile():
+    table = {"name": "records", "rows": 1, "columns": {"n": "BIGINT"}, "sample": [["1"]], "paths": ["t.csv"]}
+    account = Account.model_validate({"tables": [table]})
+    assert account.outline() == "Table records: 1 row, from t.csv\nColumns: n BIGINT\nFirst rows:\n1"
+    assert profile_blocks(account)[2].rows == (("n", "BIGINT"),)
+
+
+def test_the_command(cli, write):
+    write({"visits.csv": VISITS, "days.csv": "day\n01/02/2024\n"})
+    [table] = cli("profile", "visits.csv", "--json").json["tables"]
+    assert (table["name"], table["rows"]) == ("records", 12)
+    assert {"name": "spent", "type": "DOUBLE", "missing": 1, "distinct": 11}.items() <= table["columns"][2].items()
+    shown = cli("profile", "visits.csv", "days.csv", "--date-order", "dmy").out
+    assert all(words in shown for words in ("1 (8%)", "2024-02-01", "--sampling cluster:user_id"))
+    missing = cli("profile", "nothing.csv")
+    assert missing.code == 2 and "nothing.csv" in missing.err
