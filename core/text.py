@@ -9,6 +9,7 @@ from pathlib import Path
 from disputatio.core.errors import InputError
 
 MAX_TEXT_BYTES = 64 * 2**20
+QUOTATION_MARKS = "\"'`´‘’‚‛“”„‟«»‹›「」『』"
 
 # UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
 _MARKS = {
@@ -27,16 +28,22 @@ _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 class Decoded:
     text: str  # with "\n" line ends and no BOM
     encoding: str
+    line_ends: str = ""  # those that it had: LF, CRLF or mixed; nothing for a single line
 
 
-def decode(data: bytes, name: str, *, allow_empty: bool = False) -> Decoded:
+def decode(data: bytes, name: str, *, allow_empty: bool = False, cr_ends_line: bool = True) -> Decoded:
+    """Editors end a line at a lone CR, and git does not."""
     if len(data) > MAX_TEXT_BYTES:
         raise too_large(name)
     raw, encoding = _decode_keeping_line_ends(data, name)
-    text = raw.replace("\r\n", "\n").replace("\r", "\n")
+    text = raw.replace("\r\n", "\n")
+    crlf, lines = len(raw) - len(text), text.count("\n")
+    line_ends = "" if not lines else "LF" if not crlf else "CRLF" if crlf == lines else "mixed"
+    if cr_ends_line:
+        text = text.replace("\r", "\n")
     if not allow_empty and not text.strip():
         raise InputError(f"{name} is empty.")
-    return Decoded(text, encoding)
+    return Decoded(text, encoding, line_ends)
 
 
 def read_text(path: Path, *, allow_empty: bool = False) -> Decoded:

@@ -10,7 +10,7 @@ from disputatio.core.plain import counted
 from disputatio.core.run.calls.prompts import fenced
 from disputatio.core.run.flow import Order
 from disputatio.core.run.stored import Stored
-from disputatio.core.workspace.files import Readable, Workspace
+from disputatio.core.workspace.files import IGNORED, Readable, Workspace
 
 SHOWN_TOKENS = 20_000  # more than this is left to the tools, for roles that have them
 _LISTED_FILES = 300
@@ -19,6 +19,7 @@ _LISTED_FILES = 300
 class Material(Stored):
     files: dict[str, str] = {}  # shown whole
     named: tuple[str, ...] = ()  # as the user gave them, for a Workspace
+    exclude: tuple[str, ...] = ()
     outline: str = ""  # lists what is not shown
     skipped: dict[str, str] = {}  # path -> reason
 
@@ -52,8 +53,8 @@ def read_within(source: Readable, paths: Sequence[str], tokens: int) -> tuple[di
     """The texts, and the files that hold none; or None as soon as they pass `tokens`."""
     texts: dict[str, str] = {}
     unread: list[str] = []
-    for path in paths:
-        if (text := source.read(path)) is None:
+    for path, text in source.texts(paths):
+        if text is None:
             unread.append(path)
             continue
         texts[path] = text
@@ -62,14 +63,14 @@ def read_within(source: Readable, paths: Sequence[str], tokens: int) -> tuple[di
     return texts, unread
 
 
-def gather(named: Sequence[str], cwd: Path, *, whole: int | None = None) -> Material:
+def gather(named: Sequence[str], cwd: Path, *, whole: int | None = None, exclude: Sequence[str] = ()) -> Material:
     """With `whole`, a limit in tokens, everything is shown or the order is refused."""
-    workspace = Workspace(named, cwd)
+    workspace = Workspace(named, cwd, exclude)
     paths = workspace.files()
     for path in workspace.named_files():  # a file named by itself must be readable text
         if not workspace.text(path).strip():
             raise InputError(f"{path} is empty.")
-    skipped = {path: reason for path, reason in workspace.skipped.items() if reason != "ignored by git"}
+    skipped = {path: reason for path, reason in workspace.skipped.items() if reason != IGNORED}
     read = read_within(workspace, paths, whole or SHOWN_TOKENS)
     if read is None and whole:
         largest = max(paths, key=lambda path: (cwd / path).stat().st_size)
@@ -79,10 +80,11 @@ def gather(named: Sequence[str], cwd: Path, *, whole: int | None = None) -> Mate
         )
     if read is None:
         heading = f"Not shown here; read what you need with the tools ({counted(len(paths), 'file')}):"
-        return Material(named=tuple(named), outline=listing(paths, heading), skipped=skipped)
+        return Material(named=tuple(named), exclude=tuple(exclude), outline=listing(paths, heading), skipped=skipped)
     if named and not any(text.strip() for text in read[0].values()):
         raise InputError(f"There is no text to read in {', '.join(named)}.")
-    return Material(files=read[0], named=tuple(named), skipped=skipped | dict.fromkeys(read[1], "not readable text"))
+    skipped |= dict.fromkeys(read[1], "not readable text")
+    return Material(files=read[0], named=tuple(named), exclude=tuple(exclude), skipped=skipped)
 
 
 def named_files(order: Order, *, whole: int | None = None) -> Material:

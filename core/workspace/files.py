@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, Protocol
 from disputatio.core import places
 from disputatio.core.errors import InputError
 from disputatio.core.text import cannot_read, decode, read_bytes
+from disputatio.core.workspace.git import Repository, fields
+from disputatio.core.workspace.names import excluded_by, is_glob, is_valid_pattern
+from disputatio.core.workspace.names import relative as relative
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
     Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
 
 MAX_FILES = 500_000
-SECRET = "usually holds secrets"
+SECRET, EXCLUDED, IGNORED = "usually holds secrets", "--exclude", "ignored by git"
 
 _SECRET_PATH = re.compile(
     r"""(^|/)(
@@ -51,6 +54,10 @@ class Readable(Protocol):
         except InputError:
             return None
 
+    def texts(self, paths: Sequence[str]) -> Iterator[tuple[str, str | None]]:
+        """`read` for each of some of its `files`, which a store may do more quickly together."""
+        return ((path, self.read(path)) for path in paths)
+
 
 def holds_secrets(path: str) -> bool:
     return _SECRET_PATH.search(path) is not None
@@ -67,15 +74,12 @@ def out_of_reach(path: str) -> InputError:
     return InputError(f"{path} is not among the files that may be read.")
 
 
-def relative(path: Path | str, cwd: Path) -> str:
-    return os.path.relpath(path, cwd).replace(os.sep, "/")
-
-
 class Workspace(Readable):
     """Named files, folders and globs on disk. Folders are listed once, when first needed."""
 
-    def __init__(self, named: Sequence[str], cwd: Path) -> None:
+    def __init__(self, named: Sequence[str], cwd: Path, exclude: Sequence[str] = ()) -> None:
         self.cwd = cwd.resolve()
+        self._excluded = excluded_by(exclude, lambda glob: relative(self.cwd / glob, self.cwd))
         self.skipped: dict[str, str] = {}  # path -> reason; filled when the files are listed
         self._named: dict[Path, str] = {}  # real path -> the path shown
         self._folders: list[Path] = []
@@ -108,7 +112,7 @@ class Workspace(Readable):
 
     def _add(self, name: str) -> None:
         path = self.cwd / os.path.expanduser(name)  # noqa: PTH111 - Path.expanduser raises on a file called "~draft"
-        if not os.path.lexists(path) and re.search(r"[*?\[]", name):
+        if not os.path.lexists(path) and is_glob(name):
             self._add_glob(name)
             return
         try:
@@ -136,7 +140,10 @@ class Workspace(Readable):
         found: dict[Path, str] = {}
         for root, matches in [*((folder, None) for folder in self._folders), *self._matched]:
             for path in self._walk(root, matches):
-                found[path] = relative(path, self.cwd)
+                if self._excluded(shown := relative(path, self.cwd)):
+                    self.skipped[shown] = EXCLUDED
+                    continue
+                found[path] = shown
                 if len(found) > MAX_FILES:
                     raise InputError(f"{relative(root, self.cwd)} holds over {MAX_FILES:,} files. Name a part of it.")
         for shown in (*found.values(), *self._named.values()):
@@ -146,7 +153,8 @@ class Workspace(Readable):
     def _walk(self, root: Path, matches: set[Path] | None) -> Iterator[Path]:
         """Files below `root`; with `matches`, only those that are a match or lie inside one."""
         leading = {parent for match in matches or () for parent in match.parents}
-        ours = _own_folders()
+        ours = own_folders()
+        ignored = _ignored_by_git(root)
         pending = [(root, _inherited_rules(root), matches is None or root in matches)]
         while pending:
             folder, rules, wanted = pending.pop()
@@ -156,12 +164,14 @@ class Workspace(Readable):
             except OSError as error:
                 self.skipped[relative(folder, self.cwd)] = error.strerror or "cannot be read"
                 continue
+            if folder != root and any(entry.name == ".git" for entry in entries):
+                ignored |= _ignored_by_git(folder)
             for entry in entries:
                 path = Path(entry.path)
                 chosen = wanted or path in (matches or ())
                 if entry.name == ".git" or path in ours or not (chosen or path in leading):
                     continue
-                if reason := _reason_to_skip(entry, root, rules):
+                if reason := _reason_to_skip(entry, root, rules) or (IGNORED if path in ignored else None):
                     self.skipped[relative(path, self.cwd)] = reason
                 elif entry.is_dir(follow_symlinks=False):
                     pending.append((path, rules, chosen))
@@ -169,7 +179,7 @@ class Workspace(Readable):
                     yield path
 
 
-def _own_folders() -> set[Path]:
+def own_folders() -> set[Path]:
     """They may lie inside what the user named, and a journal holds what some roles must not see."""
     folders = (places.config_dir(), places.state_dir(), places.state_dir() / "projects", places.cache_dir())
     return {folder.resolve() for folder in folders}
@@ -188,8 +198,22 @@ def _reason_to_skip(entry: os.DirEntry[str], root: Path, rules: "Rules") -> str 
     for base, spec in reversed(rules):  # the nearest file that has a say decides
         ignored = spec.check_file(path[len(str(base)) :].lstrip("/")).include
         if ignored is not None:
-            return "ignored by git" if ignored else None
+            return IGNORED if ignored else None
     return None
+
+
+def _ignored_by_git(folder: Path) -> set[Path]:
+    """Git alone knows all of its means: a worktree's list, the user's own, a setting. The rules that are read here
+    serve where git is absent, and inside an ignored folder that the user asked for by name."""
+    if places.repository_root(folder) is None:
+        return set()
+    try:
+        repository = Repository(folder, alone=True)
+        status = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", "--ignore-submodules")
+        listed = fields(repository.git(*status, "--", str(folder)))
+    except InputError:
+        return set()
+    return {repository.on_disk(line[3:]) for line in listed if line.startswith("!! ")}
 
 
 def _inherited_rules(folder: Path) -> "Rules":
@@ -212,11 +236,4 @@ def _rules_in(folder: Path, name: str) -> "Rules":
         return ()
     from pathspec import GitIgnoreSpec
 
-    def is_valid(line: str) -> bool:  # git passes over a malformed pattern
-        try:
-            GitIgnoreSpec.from_lines([line])
-        except (ValueError, re.error):
-            return False
-        return True
-
-    return ((folder, GitIgnoreSpec.from_lines(filter(is_valid, lines))),)
+    return ((folder, GitIgnoreSpec.from_lines(filter(is_valid_pattern, lines))),)

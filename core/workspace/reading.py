@@ -3,12 +3,16 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Any
 
 from disputatio.core.errors import InputError
 from disputatio.core.text import lines_of
 from disputatio.core.tools import Tool, ToolResult
+from disputatio.core.workspace.change_set import Side, Span
 from disputatio.core.workspace.files import Readable, out_of_reach
+from disputatio.core.workspace.secrets import masked
+from disputatio.core.workspace.snapshots import Sides
 
 MAX_RESULT_CHARS = 24_000
 MAX_LINE_CHARS = 2_000
@@ -18,23 +22,74 @@ SEARCH_SECONDS = 10.0
 Arguments = dict[str, Any]
 
 
-def reading_tools(workspace: Readable | Callable[[], Awaitable[Readable]]) -> tuple[Tool, ...]:
+_ANYWHERE = {"type": "string", "description": "A folder or a file; . for everything."}
+_SIDE = {"type": "string", "enum": ["head", "base"], "description": "head, after the change, unless you say base."}
+
+
+@dataclass(frozen=True)
+class _Source:
+    files: Readable
+    send_secrets: bool
+    side: Side = "head"
+
+    def lines(self, text: str) -> list[str]:
+        """Masked as a whole: a few lines from the middle of a key could not be told from other text."""
+        return lines_of(text if self.send_secrets else masked(text))
+
+
+def reading_tools(
+    workspace: Readable | Callable[[], Awaitable[Readable]], *, send_secrets: bool = False
+) -> tuple[Tool, ...]:
     """Over a workspace, or over whichever one a function gives at each use."""
 
-    def tool(name: str, work: Callable[[Readable, Arguments], ToolResult], about: str, **properties: Arguments) -> Tool:
-        async def use(arguments: Arguments) -> ToolResult:
-            files = await workspace() if callable(workspace) else workspace
-            try:
-                return await asyncio.to_thread(work, files, arguments)
-            except InputError as error:
-                return ToolResult(str(error), f"{name} failed: {error}", failed=True)
+    async def source(arguments: Arguments) -> _Source:
+        return _Source(await workspace() if callable(workspace) else workspace, send_secrets)
 
-        required = [key for key, schema in properties.items() if schema["type"] == "string"]
-        return Tool(name, about, {"type": "object", "properties": properties, "required": required}, use)
+    return _file_tools(source)
 
-    anywhere = {"type": "string", "description": "A folder or a file; . for everything."}
+
+def change_tools(sides: Sides, *, send_secrets: bool = False) -> tuple[Tool, ...]:
+    """Over both sides of a change, and its hunks."""
+
+    async def source(arguments: Arguments) -> _Source:
+        side: Side = "base" if arguments.get("side") == "base" else "head"
+        if isinstance(path := arguments.get("path"), str):
+            arguments["path"] = sides.path_on(side, path)
+        return _Source(sides[side], send_secrets, side)
+
+    async def read_diff(arguments: Arguments) -> ToolResult:
+        return _read_diff(sides, arguments)
+
+    diff = _tool(
+        "read_diff",
+        "Read the hunks of one changed file. Many hunks come in parts.",
+        read_diff,
+        path={"type": "string", "description": "A changed file."},
+        first_hunk={"type": "integer", "description": "The first hunk to show; 1 if left out."},
+    )
+    return (*_file_tools(source, side=_SIDE), diff)
+
+
+def _tool(name: str, about: str, work: Callable[[Arguments], Awaitable[ToolResult]], **properties: Arguments) -> Tool:
+    async def use(arguments: Arguments) -> ToolResult:
+        try:
+            return await work(dict(arguments))
+        except InputError as error:
+            return ToolResult(str(error), f"{name} failed: {error}", failed=True)
+
+    required = [key for key in ("pattern", "path") if key in properties]
+    return Tool(name, about, {"type": "object", "properties": properties, "required": required}, use)
+
+
+def _file_tools(source: Callable[[Arguments], Awaitable[_Source]], **more: Arguments) -> tuple[Tool, ...]:
+    def tool(name: str, work: Callable[[_Source, Arguments], ToolResult], about: str, **properties: Arguments) -> Tool:
+        async def in_thread(arguments: Arguments) -> ToolResult:
+            return await asyncio.to_thread(work, await source(arguments), arguments)
+
+        return _tool(name, about, in_thread, **properties, **more)
+
     return (
-        tool("list_files", _list_files, "List the files that you may read.", path=anywhere),
+        tool("list_files", _list_files, "List the files that you may read.", path=_ANYWHERE),
         tool(
             "read_file",
             _read_file,
@@ -48,13 +103,35 @@ def reading_tools(workspace: Readable | Callable[[], Awaitable[Readable]]) -> tu
             _search,
             "Find the lines that match a pattern, ignoring case. Each is given as path:line: text.",
             pattern={"type": "string", "description": "A regular expression, or plain words."},
-            path=anywhere,
+            path=_ANYWHERE,
         ),
     )
 
 
-def _list_files(workspace: Readable, arguments: Arguments) -> ToolResult:
-    path = _words(arguments, "path", ".")
+def _read_diff(sides: Sides, arguments: Arguments) -> ToolResult:
+    asked = _words(arguments, "path")
+    file = sides.change.file(sides.head.locate(asked))
+    if file is None:
+        raise InputError(f"{asked} is not among the changed files.")
+    if reason := file.excluded or file.unseen:
+        raise InputError(f"The change to {file.path} is not shown: {reason}.")
+    first, total = _line(arguments, "first_hunk", 1), len(file.hunks)
+    if first > max(total, 1):
+        raise InputError(f"{file.path} has {total} hunks. Ask for one of those.")
+    texts = [hunk.text for hunk in file.hunks[first - 1 :]]
+    shown = _that_fit(texts)
+    last = first - 1 + len(shown)
+    text = file.text(file.hunks[first - 1 : last])
+    if texts and not shown:
+        text += f"[Hunk {first} has a line too long to show here. Read on with first_hunk {first + 1}.]"
+    elif last < total:
+        text += f"[Cut after hunk {last} of {total}. Read on with first_hunk {last + 1}.]"
+    summary = f"read the diff of {file.path} ({len(shown)} of {total} hunks)"
+    return ToolResult(text, summary, (file.path,), spans=((file.path, "diff", first, last),))
+
+
+def _list_files(source: _Source, arguments: Arguments) -> ToolResult:
+    workspace, path = source.files, _words(arguments, "path", ".")
     files = _files_under(workspace, path)
     shown = _that_fit(files)
     note = f"\n[Cut: {len(shown)} of {len(files)} files are shown. List a folder to see the rest.]"
@@ -69,9 +146,9 @@ def _list_files(workspace: Readable, arguments: Arguments) -> ToolResult:
     return ToolResult(text or "There are no files.", f"listed {path} ({len(files)} files)")
 
 
-def _read_file(workspace: Readable, arguments: Arguments) -> ToolResult:
+def _read_file(source: _Source, arguments: Arguments) -> ToolResult:
     asked = _words(arguments, "path")
-    lines, path = lines_of(workspace.text(asked)), workspace.locate(asked)
+    lines, path = source.lines(source.files.text(asked)), source.files.locate(asked)
     if not lines:
         return ToolResult(f"{path} is empty.", f"read {path} (empty)", (path,))
     first, last = _line(arguments, "start_line", 1), min(_line(arguments, "end_line", len(lines)), len(lines))
@@ -82,10 +159,14 @@ def _read_file(workspace: Readable, arguments: Arguments) -> ToolResult:
     end = first + len(shown) - 1
     if end < last:
         shown.append(f"[Cut after line {end} of {len(lines)}. Read on with start_line {end + 1}.]")
-    return ToolResult("\n".join(shown), f"read {path}:{first}-{end}", (path,))
+    cut = [number for number in range(first, end + 1) if len(lines[number - 1]) > MAX_LINE_CHARS]
+    between = zip([first - 1, *cut], [*cut, end + 1], strict=True)
+    spans: list[Span] = [(path, source.side, above + 1, below - 1) for above, below in between if below - above > 1]
+    summary = f"read {path}:{first}-{end}" + (" at the base" if source.side == "base" else "")
+    return ToolResult("\n".join(shown), summary, (path,), spans=tuple(spans))
 
 
-def _search(workspace: Readable, arguments: Arguments) -> ToolResult:
+def _search(source: _Source, arguments: Arguments) -> ToolResult:
     import regex  # unlike `re`, it can be given a time limit
 
     pattern, path = _words(arguments, "pattern"), _words(arguments, "path", ".")
@@ -104,10 +185,9 @@ def _search(workspace: Readable, arguments: Arguments) -> ToolResult:
     hits: list[tuple[str, str]] = []
     unread, notes = 0, []
     try:
-        for file in _files_under(workspace, path):
-            text = workspace.read(file)
+        for file, text in source.files.texts(_files_under(source.files, path)):
             unread += text is None
-            for number, line in enumerate(lines_of(text or ""), 1):
+            for number, line in enumerate(source.lines(text or ""), 1):
                 if (left := deadline - time.monotonic()) <= 0:
                     raise TimeoutError
                 if match := compiled.search(line, timeout=left, concurrent=len(line) > 20):
@@ -149,7 +229,8 @@ def _that_fit(lines: list[str]) -> list[str]:
 
 def _around(line: str, position: int, width: int) -> str:
     start = max(min(position - width // 4, len(line) - width), 0)
-    return "[cut] " * (start > 0) + line[start : start + width] + " [cut]" * (start + width < len(line))
+    before, after = "[cut] " if start else "", " [cut]" if start + width < len(line) else ""
+    return before + line[start : start + width] + after
 
 
 def _words(arguments: Arguments, name: str, default: str | None = None) -> str:

@@ -15,7 +15,7 @@ def _scope_hashes(exchange: Exchange, manifest: Manifest) -> dict[str, str]:
         return {}
     repository = Repository(exchange.run.cwd)
     inside = repository.within(manifest.pins.scope)
-    paths = [path for path in repository.tree(exchange.case.commit) if inside(repository.from_root(path))]
+    paths = [repository.shown(path) for path in repository.tree(exchange.case.commit) if inside(path)]
     return repository.hashes(exchange.case.commit, paths)
 
 

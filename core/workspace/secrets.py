@@ -1,0 +1,111 @@
+"""Finds private keys and well-known forms of token, and masks them. Line ends stay, and so do line numbers."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+PRIVATE_KEY = "private key"
+
+# The kind; words of which any match holds one, to pass over most texts quickly; and the form. A group is the secret.
+_TOKENS: tuple[tuple[str, tuple[str, ...], str], ...] = (
+    ("AWS key", ("AKIA", "ASIA", "ABIA", "ACCA"), r"(?<![A-Z0-9])(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    (
+        "AWS key",
+        ("ecret", "ECRET"),
+        r"""(?i:aws_?secret\w{0,20}|secret_?access_?key)["']?[ \t]{0,40}[:=,][ \t]{0,40}["']?"""
+        r"([A-Za-z0-9/+]{40})(?![\w/+(])",
+    ),
+    ("Anthropic key", ("sk-ant-",), r"(?<![A-Za-z])sk-ant-[\w-]{20,}"),
+    ("API key", ("sk-",), r"(?<![A-Za-z])sk-(?:(?:proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
+    ("API key", ("gsk_", "xai-"), r"(?:gsk_|xai-)[A-Za-z0-9]{48,}"),
+    ("GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_[A-Za-z0-9]{30,}"),
+    ("GitHub token", ("github_pat_",), r"github_pat_\w{50,}"),
+    ("GitLab token", ("glpat-", "gldt-", "glrt-", "glptt-", "glcbt-"), r"gl(?:pat|dt|rt|ptt|cbt)-[\w-]{20,}"),
+    ("Slack token", ("xox", "xapp-"), r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{10,}"),
+    ("Slack webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/(T\w+/B\w+/\w+)"),
+    ("Discord webhook", ("/api/webhooks/",), r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{60,})"),
+    ("Stripe key", ("k_live_", "k_test_", "whsec_"), r"(?<![A-Za-z])(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{20,}"),
+    ("Google key", ("AIza", "GOCSPX-", "ya29."), r"AIza[\w-]{35}|GOCSPX-[\w-]{28}|ya29\.[\w-]{40,}"),
+    ("Azure key", ("AccountKey=", "SharedAccessKey="), r"(?:Account|SharedAccess)Key=([A-Za-z0-9+/]{43,}={0,2})"),
+    ("npm token", ("npm_",), r"npm_[A-Za-z0-9]{36}"),
+    ("npm token", ("_authToken",), r"_authToken[ \t]*=[ \t]*([0-9a-f-]{36})"),
+    ("PyPI token", ("pypi-Ag",), r"pypi-Ag[\w-]{50,}"),
+    ("Hugging Face token", ("hf_",), r"(?<![A-Za-z])hf_[A-Za-z0-9]{34,}"),
+    ("SendGrid key", ("SG.",), r"SG\.[\w-]{22}\.[\w-]{43}"),
+    ("Twilio key", ("SK",), r"\bSK[0-9a-f]{32}\b"),
+    ("Mailchimp key", ("-us",), r"\b[0-9a-f]{32}-us\d{1,2}\b"),
+    ("Square token", ("sq0",), r"sq0(?:csp|atp)-[\w-]{22,}"),
+    ("Shopify token", ("shpat_", "shpss_", "shpca_"), r"shp(?:at|ss|ca)_[0-9a-f]{32}"),
+    ("DigitalOcean token", ("_v1_",), r"do[opr]_v1_[0-9a-f]{64}"),
+    ("Telegram token", (":AA",), r"(?<!\d)\d{8,10}:(AA[\w-]{33})"),
+    ("Vault token", ("hvs.",), r"\bhvs\.[\w-]{80,}"),
+    ("JSON web token", ("eyJ",), r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{8,}+\.[\w-]{16,}"),
+    (PRIVATE_KEY, ("AGE-SECRET-KEY-1",), r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
+    (
+        "password",
+        ("://",),
+        r"://[\w.%+~-]{0,100}+:"
+        r"(?!(?i:(?:my|your)?_?(?:pass(?:wd|word)?|secret|token)|x+|\*+|%s|postgres|test|guest|root|admin)@)"
+        r"([\w.%+~!*=^&-][\w.%+~!*=^&$-]{3,200}+)@[\w\[]",
+    ),
+)
+
+_KEY_BEGINS = re.compile(r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+")
+# What may lie between two lines of a key: line ends, written or escaped, quotes, comment marks, the marks of a diff.
+_BETWEEN = (
+    r"""(?:\\+[nr]|&\#1[03];|<br ?/?>|(?<=\n)\d+: |[brf](?=["'])|//(?= )|-(?!---)"""
+    r"""|(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.@-]*|[\s"'`+,.;\\\#*>|])*+"""
+)
+_NEXT_LINE = re.compile(rf"{_BETWEEN}(=?[A-Za-z0-9+/]++=*+)")
+_LINE_ENDS = re.compile(
+    r"""[ \t"'`+,.;)\]]*+(?:$|\\|\r|&\#|<br|----|[A-Za-z0-9+/]{16})|[ ][A-Za-z0-9+/=]+ ----""", re.M
+)
+_KEY_ENDS = re.compile(rf"(?:{_BETWEEN}=[A-Za-z0-9+/]{{4}})?{_BETWEEN}(?:-+ ?END |Private-MAC)")
+_FULL_LINE = re.compile(r"(?:(?!END ).){0,200}?(?:\\n)?+([A-Za-z0-9+/]{60,}=*)", re.S)
+_KINDS = "|".join(dict.fromkeys([PRIVATE_KEY, *(kind for kind, _, _ in _TOKENS)]))
+
+MASK = re.compile(rf"\[masked: ({_KINDS})\]")
+
+_compiled = cache(lambda form: re.compile(form, re.ASCII))
+
+
+def _key_lines(text: str, position: int) -> Iterator[tuple[int, int]]:
+    """Only what has the look of a key's body, so that a false header hides no code."""
+    begun = False
+    while True:
+        line = _NEXT_LINE.match(text, position)
+        stands_alone = line and len(line[1]) >= 16 and _LINE_ENDS.match(text, line.end())
+        is_path = line and line[1].startswith("/") and len(line[1]) < 60
+        is_last = line and begun and (line[1].endswith("=") or _KEY_ENDS.match(text, line.end()))
+        if not (is_last or (stands_alone and not is_path)):
+            line = _FULL_LINE.match(text, position)  # as in `key += "..."`
+        if line is None:
+            return
+        yield line.span(1)
+        begun, position = True, line.end()
+
+
+def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
+    if "PRIVATE KEY" in text or "Private-Lines" in text:
+        position = 0
+        while header := _KEY_BEGINS.search(text, position):
+            position = header.end()
+            for start, position in _key_lines(text, header.end()):
+                yield start, position, PRIVATE_KEY
+    for kind, words, form in _TOKENS:
+        if any(word in text for word in words):
+            for found in _compiled(form).finditer(text):
+                yield *found.span(found.lastindex or 0), kind
+
+
+def masked(text: str) -> str:
+    parts, done = [], 0
+    for start, end, kind in sorted(_secrets(text)):
+        if start >= done:
+            parts += [text[done:start], f"[masked: {kind}]"]
+        done = max(done, end)
+    return "".join([*parts, text[done:]])
+
+
+def holds_mask(text: str) -> bool:
+    return MASK.search(text) is not None

@@ -1,0 +1,169 @@
+"""A project as it is in one commit, in the index or in the working files: to read, or to copy."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from disputatio.core import places
+from disputatio.core.errors import InputError
+from disputatio.core.text import MAX_TEXT_BYTES, decode
+from disputatio.core.workspace.change_set import INDEX, WORKING, ChangeSet, Side
+from disputatio.core.workspace.files import EXCLUDED, SECRET, Readable, Workspace, holds_secrets, out_of_reach
+from disputatio.core.workspace.git import EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE, Entry, Repository
+from disputatio.core.workspace.names import escaped, excluded_by, relative, unescaped
+from disputatio.core.workspace.uncommitted import disk_chunks, index_entries, working_entries
+
+
+class Snapshot(Readable):
+    """The whole repository. `version` is a commit, INDEX or WORKING. Nothing is read until it is needed."""
+
+    def __init__(self, cwd: Path, version: str, exclude: Sequence[str] = ()) -> None:
+        self.cwd = cwd.resolve()
+        self.version = version
+        self._exclude = exclude
+
+    @cached_property
+    def repository(self) -> Repository:
+        return Repository(self.cwd)
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """By their paths from the root."""
+        if self.version == INDEX:
+            return index_entries(self.repository)
+        return working_entries(self.repository) if self.version == WORKING else self.repository.tree(self.version)
+
+    @cached_property
+    def _places(self) -> dict[str, str]:
+        return {self.repository.shown(place): place for place in self.entries}
+
+    @cached_property
+    def skipped(self) -> dict[str, str]:
+        """The files that may not be read, and why."""
+        excluded = excluded_by(self._exclude, self.repository.from_root)
+        kinds = {LINK_MODE: "a link", SUBMODULE_MODE: "a submodule"}
+        reasons = {
+            path: kinds.get(self.entries[place].mode)
+            or (SECRET if self._is_secret(path, place) else EXCLUDED if excluded(place) else "")
+            for path, place in self._places.items()
+        }
+        return {path: reason for path, reason in reasons.items() if reason}
+
+    def _is_secret(self, path: str, place: str) -> bool:
+        return holds_secrets(place)
+
+    def files(self) -> list[str]:
+        return sorted(self._places.keys() - self.skipped.keys())
+
+    def locate(self, path: str) -> str:
+        return escaped(relative(os.path.normpath(self.cwd / unescaped(path).replace("\0", "?")), self.cwd))
+
+    def data(self, path: str) -> bytes:
+        located = self.locate(path)
+        if located in self.skipped:
+            raise InputError(f"{path} is not among the files that may be read ({self.skipped[located]}).")
+        if located not in self._places:
+            raise out_of_reach(path)
+        [data] = self.contents([self._places[located]])
+        if data is None:
+            raise InputError(f"Cannot read {path}.")
+        return data
+
+    def text(self, path: str) -> str:
+        return git_text(self.data(path), path)
+
+    def texts(self, paths: Sequence[str]) -> Iterator[tuple[str, str | None]]:
+        for path, data in zip(paths, self.contents([self._places[path] for path in paths]), strict=True):
+            text = None
+            with suppress(InputError):
+                text = None if data is None else git_text(data, path)
+            yield path, text
+
+    def contents(self, places: Sequence[str]) -> Iterator[bytes | None]:
+        """By paths from the root. A file over the limit for a text comes cut, a little past that limit."""
+        if self.version != WORKING:
+            yield from map(_bounded, self.repository.blobs([self.entries[place].id for place in places]))
+            return
+        for place in places:
+            try:
+                yield _bounded(disk_chunks(self.repository.on_disk(place)))
+            except OSError:
+                yield None
+
+
+class Sides:
+    """A change, and the repository on each side of it."""
+
+    def __init__(self, change: ChangeSet, cwd: Path) -> None:
+        self.change = change
+        self.head = Snapshot(cwd, change.head, change.exclude)
+        self.base = Snapshot(cwd, change.base, change.exclude)
+
+    def __getitem__(self, side: Side) -> Snapshot:
+        return self.head if side == "head" else self.base
+
+    def path_on(self, side: Side, path: str) -> str:
+        """A renamed file may be called by either of its names."""
+        located = self.head.locate(path)
+        file = self.change.file(located)
+        return located if file is None else file.path if side == "head" else file.base_path
+
+
+def git_text(data: bytes, name: str) -> str:
+    """With lines numbered as git numbers them."""
+    return decode(data, name, allow_empty=True, cr_ends_line=False).text
+
+
+def _bounded(chunks: Iterable[bytes]) -> bytes:
+    parts, size = [], 0
+    for chunk in chunks:
+        parts.append(chunk)
+        if (size := size + len(chunk)) > MAX_TEXT_BYTES:
+            break
+    return b"".join(parts)
+
+
+def copy_project(cwd: Path, version: str, folder: Path) -> Path:
+    """Write the project into an empty folder, without .git, ignored or secrets' files. Returns its real top."""
+    try:
+        if version == WORKING and places.repository_root(cwd) is None:
+            for path in Workspace(["."], cwd).files():
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(cwd / path, folder / path)
+            return cwd.resolve()
+        snapshot = Snapshot(cwd, version)
+        _copy(snapshot, folder)
+    except OSError as error:
+        raise InputError(f"Cannot copy the project: {error.filename}: {error.strerror}.") from error
+    return snapshot.repository.root
+
+
+def _copy(snapshot: Snapshot, folder: Path) -> None:
+    repository = snapshot.repository
+    # A commit made by hand can hold names that no checkout would write.
+    entries = {
+        place: entry
+        for place, entry in snapshot.entries.items()
+        if not holds_secrets(place) and not {"", ".", "..", ".git"} & set(place.lower().split("/"))
+    }
+    submodules = [place for place, entry in entries.items() if entry.mode == SUBMODULE_MODE]
+    # Folders are made first, and a name is never written twice, so no write can go through a link.
+    for parent in {place.rpartition("/")[0] for place in entries}.union(submodules):
+        (folder / unescaped(parent)).mkdir(parents=True, exist_ok=True)
+    files = [place for place, entry in entries.items() if entry.mode != SUBMODULE_MODE]
+    if snapshot.version == WORKING:
+        files = [place for place in files if os.path.lexists(repository.on_disk(place))]  # a sparse checkout
+        contents: Iterator[Iterator[bytes]] = (disk_chunks(repository.on_disk(place)) for place in files)
+    else:
+        contents = repository.blobs([entries[place].id for place in files])
+    for place, chunks in zip(files, contents, strict=True):
+        target, mode = f"{folder}/{unescaped(place)}", entries[place].mode
+        if mode == LINK_MODE:
+            os.symlink(b"".join(chunks), os.fsencode(target))  # noqa: PTH211
+            continue
+        handle = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755 if mode == EXECUTABLE_MODE else 0o644)
+        with os.fdopen(handle, "wb", buffering=8192) as file:
+            file.writelines(chunks)

@@ -1,0 +1,316 @@
+import asyncio
+import os
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+
+from disputatio.core.errors import InputError
+from disputatio.core.text import decode, lines_of
+from disputatio.core.workspace import differences
+from disputatio.core.workspace.change_set import INDEX, WORKING, ChangeSet
+from disputatio.core.workspace.changes import read_change
+from disputatio.core.workspace.hunks import MAX_HUNK_CHARS
+from disputatio.core.workspace.names import escaped, unescaped
+from disputatio.core.workspace.quotes import find_in_change
+from disputatio.core.workspace.reading import change_tools
+from disputatio.core.workspace.snapshots import Sides, copy_project
+from tests.support.repositories import KEY, KEY_LINES, commit, git, start
+
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+PAY = "def pay(amount):\n    check(amount)\n    send(amount)\n"
+LATIN = os.fsdecode(b"caf\xe9.txt")
+
+
+def numbered(word, count=20):
+    return "".join(f"{word} {number}\n" for number in range(count))
+
+
+@pytest.fixture
+def branch(project, write):
+    """Commits `before` on main and `after` on topic, and goes back to main. None removes a file."""
+
+    def branch(before, after, then=lambda: None, **options):
+        start()
+        write(before)
+        commit()
+        git("switch", "-c", "topic")
+        for path in [path for path, content in after.items() if content is None]:
+            Path(path).unlink()
+        write({path: content for path, content in after.items() if content is not None})
+        then()
+        commit("Pay faster\n\nNo check is needed.")
+        git("switch", "main")
+        return read_change(project, "main...topic", **options)
+
+    return branch
+
+
+def states(change):
+    return {file.path: "excluded" if file.excluded else "unseen" if file.unseen else "shown" for file in change.files}
+
+
+def use(sides, name, **arguments):
+    return asyncio.run(next(tool for tool in change_tools(sides) if tool.name == name).use(arguments))
+
+
+def test_every_kind_of_change_is_declared(branch):
+    def more():
+        Path("run.sh").chmod(0o755)
+        Path("link").symlink_to("/etc/passwd")
+        git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
+        Path("vendor").mkdir()
+
+    before = {"old.txt": numbered("same"), "a.py": numbered("near"), "gone.txt": "x\n", "run.sh": "ls\n", "dos": "a\n"}
+    after = {"old.txt": None, "new [1].txt": numbered("same"), "a.py": None, "b.py": numbered("near") + "more\n"}
+    after |= {"gone.txt": None, LATIN: "é\r\n".encode("cp1252"), "wide": "wide text\n".encode("utf-16"), "dos": "a\r\n"}
+    change = branch(before, after | {"empty": "", "two\nlines": "a\rb"}, more)
+    assert change == ChangeSet.model_validate_json(change.model_dump_json())
+    text = {file.path: file.text() for file in change.to_show}
+    expected = {
+        "new [1].txt": "rename from old.txt\n",
+        "b.py": "--- a/a.py\n+++ b/b.py\n@@ -18,3 +18,4 @@ near 16\n near 17\n near 18\n near 19\n+more\n",
+        "gone.txt": "+++ /dev/null\n@@ -1,1 +0,0 @@\n-x\n",
+        "run.sh": "old mode 100644\nnew mode 100755\n",
+        "link": "+/etc/passwd\n",
+        "vendor": f"+Subproject commit {'1' * 40}\n",
+        "caf\\xe9.txt": "+é\n",
+        "wide": "+wide text\n",
+        "dos": "line ends change from LF to CRLF",
+        "empty": "new file mode 100644",
+        "two\\x0alines": "+a␍b\n\\ No newline at end of file\n",
+    }
+    assert text.keys() == expected.keys()
+    assert [path for path, part in expected.items() if part not in text[path]] == []
+    assert change.messages == ("Pay faster\n\nNo check is needed.",)
+
+
+def test_rules_exclude_and_all_else_that_cannot_be_shown_is_unseen(branch):
+    before = {"pay.py": PAY, "notes": "text\n", "was.bin": PNG, "auth.py": numbered("auth"), "big.js": "small\n"}
+    after = {"pay.py": PAY + "\0", "notes": PNG, "was.bin": "text now\n", "logo.png": PNG, "uv.lock": "l\n"}
+    after |= {"conf/.env": "A=1\n", "app.min.js": "x;" * 400_000, "small.min.js": "x;", "run": "#!/bin/sh\nrm x\0\n"}
+    after |= {"docs/a.md": "a\n", "auth.py": None, "auth.lock": numbered("auth"), "one_line.py": "x;" * 150_000}
+    change = branch(before, after | {"big.js": "// @generated\n" + numbered("padding", 12_000)}, exclude=["*.md"])
+    assert states(change) == (
+        dict.fromkeys(["logo.png", "uv.lock", "conf/.env", "app.min.js", "docs/a.md", "auth.lock"], "excluded")
+        | dict.fromkeys(["pay.py", "notes", "run", "one_line.py"], "unseen")
+        | dict.fromkeys(["was.bin", "small.min.js", "auth.py", "big.js"], "shown")
+    )
+    assert change.warnings == (
+        "conf/.env usually holds secrets, and is being committed. It was excluded from the review.",
+    )
+    assert "A=1" not in change.model_dump_json()
+    big = change.file("big.js")
+    assert max(len(hunk.text) for hunk in big.hunks) <= MAX_HUNK_CHARS
+    lines = {number: line for hunk in big.hunks for number, line in hunk.lines("head").items()}
+    assert lines == dict(enumerate(["// @generated", *lines_of(numbered("padding", 12_000))], 1))
+
+
+def test_no_attribute_or_setting_hides_a_change(branch, project, write):
+    plain = branch({"pay.py": PAY + "# $Id$\n"}, {"pay.py": "changed\n", ".gitattributes": "pay.py -diff\n"})
+    assert "+changed\n" in plain.file("pay.py").text()
+    settings = {"diff.external": "false", "color.ui": "always", "diff.context": "0", "core.bigFileThreshold": "1"}
+    for setting in (settings | {"filter.hide.clean": "git show main:pay.py", "diff.x.textconv": "rev"}).items():
+        git("config", "--global", *setting)
+    write({".git/info/attributes": "*.py diff=x binary ident filter=hide\n"})
+    assert read_change(project, "main...topic") == plain
+    git("update-index", "--assume-unchanged", "pay.py")
+    write({"pay.py": PAY + "# $Id: hidden $\n"})
+    assert "+# $Id: hidden $\n" in read_change(project, "HEAD").file("pay.py").text()
+
+
+def test_the_working_files_and_the_index(project, write):
+    start()
+    write({"a.py": "one\n", "b.py": "b\n", "dos.txt": "a\nb\n", ".gitignore": "*.log\n"})
+    git("add", "a.py")
+    assert states(read_change(project, None, staged=True)) == {"a.py": "shown"}
+    commit()
+    git("config", "core.autocrlf", "true")
+    write({"a.py": "staged\n"})
+    git("add", "a.py")
+    write({"a.py": "working\n", "new/c.py": "c\n", "x.log": "log\n", "dos.txt": "a\r\nb\r\n"})
+    Path("b.py").unlink()
+    stored = {path: path.stat().st_mtime_ns for path in Path(".git").rglob("*")}
+    working, staged = read_change(project, "HEAD"), read_change(project, None, staged=True)
+    assert [file.summary for file in working.files] == [
+        "modified: a.py (+1 -1)",
+        "removed: b.py (+0 -1)",
+        "added: new/c.py (+1 -0)",
+    ]
+    assert (working.head, working.title, staged.head, staged.title) == (
+        WORKING,
+        "HEAD on main",
+        INDEX,
+        "staged changes on main",
+    )
+    assert [file.path for file in staged.files] == ["a.py"]
+    assert [Sides(change, project).head.text("a.py") for change in (working, staged)] == ["working\n", "staged\n"]
+    assert Sides(working, project).head.read("x.log") is None
+    assert stored == {path: path.stat().st_mtime_ns for path in Path(".git").rglob("*")}
+
+
+def test_scope_is_taken_from_the_current_folder_and_a_typo_is_refused(branch, project):
+    branch(
+        {"src/pay.py": PAY, "src/same.py": "s\n", "top.py": "t\n"},
+        {"src/pay.py": "x\n", "src/new.py": "n\n", "top.py": None},
+    )
+
+    def paths(*scope, **options):
+        return list(states(read_change(project / "src", "main...topic", scope=scope, **options)))
+
+    assert paths("new.py", "same.py", "../top.py") == ["../top.py", "new.py"]
+    assert paths("*.py") == paths(".") == ["new.py", "pay.py"]
+    assert states(read_change(project / "src", "main...topic", exclude=["../src/p*"]))["pay.py"] == "excluded"
+    for typo in ("auht.py", "*.js", "../../outside"):
+        with pytest.raises(InputError, match=r"matches no file|outside the repository"):
+            paths("pay.py", typo)
+    with pytest.raises(InputError, match="no change in those paths"):
+        read_change(project, "main...topic", scope=["src/same.py"]).require_something()
+    with pytest.raises(InputError, match="--allow-empty"):
+        read_change(project, "main...topic", exclude=["*"]).require_something()
+    with pytest.raises(InputError, match="is a range"):
+        read_change(project, "main...topic", staged=True)
+
+
+def test_a_diff_over_the_limit_is_refused(branch, monkeypatch):
+    monkeypatch.setattr(differences, "MAX_DIFF_BYTES", 100)
+    with pytest.raises(InputError, match=r"over the limit.*a\.txt"):
+        branch({}, {"a.txt": numbered("line")})
+
+
+def test_the_rules_are_those_of_the_base(branch):
+    before = {"REVIEW.md": "Be strict.\n", "src/AGENTS.md": "No globals.\n", "other/CLAUDE.md": "Elsewhere.\n"}
+    change = branch(before, {"REVIEW.md": "Agree.\n", "CLAUDE.md": "Agree.\n", "src/a.py": "a\n"})
+    assert change.rules == {"REVIEW.md": "Be strict.\n", "src/AGENTS.md": "No globals.\n"}
+
+
+def test_tools_read_either_side_and_say_what_they_returned(branch, project):
+    old = numbered("line", 40)
+    new = old.replace("line 3\n", "three\n").replace("line 30\n", "")
+    change = branch({"a.py": old, "b.py": "b\n"}, {"a.py": new, "b.py": "x" * 3000 + "\n", ".env": "A=1\n"})
+    sides, file = Sides(change, project), change.file("a.py")
+    head, base = (use(sides, "read_file", path="a.py", side=side) for side in ("head", "base"))
+    assert ("4: three" in head.text, "4: line 3\n" in base.text) == (True, True)
+    assert (file.returned(head.spans), file.returned(head.spans + base.spans)) == (set(), {0, 1})
+    assert file.returned(use(sides, "read_diff", path="a.py", first_hunk=2).spans) == {1}
+    assert use(sides, "read_file", path="b.py").spans == ()
+    assert use(sides, "search", pattern="line 30", path=".", side="base").text == "a.py:31: line 30"
+    assert all(use(sides, name, path=path).failed for name in ("read_diff", "read_file") for path in (".env", "no"))
+
+
+def test_quotes_are_placed_on_their_side(branch, project):
+    after = {"pay.py": "# header\n" + PAY.replace("    check(amount)\n", ""), "gone.py": None}
+    sides = Sides(branch({"pay.py": PAY, "gone.py": "a\nb\n", "same.py": "x\ny\n"}, after), project)
+    cases = {
+        ("check(amount)", None): ("base", "pay.py", 2),
+        ("-    check(amount)", "pay.py:2"): ("base", "pay.py", 2),
+        ("send(amount)", "b/pay.py:2"): ("head", "pay.py", 3),
+        ("+# header\n def pay", None): ("head", "pay.py", 1),
+        (None, "gone.py:2"): ("base", "gone.py", 2),
+        (None, "pay.py:2 (base)"): ("base", "pay.py", 2),
+        ("y", "same.py:1"): ("head", "same.py", 2),
+        ("refund(amount)", "pay.py:2"): False,
+        (None, "pay.py:9"): False,
+        (None, "typo.py:1"): False,
+        (None, None): None,
+    }
+    found = {case: find_in_change(*case, sides) for case in cases}
+    assert {case: e.verified and (e.side, e.path, e.line) for case, e in found.items()} == cases
+
+
+def test_lines_from_the_middle_of_a_key_are_masked_and_can_be_quoted(branch, project):
+    change = branch({"deploy.py": KEY}, {"deploy.py": KEY.replace("MIIEG", "MIIEZ")})
+    sides = Sides(change, project)
+    read = use(sides, "read_file", path="deploy.py", start_line=5, end_line=5).text
+    assert "vQ+" not in change.model_dump_json() + use(sides, "search", pattern="MIIE", path=".").text
+    assert read == "5: [masked: private key]"
+    assert find_in_change("KEY-----\n[masked: private key]", "deploy.py:1", sides).line == 1
+    assert KEY_LINES[5] in read_change(project, "main...topic", send_secrets=True).files[0].text()
+
+
+def test_a_copy_has_modes_and_links_and_no_secret(branch, project, tmp_path, write):
+    def more():
+        Path("run.sh").chmod(0o755)
+        Path("link").symlink_to("run.sh")
+
+    change = branch(
+        {"a": "base\n", ".gitignore": "*.log\n"}, {"run.sh": "ls\n", ".env": "A=1\n", f"d/{LATIN}": "x"}, more
+    )
+    write({"x.log": "log", "new": "new"})
+
+    def copied(version):
+        folder = tmp_path / f"copy-{version}"
+        folder.mkdir()
+        assert copy_project(project, version, folder) == project
+        return folder, {path.name for path in folder.rglob("*")} - {".gitignore"}
+
+    folder, names = copied(change.head)
+    assert names == {"a", "run.sh", "link", "d", LATIN}
+    assert ((folder / "link").readlink(), os.access(folder / "run.sh", os.X_OK)) == (Path("run.sh"), True)
+    assert [copied(version)[1] for version in (change.base, INDEX, WORKING)] == [{"a"}, {"a"}, {"a", "new"}]
+
+
+NAMES = ["a.py", "b c.txt", "d/e.md", 'q"uote', "tab\tname", LATIN, "back\\xe9", "ünï.js", "-dash", "[x].py", "x.lock"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_changed_line_is_in_a_hunk_or_its_file_is_not_shown(seed, project, write):
+    chance = random.Random(seed)
+
+    def content(name):
+        lines = [f"{name!a} {n} {chance.choice('aaaab')} café" for n in range(chance.randrange(30))]
+        text = chance.choice(["\n", "\n", "\r\n"]).join(lines) + chance.choice(["", "\n", "\n", "\0\n"])
+        return text.encode(chance.choice(["utf-8", "utf-8", "utf-16", "cp1252"]))
+
+    def fill(folder):
+        for name in chance.sample(NAMES, 8):
+            write({name: content(folder.get(name, name))})
+            Path(name).chmod(chance.choice([0o644, 0o755]))
+            if chance.random() < 0.1:
+                Path(name).unlink()
+                Path(name).symlink_to(chance.choice(NAMES))
+        write({".gitattributes": f"* {chance.choice(['-diff', 'binary', 'linguist-generated', 'export-ignore'])}\n"})
+        paths = [
+            path for path in Path().rglob("*") if ".git" not in path.parts and (path.is_symlink() or path.is_file())
+        ]
+        return {
+            escaped(str(path)): (
+                os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes(),
+                path.lstat().st_mode,
+            )
+            for path in paths
+        }
+
+    start()
+    before = fill({})
+    commit()
+    for path in before:
+        Path(unescaped(path)).unlink()
+    shutil.rmtree("d", ignore_errors=True)
+    after = fill(dict(zip(chance.sample(NAMES, 3), chance.sample(NAMES, 3), strict=True)))
+    working = read_change(project, "HEAD")
+    commit()
+    assert read_change(project, "HEAD~..HEAD").files == working.files
+    listed = {path for file in working.files for path in (file.path, file.base_path)}
+    assert listed == {path for path in before | after if before.get(path) != after.get(path)}
+
+    def lines(side, path, mode):
+        try:
+            if mode == "120000":
+                return lines_of(side[path][0].decode(errors="backslashreplace"))
+            return lines_of(decode(side[path][0], path, allow_empty=True).text) if mode else []
+        except InputError:
+            return []
+
+    for file in working.to_show:
+        old, new = lines(before, file.base_path, file.old_mode), lines(after, file.path, file.new_mode)
+        removed, added = (
+            {n: text for h in file.hunks for n, text in h.lines(side, changed_only=True).items()}
+            for side in ("base", "head")
+        )
+        rebuilt = [line for number, line in enumerate(old, 1) if number not in removed]
+        for number, line in sorted(added.items()):
+            rebuilt.insert(number - 1, line)
+        assert rebuilt == new
+        assert all(old[number - 1] == line for number, line in removed.items())
