@@ -14,7 +14,7 @@ from disputatio.core.text import sniff_encoding
 from disputatio.core.workspace import differences
 from disputatio.core.workspace.change_set import INDEX, WORKING, ChangeSet, FileChange
 from disputatio.core.workspace.files import SECRET, holds_secrets
-from disputatio.core.workspace.git import GitError, Repository, fields
+from disputatio.core.workspace.git import GitError, Repository
 from disputatio.core.workspace.names import excluded_by
 from disputatio.core.workspace.snapshots import Snapshot
 
@@ -189,7 +189,11 @@ def _rules(base: Snapshot, files: Sequence[FileChange]) -> tuple[dict[str, str],
 def changed_files(repository: Repository, span: Range, scope: Sequence[str] = ()) -> list[Change]:
     """What changed, in or under `scope` if one is given. An InputError when nothing did."""
     places = [repository.from_root(path) for path in scope]
-    parts = iter(fields(repository.git(*_DIFF, "--raw", "--numstat", "-z", *span.commits, "--", *places)))
+    parts = iter(
+        repository.git(*_DIFF, "--raw", "--numstat", "-z", *span.commits, "--", *places)
+        .decode(errors="backslashreplace")
+        .split("\0")[:-1]
+    )
     statuses: dict[str, Status] = {}
     changes = []
     for part in parts:
