@@ -7,26 +7,28 @@ import click
 from disputatio.cli import output
 from disputatio.cli.parameters import JSON
 from disputatio.core.errors import Exit
-from disputatio.core.plain import counted, one_line
+from disputatio.core.options import SEVERITIES
 
 
 @click.command()
-@click.argument("record", type=click.Path(path_type=Path))
+@click.argument("record", metavar="RUN|RECORD", type=click.Path(readable=False))
+@click.option(
+    "--tolerate",
+    type=click.Choice(SEVERITIES, case_sensitive=False),
+    help="Also pass a record that was accepted with findings up to this severity.",
+)
+@click.option("--require-proof", is_flag=True, help="Also pass a record that was accepted with unproved findings.")
 @JSON
-def verify(record: Path, as_json: bool) -> int:
-    """Check a binding record against the files as they are now, from the folder in which the debate ran.
+def verify(record: str, tolerate: str | None, require_proof: bool, as_json: bool) -> int:
+    """Check the record of a binding debate against the files as they are now.
 
-    Exits 0 only for an agreement whose files still match. It detects change; it is not a signature.
+    Exits 0 only for a passing outcome whose files still match. It detects change; it is not a signature.
     """
-    from disputatio.core.workspace.record import differences, read_record
+    from disputatio.core.launch import verify as checking
 
-    read = read_record(record)
-    found = differences(read, Path.cwd(), record)
+    result = checking.verify(record, Path.cwd(), tolerate=tolerate, require_proof=require_proof)
     if as_json:
-        output.result_json({"format": 1, "verified": not found, "outcome": read.outcome, "differences": found})
-    elif found:
-        output.result("\n".join(["Not verified:", *(f"  {one_line(line)}" for line in found)]))
+        output.result_json(result.to_json())
     else:
-        files = counted(len({*read.tree, *(entry.path for entry in read.manifest)}), "file")
-        output.result(f"Verified: {read.outcome}, and no change in {files}.")
-    return Exit.UNSETTLED if found else Exit.SETTLED
+        output.result(result.text)
+    return Exit.SETTLED if result.verified else Exit.UNSETTLED

@@ -134,6 +134,18 @@ class Repository:
             names = output.read().decode().split()
         return dict(zip(paths_from_root, names, strict=True))
 
+    def with_conversions(self, paths_from_root: Sequence[str]) -> list[str]:
+        """Those that git checks out through a filter or in another encoding."""
+        if not paths_from_root:
+            return []
+        given = b"".join(unescaped(path).encode(errors="surrogateescape") + b"\0" for path in paths_from_root)
+        with self.stream(
+            "check-attr", "-z", "--stdin", "filter", "working-tree-encoding", "ident", given=given
+        ) as output:
+            said = fields(output.read())
+        pairs = zip(said[::3], said[2::3], strict=True)
+        return list(dict.fromkeys(path for path, value in pairs if value not in ("unspecified", "unset")))
+
     def shown(self, path_from_root: str) -> str:
         if self._here == ".":
             return path_from_root

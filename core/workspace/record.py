@@ -1,22 +1,24 @@
-"""A binding record, and the check of it against the files as they are now. It detects change; it is no signature."""
+"""The record of a binding debate: what was agreed, and on which bytes. It detects change; it is no signature."""
 
-import hashlib
 import json
 import os
-from collections.abc import Iterator
+import re
+import stat
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from disputatio.core.errors import InputError
-from disputatio.core.text import read_text
-from disputatio.core.workspace.changes import resolve_range
-from disputatio.core.workspace.files import Workspace, relative
-from disputatio.core.workspace.git import Repository, fields
+from disputatio.core.text import decode
+from disputatio.core.workspace.git import EXECUTABLE_MODE, FILE_MODE, LINK_MODE, Entry, Repository, sha256_of
+from disputatio.core.workspace.names import unescaped
+from disputatio.core.workspace.uncommitted import disk_chunks
 
-RECORD_FORMAT = 1
-AGREEMENTS = ("agreement", "agreement_if_revised")
+RECORD_FORMAT = 2
+
+_A_RECORD = re.compile(rb'\s*\{\s*"format": ?\d+,\s*"run": ?"[^"]*",\s*"outcome": ?"\w+",\s*"manifest"')
 
 
 class _Part(BaseModel):
@@ -40,6 +42,11 @@ class JournalHash(_Part):
     bytes: int  # the hash is of this many, since the journal's last events come after the record
 
 
+class Policy(_Part):
+    tolerate: Literal["critical", "high", "medium", "low"] | None = None
+    require_proof: bool = False
+
+
 class Record(_Part):
     format: int = RECORD_FORMAT
     run: str
@@ -52,79 +59,74 @@ class Record(_Part):
     parties: dict[str, str]
     ledger: list[dict[str, Any]]
     journal: JournalHash
+    # Since format 2:
+    policy: Policy = Policy()
+    exclude: list[str] = []
+    modes: dict[str, str] = {}  # git's, for each file whose mode is not 100644
+    folder: str | None = None  # where a debate on a commit ran, from the top of the repository
+    committed: list[str] = []  # of the files that were read from the disk, those that HEAD also held
+    records: list[str] = []  # earlier records in the tree, which this one may replace
 
 
-def read_record(path: Path) -> Record:
+def parse_record(data: bytes, name: str) -> Record:
     try:
-        data = json.loads(read_text(path).text)
-        if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > RECORD_FORMAT:
-            raise InputError(f"{path} has a newer format than this release reads. Upgrade Disputatio.")
-        return Record.model_validate(data)
+        content = json.loads(decode(data, name).text)
+        if isinstance(content, dict) and isinstance(content.get("format"), int) and content["format"] > RECORD_FORMAT:
+            raise InputError(f"{name} has a newer format than this release reads. Upgrade Disputatio.")
+        return Record.model_validate(content)
     except (ValidationError, ValueError, RecursionError):
-        raise InputError(f"{path} is not the record of a binding debate.") from None
+        raise InputError(f"{name} is not the record of a binding debate.") from None
 
 
-def _on_disk(path: Path, *, follow: bool) -> str | None:
+def digest_on_disk(path: Path, *, follow: bool) -> str | None:
     try:
-        if path.is_symlink() and not follow:
-            return hashlib.sha256(os.fsencode(path.readlink())).hexdigest()
-        if not path.is_file():
-            return None
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        if follow:
+            path = Path(os.path.realpath(path))
+        return sha256_of(disk_chunks(path)) if path.is_file() or (path.is_symlink() and not follow) else None
     except (OSError, ValueError):
         return None
 
 
-def _as_git_would_store(repository: Repository, path: str, digest: str) -> bool:
-    """A checkout may differ from its commit by line ends or a filter, and a submodule is a folder."""
+def mode_on_disk(path: Path) -> str:
     try:
-        if repository.hashes("HEAD", [path]).get(path) != digest:
-            return False
-        if (repository.cwd / path).is_dir():
-            return not repository.dirty([path])
-        name = repository.from_root(path)
-        return repository.git("hash-object", "--", name) == repository.git("rev-parse", f"HEAD:{name}")
+        mode = path.lstat().st_mode
+    except (OSError, ValueError):
+        return FILE_MODE
+    return LINK_MODE if stat.S_ISLNK(mode) else EXECUTABLE_MODE if mode & stat.S_IXUSR else FILE_MODE
+
+
+def state_of_files(
+    cwd: Path, head: str | None, scope: Sequence[str], manifest: Iterable[ManifestEntry]
+) -> dict[str, Any]:
+    """The fields of a record that say how the files stand."""
+    try:
+        repository = Repository(cwd)
+        everything = {repository.shown(place): entry for place, entry in repository.tree(head or "HEAD").items()}
     except InputError:
-        return False
+        if head:
+            raise
+        return {"tree": {}, "modes": _unusual({e.path: mode_on_disk(cwd / unescaped(e.path)) for e in manifest})}
+    inside = repository.within(scope if head else ())
+    tree = {path: entry for path, entry in everything.items() if head and inside(repository.from_root(path))}
+    others = {entry.path: entry.sha256 for entry in manifest if entry.path not in tree}
+    at_head = repository.digests({path: everything[path] for path in others if path in everything})
+    modes = {path: mode_on_disk(cwd / unescaped(path)) for path in others} | {
+        p: entry.mode for p, entry in tree.items()
+    }
+    return {
+        "tree": repository.digests(tree),
+        "modes": _unusual(modes),
+        "folder": repository.from_root(".") if head else None,
+        "committed": [path for path, digest in at_head.items() if digest == others[path]],
+        "records": _records(repository, tree),
+    }
 
 
-def _in_scope(record: Record, cwd: Path, repository: Repository | None) -> list[str]:
-    if repository is None:
-        return Workspace([name for name in record.scope if (cwd / name).exists()], cwd).files()
-    inside = repository.within(record.scope)
-    listed = fields(repository.git("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
-    return [repository.shown(path) for path in listed if inside(path)]
+def _unusual(modes: dict[str, str]) -> dict[str, str]:
+    return {path: mode for path, mode in modes.items() if mode != FILE_MODE}
 
 
-def _base_differences(record: Record, repository: Repository | None) -> Iterator[str]:
-    if not (record.commits.range and record.commits.base):
-        return
-    try:
-        base = resolve_range(repository, record.commits.range).base if repository else None
-    except InputError as error:
-        yield f"the base commit cannot be checked: {error}"
-        return
-    if base != record.commits.base:
-        yield f"the base commit of {record.commits.range} is {base or 'unknown here'}, not {record.commits.base}"
-
-
-def differences(record: Record, cwd: Path, record_path: Path) -> list[str]:
-    """Every reason why the record does not stand for these files; none if it does."""
-    try:
-        repository = Repository(cwd) if record.commits.head else None
-    except InputError:
-        repository = None
-    found = [] if record.outcome in AGREEMENTS else [f"the outcome is {record.outcome}, which is no agreement"]
-    expected = record.tree | {entry.path: entry.sha256 for entry in record.manifest}
-    if not expected:
-        found.append("the record covers no file")
-    for path, digest in expected.items():
-        if _on_disk(cwd / path, follow=path not in record.tree) != digest and not (
-            repository and _as_git_would_store(repository, path, digest)
-        ):
-            found.append(f"{'changed' if os.path.lexists(cwd / path) else 'missing'}: {path}")
-    if record.scope:
-        known = {*expected, relative(record_path.resolve(), cwd.resolve())}
-        found += [f"added: {path}" for path in _in_scope(record, cwd, repository) if path not in known]
-    return [*found, *_base_differences(record, repository)]
+def _records(repository: Repository, tree: dict[str, Entry]) -> list[str]:
+    paths = [path for path, entry in tree.items() if entry.mode == FILE_MODE and path.endswith((".json", ".record"))]
+    blobs = repository.blobs([tree[path].id for path in paths])
+    return [path for path, chunks in zip(paths, blobs, strict=True) if _A_RECORD.match(next(chunks, b""))]

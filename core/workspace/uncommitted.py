@@ -33,9 +33,9 @@ def _listed(repository: Repository) -> Iterator[tuple[str, Entry, str]]:
         yield name_of(path), Entry(mode, name), tag
 
 
-def index_entries(repository: Repository) -> dict[str, Entry]:
+def index_entries(repository: Repository, *, allow_conflicts: bool = False) -> dict[str, Entry]:
     listed = list(_listed(repository))
-    if conflict := next((path for path, _, tag in listed if tag in "Mm"), None):
+    if not allow_conflicts and (conflict := next((path for path, _, tag in listed if tag in "Mm"), None)):
         raise InputError(f"{repository.shown(conflict)} has a merge conflict. Resolve it, and `git add` the file.")
     only_announced = set(fields(repository.git("diff-files", "-z", "--name-only", "--diff-filter=A")))  # add -N
     return {path: entry for path, entry, _ in listed if path not in only_announced}

@@ -1,38 +1,62 @@
 """Writes the record of a binding debate."""
 
 import json
+from collections.abc import Iterable, Mapping, Sequence
 
 from disputatio.core.methods.debate.manifest import Manifest
 from disputatio.core.methods.objections.briefs import entry_of
-from disputatio.core.methods.objections.case import sha256
 from disputatio.core.methods.objections.exchange import Exchange
-from disputatio.core.workspace.git import Repository
-from disputatio.core.workspace.record import Commits, JournalHash, ManifestEntry, Record
+from disputatio.core.run.blocks import Entry
+from disputatio.core.run.run import Run
+from disputatio.core.workspace.git import sha256_of
+from disputatio.core.workspace.record import Commits, JournalHash, ManifestEntry, Policy, Record, state_of_files
 
 
-def _scope_hashes(exchange: Exchange, manifest: Manifest) -> dict[str, str]:
-    if exchange.case.commit is None:
-        return {}
-    repository = Repository(exchange.run.cwd)
-    inside = repository.within(manifest.pins.scope)
-    paths = [repository.shown(path) for path in repository.tree(exchange.case.commit) if inside(path)]
-    return repository.hashes(exchange.case.commit, paths)
-
-
-def write_record(exchange: Exchange, manifest: Manifest, outcome: str) -> str:
-    run, pins = exchange.run, manifest.pins
+def save_record(
+    run: Run,
+    *,
+    outcome: str,
+    manifest: Iterable[Mapping[str, str]],
+    not_covered: Mapping[str, str],
+    scope: Sequence[str],
+    exclude: Sequence[str] = (),
+    range: str | None,
+    base: str | None,
+    head: str | None,
+    ledger: Iterable[Entry],
+    tolerate: str | None = None,
+    require_proof: bool = False,
+) -> str:
+    """Returns its path. With a `head` and no `scope`, it covers the whole repository."""
     journal = run.folder.journal.read_bytes()
-    entries = map(entry_of, exchange.ledger.all)
+    entries = [ManifestEntry(**entry) for entry in manifest]
     record = Record(
         run=run.folder.id,
         outcome=outcome,
-        manifest=[ManifestEntry(**entry) for entry in manifest.entries()],
-        not_covered=pins.not_covered,
-        commits=Commits(range=pins.range, base=pins.base, head=exchange.case.commit),
-        scope=list(pins.scope),
-        tree=_scope_hashes(exchange, manifest),
+        manifest=entries,
+        not_covered=dict(not_covered),
+        commits=Commits(range=range, base=base, head=head),
+        scope=list(scope),
+        exclude=list(exclude),
+        policy=Policy.model_validate({"tolerate": tolerate, "require_proof": require_proof}),
         parties={name: party.label for name, party in (run.settings.seats | run.settings.roles).items()},
-        ledger=[{"id": entry.id, "text": entry.text, "status": entry.status, **entry.data} for entry in entries],
-        journal=JournalHash(sha256=sha256(journal), bytes=len(journal)),
+        ledger=[{"id": entry.id, "text": entry.text, "status": entry.status, **entry.data} for entry in ledger],
+        journal=JournalHash(sha256=sha256_of([journal]), bytes=len(journal)),
+        **state_of_files(run.cwd, head, scope, entries),
     )
     return str(run.folder.write("record.json", json.dumps(record.model_dump(), indent=2) + "\n", durable=True))
+
+
+def write_record(exchange: Exchange, manifest: Manifest, outcome: str) -> str:
+    pins = manifest.pins
+    return save_record(
+        exchange.run,
+        outcome=outcome,
+        manifest=manifest.entries(),
+        not_covered=pins.not_covered,
+        scope=pins.scope,
+        range=pins.range,
+        base=pins.base,
+        head=exchange.case.commit,
+        ledger=map(entry_of, exchange.ledger.all),
+    )
