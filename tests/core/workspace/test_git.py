@@ -1,24 +1,14 @@
 import hashlib
-import subprocess
 
 import pytest
 
 from disputatio.core.errors import InputError
-from disputatio.core.workspace.changes import changed_files, patch, resolve_range
+from disputatio.core.workspace.changes import read_change, resolve_range
 from disputatio.core.workspace.git import Repository
 from disputatio.core.workspace.pinned import PinnedWorkspace
+from tests.support.repositories import commit, git
 
 MOVED = "".join(f"line {number}\n" for number in range(20))
-
-
-def git(*arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
-
-
-def commit():
-    git("add", "-A")
-    git("commit", "-m", "change")
 
 
 @pytest.fixture
@@ -36,40 +26,6 @@ def repository(project, write):
     return Repository(project)
 
 
-def test_changes_are_declared(repository):
-    changes = {change.path: change for change in changed_files(repository, resolve_range(repository, "main...work"))}
-    assert (changes["new [1].txt"].status, changes["new [1].txt"].old_path) == ("renamed", "old.txt")
-    assert (changes["gone.txt"].status, changes["src/café.txt"].status) == ("removed", "added")
-    assert (changes["src/app.py"].added, changes["src/app.py"].removed) == (1, 1)
-    assert {path for path, change in changes.items() if change.withheld} == {"logo.png", "uv.lock", "src/.env"}
-
-
-def test_a_patch_is_whole_or_absent_whatever_the_settings(repository, project):
-    span = resolve_range(repository, "main..")
-
-    def shown(limit=10_000):
-        return patch(repository, span, [each for each in changed_files(repository, span) if not each.withheld], limit)
-
-    plain = shown()
-    assert all(part in plain for part in ("-b\n+c\n", "+é\n", "b/src/café.txt", "rename from old.txt"))
-    assert "uv.lock b/" not in plain
-    assert shown(100) is None
-    settings = {"diff.external": "false", "color.ui": "always", "diff.noprefix": "true", "diff.context": "0"}
-    settings |= {"diff.renames": "false", "diff.x.textconv": "rev", "diff.suppressBlankEmpty": "true"}
-    for setting in settings.items():
-        git("config", *setting)
-    (project / ".git/info/attributes").write_text("*.py diff=x\n")
-    assert shown() == plain
-
-
-def test_paths_are_relative_to_the_current_folder(repository, project):
-    below = Repository(project / "src")
-    span = resolve_range(below, "main..work")
-    changes = changed_files(below, span, ["app.py", "../gone.txt"])
-    assert [change.path for change in changes] == ["../gone.txt", "app.py"]
-    assert "+++ b/app.py" in patch(below, span, changes, 10_000)
-
-
 def test_three_dots_start_where_the_branches_parted(repository, write):
     parted = repository.commit("main")
     git("switch", "main")
@@ -78,10 +34,9 @@ def test_three_dots_start_where_the_branches_parted(repository, write):
     assert resolve_range(repository, "main...work").base == parted != resolve_range(repository, "main..work").base
 
 
-def test_one_revision_is_compared_with_the_working_tree(repository, write):
+def test_what_is_not_committed_is_dirty(repository, write):
     assert repository.dirty() == []
     write({"src/app.py": "edited\n", "notes/new.txt": "x"})
-    assert [change.path for change in changed_files(repository, resolve_range(repository, "HEAD"))] == ["src/app.py"]
     assert (repository.dirty(), repository.dirty(["src"])) == (["notes/new.txt", "src/app.py"], ["src/app.py"])
 
 
@@ -90,7 +45,7 @@ def test_one_revision_is_compared_with_the_working_tree(repository, write):
 )
 def test_a_bad_range_names_the_cause(repository, text, cause):
     with pytest.raises(InputError, match=cause):
-        changed_files(repository, resolve_range(repository, text))
+        read_change(repository.cwd, text).require_something()
 
 
 def test_a_shallow_clone_is_told_how_to_deepen(repository, project, tmp_path):
