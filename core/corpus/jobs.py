@@ -17,6 +17,10 @@ _MAX_MESSAGE = 2**28
 
 async def run_job(job: str, on_progress: Callable[..., None] | None = None, **request: object) -> Any:
     """The job's result, or an InputError with the reason why there is none. Cancelling this kills the worker."""
+    return await in_worker(job, request, on_progress)
+
+
+async def in_worker(job: str, request: dict[str, object], on_progress: Callable[..., None] | None) -> Any:
     # -P keeps the current folder, which may be anyone's project, off the import path.
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-X", "utf8", "-m", "disputatio.core.corpus.worker"),

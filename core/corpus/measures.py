@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from disputatio.core.corpus.intervals.sampling import CENSUS, OUT_OF_TIME
 from disputatio.core.corpus.jobs import run_job
 from disputatio.core.corpus.snapshot import Corpus
 from disputatio.core.errors import InputError
@@ -17,27 +18,69 @@ DEFAULT_TIMEOUT = 60.0
 MEMORY_CAP = 2 * 2**30
 LANGUAGES = ("sql", "python")
 
+_ABOUT = "Run SQL or Python on the corpus and see its result or first rows: to explore, find examples or try a measure."
+_ABOUT_ROWS = "See rows of the corpus with SQL, or check a measure. Of an aggregate or a script you get no result."
+
 
 @dataclass(frozen=True)
 class Result:
     value: float | None = None
     error: str = ""  # why there is no value, worded for the model that wrote the code
     output: str | None = None  # its first rows or what it printed, if it ran to its end
+    # The rest is there if a sampling was given.
+    sampling: str = ""  # the one that applied
+    missing: dict[str, int] = field(default_factory=dict)  # for each column that it uses and that has missing values
+    missing_of: dict[str, int] = field(default_factory=dict)  # the rows of that column's table
+    interval: Sequence[float] | None = None
+    no_interval: str = ""  # why no sound one can be had
+    resampled: Sequence[str] = ()  # tables
+    rows: int = 0  # in those; under `counts`, the cases that they count
+    group: int = 0  # the size of a group that is too small
 
 
 async def run_measure(
-    corpus: Corpus, language: str, code: str, timeout: float = DEFAULT_TIMEOUT, memory: int = MEMORY_CAP
+    corpus: Corpus,
+    language: str,
+    code: str,
+    timeout: float = DEFAULT_TIMEOUT,
+    memory: int = MEMORY_CAP,
+    *,
+    sampling: str = "",
+    exact: bool = False,
+    rows_only: bool = False,
 ) -> Result:
+    """With a `sampling`, its missing values too and, unless it is `exact`, its interval: all within the one limit."""
     if language not in LANGUAGES or not code.strip():
         return Result(error="Give `language` (sql or python) and `code`.")
-    request = {"database": str(corpus.database), "code": code, "seconds": timeout, "memory": memory}
+    request: dict[str, object] = {"database": str(corpus.database), "code": code, "seconds": timeout, "memory": memory}
+    if sampling:
+        text = [table.name for table in corpus.account.tables if table.is_text]
+        request |= {"sampling": sampling, "exact": exact, "text": text}
+    early: dict[str, Any] = {}  # the number, which comes before its interval
     try:
         async with asyncio.timeout(timeout):
-            return Result(**await run_job(language, None, **request))
+            return Result(**await run_job(language, early.update, **request, rows_only=rows_only))
     except TimeoutError:
-        return Result(error=f"The measure timed out after {timeout:g} s (--measure-timeout).")
-    except InputError as error:
-        return Result(error=str(error))
+        error, why = f"The measure timed out after {timeout:g} s (--measure-timeout).", OUT_OF_TIME
+    except InputError as failure:
+        error, why = str(failure), f"it could not be run on resamples ({one_line(str(failure), 200)})"
+    if not early:
+        return Result(error=error)
+    return Result(**early, sampling=sampling, no_interval="" if exact or sampling == CENSUS else why)
+
+
+async def run_table(
+    corpus: Corpus, query: str, most: int, timeout: float = DEFAULT_TIMEOUT
+) -> tuple[list[str], list[list[float | str | None]]]:
+    """The columns of a query and up to `most` of its rows, or an InputError."""
+    try:
+        async with asyncio.timeout(timeout):
+            found = await run_job(
+                "table", None, database=str(corpus.database), code=query, most=most, memory=MEMORY_CAP
+            )
+    except TimeoutError:
+        raise InputError(f"The query timed out after {timeout:g} s (--measure-timeout).") from None
+    return found["columns"], found["rows"]
 
 
 async def check_examples(
@@ -52,25 +95,29 @@ async def check_examples(
         return [None] * len(examples)
 
 
-def corpus_tools(snapshot: Callable[[], Awaitable[Corpus]], timeout: float = DEFAULT_TIMEOUT) -> tuple[Tool, ...]:
-    """Reading and `measure`, over whichever corpus `snapshot` gives at each use."""
+def corpus_tools(
+    snapshot: Callable[[], Awaitable[Corpus]], timeout: float = DEFAULT_TIMEOUT, *, rows_only: bool = False
+) -> tuple[Tool, ...]:
+    """Reading and `measure`, over whichever corpus `snapshot` gives at each use. `rows_only` shows no aggregate."""
 
     async def workspace() -> Readable:
         return (await snapshot()).workspace
 
     async def use(arguments: dict[str, Any]) -> ToolResult:
         language, code = (str(arguments.get(name) or "") for name in ("language", "code"))
-        result = await run_measure(await snapshot(), language.strip().lower(), code, timeout)
+        result = await run_measure(await snapshot(), language.strip().lower(), code, timeout, rows_only=rows_only)
         if result.output is None:
             return ToolResult(result.error, f"measure failed: {one_line(result.error, 100)}", failed=True)
-        text = result.output[:MAX_RESULT_CHARS] + "\n[Cut.]" * (len(result.output) > MAX_RESULT_CHARS)
+        text = result.output
+        if len(text) > MAX_RESULT_CHARS:
+            text = f"{text[:MAX_RESULT_CHARS]}\n[Cut.]"
+        if rows_only:
+            return ToolResult(text, f"tried {one_line(code, 100)}")
         if result.value is None:
             return ToolResult(f"{text}\n[Not usable as a final measure. {result.error}]", f"ran {one_line(code, 100)}")
         return ToolResult(text, f"measured {result.value:.6g}: {one_line(code, 100)}")
 
-    about = (
-        "Run SQL or Python on the corpus and see its result or first rows: to explore, find examples or try a measure."
-    )
+    about = _ABOUT_ROWS if rows_only else _ABOUT
     properties = {"language": {"type": "string", "enum": list(LANGUAGES)}, "code": {"type": "string"}}
     schema = {"type": "object", "properties": properties, "required": list(properties)}
     return (*reading_tools(workspace), Tool("measure", about, schema, use))

@@ -5,7 +5,11 @@ import os
 import signal
 import sys
 import threading
-from contextlib import suppress
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 from disputatio.core.errors import InputError
@@ -16,33 +20,47 @@ def main() -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     job = request.pop("job")
     try:
-        _send(result=_load(request) if job == "load" else _look(job, request))
+        if job != "load":
+            import_module("disputatio.core.corpus.worker.resampling")  # under the limits no bytecode can be written
+            _limit(request["memory"])
+        _send(result=perform(job, request, lambda *progress: _send(progress=progress)))
     except InputError as error:
         _send(error=str(error))
     except MemoryError:
         _send(error="It ran out of memory. Aggregate in SQL, or work on fewer rows at once.")
 
 
-def _load(request: dict[str, Any]) -> object:
-    from disputatio.core.corpus.worker.load import load
+def perform(job: str, request: dict[str, Any], report: Callable[..., None]) -> object:
+    """Each kind of job imports only what it needs."""
+    if job == "load":
+        from disputatio.core.corpus.worker.load import load
 
-    return load(**request, report=lambda *progress: _send(progress=progress))
-
-
-def _look(job: str, request: dict[str, Any]) -> object:
+        return load(**request, report=report)
     from disputatio.core.corpus.worker.examples import examples_found
-    from disputatio.core.corpus.worker.sealed import Snapshot, run_sql
+    from disputatio.core.corpus.worker.resampling import Measured, appraise
+    from disputatio.core.corpus.worker.sealed import Snapshot, rows_only, run_sql, run_table, without_terminator
 
-    memory = request["memory"]
-    _limit(memory)
-    snapshot = Snapshot(request["database"], memory)
-    if job == "examples":
-        return examples_found(snapshot, request["examples"])
-    if job == "sql":
-        return run_sql(snapshot, request["code"])
-    from disputatio.core.corpus.worker.script import run_script
+    started, code = time.monotonic(), request.get("code", "")
+    snapshot = Snapshot(request["database"], request["memory"])
+    with closing(snapshot.connection), ExitStack() as stack:
+        if job == "examples":
+            return examples_found(snapshot, request["examples"])
+        if job == "table":
+            return run_table(snapshot, code, request["most"])
+        run, words = partial(run_sql, snapshot, code), frozenset[str]()
+        if job == "python":
+            from disputatio.core.corpus.worker.script import interpreter, run_script, strings_in
 
-    return run_script(snapshot, request["code"], request["seconds"], memory)
+            pool, words = stack.enter_context(interpreter()), strings_in(code)
+            run = partial(run_script, pool, snapshot, code, request["seconds"], request["memory"])
+        if request.get("rows_only"):
+            return rows_only(snapshot, job, code, run)
+        found = run()
+        if "value" not in found or not request.get("sampling"):
+            return found
+        report(found)  # so that the number is not lost if the rest takes too long
+        query = without_terminator(code) if job == "sql" else None
+        return found | appraise(snapshot, request, Measured(found["value"], run, query, words), started)
 
 
 def _limit(memory: int) -> None:

@@ -2,7 +2,8 @@
 
 import ast
 import posixpath
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from typing import Any
 
@@ -17,7 +18,16 @@ _MAX_PRINTED = 8_000
 _ROOT = "/corpus"
 
 
-def run_script(snapshot: Snapshot, code: str, seconds: float, memory: int) -> dict[str, Any]:
+@contextmanager
+def interpreter() -> Iterator[monty.Monty]:
+    try:
+        with monty.Monty(max_processes=1) as pool:
+            yield pool
+    except monty.MontyError as error:
+        raise InputError(str(error)[:1500]) from error
+
+
+def run_script(pool: monty.Monty, snapshot: Snapshot, code: str, seconds: float, memory: int) -> dict[str, Any]:
     printed = ""
 
     def remember(_stream: str, text: str) -> None:
@@ -51,7 +61,7 @@ def run_script(snapshot: Snapshot, code: str, seconds: float, memory: int) -> di
 
     limits = monty.ResourceLimits(max_feed_duration_secs=seconds, max_memory=memory // 2, max_suspensions=10**9)
     try:
-        with monty.Monty(max_processes=1) as pool, pool.checkout(script_name="measure.py", limits=limits) as session:
+        with pool.checkout(script_name="measure.py", limits=limits) as session:
             value = session.feed_run(
                 code, external_lookup={"sql": sql}, print_callback=remember, cwd=_ROOT, os=read_file
             )
@@ -69,6 +79,15 @@ def run_script(snapshot: Snapshot, code: str, seconds: float, memory: int) -> di
     else:
         output += shown(value)
     return finding(value, output, was_read=snapshot.was_read and not _ends_in_constant(code))
+
+
+def strings_in(code: str) -> frozenset[str]:
+    """In lower case. A script names a column of `SELECT *` by one of these."""
+    try:
+        constants = [node.value for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Constant)]
+    except (SyntaxError, ValueError, RecursionError):
+        return frozenset()
+    return frozenset(constant.casefold() for constant in constants if isinstance(constant, str))
 
 
 def _ends_in_constant(code: str) -> bool:

@@ -2,14 +2,17 @@
 
 import json
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Callable
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import duckdb
 
 from disputatio.core.corpus.dialect import literal, name
-from disputatio.core.corpus.worker.sql import connect
+from disputatio.core.corpus.intervals.trees import Node, aggregates_rows, children, nodes
+from disputatio.core.corpus.worker.sql import connect, count
 from disputatio.core.errors import InputError
 from disputatio.core.plain import counted
 
@@ -17,9 +20,10 @@ SHOWN_ROWS = 20
 READS_NOTHING = "The measure reads nothing from the corpus. Its number must be computed from the data."
 
 _SHOWN_CHARS = 300
+_WITHHELD = "Its result is withheld until your conditions are registered."
 _TABLE_FUNCTIONS = {"unnest", "range", "generate_series", "json_each", "json_tree"}
-
-Node = dict[str, Any]
+_MOST_FOR_ONE_THREAD = 100_000  # rows
+_AGGREGATING_MACROS = ("geomean", "geometric_mean", "wavg", "weighted_avg", "json_group_array", "json_group_object")
 
 
 class Snapshot:
@@ -27,16 +31,33 @@ class Snapshot:
         self.connection = connect(database, memory // 2, read_only=True)
         self.tables: list[str] = [row[0] for row in self.connection.execute("SHOW TABLES").fetchall()]
         self.was_read = False
+        self.opened_a_file = False
+        self._admitted: dict[str, Node] = {}
+        # One thread adds up in one order, and on few rows it is no slower.
+        if all(count(self.connection, table) <= _MOST_FOR_ONE_THREAD for table in self.tables):
+            self.connection.execute("SET threads = 1")
         self.connection.execute(
             "SET temp_directory = ''; SET enable_external_access = false;"
             "SET disabled_filesystems = 'LocalFileSystem'; SET lock_configuration = true"
         )
 
+    @property
+    def trees(self) -> list[Node]:
+        """Of the queries so far."""
+        return list(self._admitted.values())
+
+    @cached_property
+    def aggregates(self) -> frozenset[str]:
+        found = self.connection.execute(
+            "SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
+        )
+        return frozenset([*(row[0] for row in found.fetchall()), *_AGGREGATING_MACROS])
+
     def select(self, query: str, most: int) -> tuple[list[str], list[tuple[Any, ...]]]:
         """Column names, and up to `most` rows."""
         try:
             tree = self._admit(query)
-            relation = self.connection.sql(_without_terminator(query))
+            relation = self.connection.sql(without_terminator(query))
             columns = relation.columns
             # Python could take a zoned time only with a further library; the zone is always UTC.
             plain = [
@@ -47,14 +68,29 @@ class Snapshot:
         except (duckdb.Error, RecursionError, UnicodeError) as error:
             raise InputError(str(error)[:1500]) from error
         tables = {table.casefold() for table in self.tables}
-        self.was_read |= bool(tables & _sources(tree, {})) and _depends_on_rows(tree)
+        self.was_read = self.was_read or (bool(tables & _sources(tree, {})) and _depends_on_rows(tree))
         return columns, rows
 
+    def columns_if_aggregated(self, query: str) -> list[str] | None:
+        """The names that a query with an aggregate would give. It is checked, and not run."""
+        try:
+            if not aggregates_rows(self._admit(query), self.aggregates):
+                return None
+            return list(self.connection.sql(without_terminator(query)).columns)
+        except (duckdb.Error, RecursionError, UnicodeError) as error:
+            raise InputError(str(error)[:1500]) from error
+
     def file_text(self, path: str) -> str | None:
+        self.opened_a_file = True
         found = self.connection.execute(f"SELECT text FROM {name('files')} WHERE path = {literal(path)}").fetchall()
         return found[0][0] if found else None
 
     def _admit(self, query: str) -> Node:
+        if query not in self._admitted:
+            self._admitted[query] = self._parse(query)
+        return self._admitted[query]
+
+    def _parse(self, query: str) -> Node:
         parsed = json.loads(self.connection.execute(f"SELECT json_serialize_sql({literal(query)})").fetchall()[0][0])
         if parsed["error"] and parsed["error_type"] == "parser":
             raise InputError(f"Parser Error: {parsed['error_message']}")
@@ -62,7 +98,7 @@ class Snapshot:
         if parsed["error"] or len(parsed["statements"]) != 1 or "\0" in query:
             raise only_select
         tree: Node = parsed["statements"][0]["node"]
-        for node in _nodes(tree):
+        for node in nodes(tree):
             if str(node.get("type")).startswith(("INSERT_", "UPDATE_", "DELETE_", "MERGE_", "COPY_")):
                 raise only_select
             if node.get("type") == "TABLE_FUNCTION":
@@ -86,6 +122,21 @@ def run_sql(snapshot: Snapshot, code: str) -> dict[str, Any]:
     return {"output": output, "error": f"A measure is one number, but this gave {size}."}
 
 
+def run_table(snapshot: Snapshot, code: str, most: int) -> dict[str, Any]:
+    columns, rows = snapshot.select(code, most)
+    if not snapshot.was_read:
+        raise InputError("The table reads nothing from the corpus.")
+    return {"columns": columns, "rows": [[_cell(value) for value in row] for row in rows]}
+
+
+def _cell(value: object) -> float | str | None:
+    if isinstance(value, int) and not isinstance(value, bool):
+        return value
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return None if value is None else shown(value)
+
+
 def finding(value: object, output: str, *, was_read: bool) -> dict[str, Any]:
     """What a measure came to: a value, or the reason why it has none."""
     if not was_read:
@@ -103,7 +154,7 @@ def shown(value: object) -> str:
     return text if len(text) <= _SHOWN_CHARS else f"{text[:_SHOWN_CHARS]} [cut]"
 
 
-def _without_terminator(query: str) -> str:
+def without_terminator(query: str) -> str:
     """A relation wraps its query, which a semicolon before a closing comment would break."""
     encoded = query.encode()  # tokens are placed by the byte
     for start, _ in reversed(duckdb.tokenize(query)):
@@ -112,17 +163,6 @@ def _without_terminator(query: str) -> str:
         elif not encoded[start:].startswith((b"--", b"/*")):
             break
     return encoded.decode()
-
-
-def _nodes(tree: object) -> Iterator[Node]:
-    if isinstance(tree, dict):
-        yield tree
-    for child in _children(tree):
-        yield from _nodes(child)
-
-
-def _children(tree: object) -> list[object]:
-    return list(tree.values()) if isinstance(tree, dict) else tree if isinstance(tree, list) else []
 
 
 def _sources(tree: object, defined: dict[str, set[str]]) -> set[str]:
@@ -134,7 +174,7 @@ def _sources(tree: object, defined: dict[str, set[str]]) -> set[str]:
             table = tree["table_name"].casefold()
             return {table} if tree["schema_name"] else defined.get(table, {table})
         tree = {key: child for key, child in tree.items() if key != "cte_map"}
-    return {table for child in _children(tree) for table in _sources(child, defined)}
+    return {table for child in children(tree) for table in _sources(child, defined)}
 
 
 def _depends_on_rows(tree: Node) -> bool:
@@ -143,5 +183,20 @@ def _depends_on_rows(tree: Node) -> bool:
         node.get("class") in ("COLUMN_REF", "STAR", "WINDOW", "POSITIONAL_REFERENCE")
         or node.get("function_name") in ("count", "count_star", "sum")
         or node.get("type") == "BASE_TABLE"
-        for node in _nodes(tree["select_list"])
+        for node in nodes(tree["select_list"])
     )
+
+
+def rows_only(snapshot: Snapshot, language: str, code: str, run: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Rows are shown. Of anything that could sum them up, only whether it is in order."""
+    if language == "sql":
+        columns = snapshot.columns_if_aggregated(code)
+        if columns is None:
+            return {"output": run()["output"]}
+        return {"output": f"The query is valid, and gives {counted(len(columns), 'column')}. {_WITHHELD}"}
+    try:
+        gives = "gives a number" if "value" in run() else "gives no number that could serve as a measure"
+    except InputError as error:
+        trace, _, message = str(error).rpartition("\n")
+        raise InputError(f"{trace}\n{re.sub(r'[0-9]+', '#', message)}".strip()) from error
+    return {"output": f"The script runs, and {gives}. {_WITHHELD}"}

@@ -1,13 +1,12 @@
-"""How measures and the corpus are shown, in the console and the report alike."""
+"""How measures are shown, in the console and the report alike."""
 
-from collections.abc import Sequence
+import math
 
-from disputatio.core.corpus.account import Account, some
 from disputatio.core.methods.measuring.replies import Condition, Taken
 from disputatio.core.plain import one_line
-from disputatio.core.run.blocks import Block, Bullets, Code, Gauge, Mark, Paragraph, Table, Tone
+from disputatio.core.run.blocks import Block, Code, Gauge, Mark, Paragraph, Tone
 
-_LISTED_TABLES = 30
+_MUCH_MISSING = 0.05
 
 
 def number_text(value: float) -> str:
@@ -15,30 +14,58 @@ def number_text(value: float) -> str:
     return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
 
 
+def interval_text(interval: tuple[float, float]) -> str:
+    """To about three digits of its width, which is all that resamples can vouch for."""
+    low, high = interval
+    places = 2 - math.floor(math.log10(high - low)) if 0 < high - low < math.inf else 6
+    ends = (round(end, places) or float(f"{end:.1g}") for end in interval)  # an end beside zero keeps its side
+    return " to ".join(f"{end:.12g}" for end in ends)
+
+
 def result_words(taken: Taken) -> str:
     if taken.value is None:
         return f"unverified: {one_line(taken.error, 300)}" if taken.error else "deferred"
-    return number_text(taken.value) + " (entered by the moderator)" * (taken.by == "moderator")
+    remarks = {
+        "entered by the moderator": taken.by == "moderator",
+        f"95% interval {interval_text(taken.interval or (0, 0))}": taken.interval,
+        f"no sound interval: {taken.no_interval}": taken.no_interval,
+        "exact: of these rows only": taken.these_rows_only,
+        f"exploratory: {taken.exploratory}": taken.exploratory,
+    }
+    said = "; ".join(remark for remark, applies in remarks.items() if applies)
+    return f"{number_text(taken.value)} ({said})" if said else number_text(taken.value)
 
 
-def gauge(value: float | None, *thresholds: tuple[Condition, str, Tone], label: str = "") -> Gauge:
-    marks = [Mark(op=when.op, value=when.value, label=meaning, tone=tone) for when, meaning, tone in thresholds]
-    return Gauge(label=label, value=value, marks=tuple(marks))
+def missing_words(taken: Taken) -> str:
+    return "; ".join(_missing(taken, column) for column in taken.missing)
+
+
+def missing_warnings(taken: Taken) -> list[str]:
+    return [
+        f"{_missing(taken, column)} ({count / taken.missing_of[column]:.0%}). A measure that leaves them out is "
+        "biased if they differ from the rest."
+        for column, count in taken.missing.items()
+        if count > _MUCH_MISSING * taken.missing_of[column]
+    ]
+
+
+def _missing(taken: Taken, column: str) -> str:
+    return f"{column} is missing in {taken.missing[column]:,} of {taken.missing_of[column]:,} rows"
+
+
+def gauge(found: Taken | float | None, *thresholds: tuple[Condition, str, Tone], label: str = "") -> Gauge:
+    marks = tuple(Mark(op=when.op, value=when.value, label=meaning, tone=tone) for when, meaning, tone in thresholds)
+    if not isinstance(found, Taken):
+        return Gauge(label=label, value=found, marks=marks)
+    tone: Tone | None = "warn" if found.no_interval else None
+    return Gauge(label=label, value=found.value, marks=marks, interval=found.interval, tone=tone)
 
 
 def measure_blocks(taken: Taken, label: str = "Measure") -> tuple[Block, ...]:
-    code = [Code(text=taken.measure.code, language=taken.measure.language)] if taken.measure else []
-    return (Paragraph(text=f"{label}: {result_words(taken)}"), *code)
-
-
-def account_blocks(account: Account, reloads: Sequence[str]) -> tuple[Block, ...]:
-    rows = [
-        (table.name, f"{table.rows:,}", some(list(table.columns)), some(table.paths))
-        for table in account.tables[:_LISTED_TABLES]
-    ]
-    remarks = (*account.warnings(), *reloads)
-    return (
-        Paragraph(text=f"{account.summary()}."),
-        Table(columns=("Table", "Rows", "Columns", "From"), rows=tuple(rows)),
-        *([Bullets(items=remarks)] if remarks else []),
-    )
+    blocks: list[Block] = [Paragraph(text=f"{label}: {result_words(taken)}")]
+    if taken.measure:
+        blocks.append(Code(text=taken.measure.code, language=taken.measure.language))
+    resampled = f"Resampled: {', '.join(taken.resampled)} ({taken.sampling})" if taken.interval else ""
+    if remarks := [remark for remark in (resampled, missing_words(taken)) if remark]:
+        blocks.append(Paragraph(text=f"{'. '.join(remarks)}."))
+    return tuple(blocks)

@@ -4,8 +4,10 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from disputatio.core.methods.measuring.measurer import Measurer
-from disputatio.core.methods.measuring.replies import Measure, Taken
+from disputatio.core.methods.measuring.measurer import Measurer, Terms
+from disputatio.core.methods.measuring.replies import AnyMeasure, Taken
+from disputatio.core.run.calls.replies import Reply
+from disputatio.core.run.roles import Role
 
 R = TypeVar("R")
 
@@ -39,11 +41,13 @@ async def measure_each(
     measurer: Measurer,
     name: str,
     ask: Callable[[HandBack], Awaitable[R]],
-    measures_in: Callable[[R], Mapping[str, Measure | None]],
+    measures_in: Callable[[R], Mapping[str, AnyMeasure | None]],
+    terms_of: Callable[[str, R], Terms] = lambda id, first: Terms(),
 ) -> tuple[list[R], dict[str, Taken]]:
     """All replies, and the last result for each id that has a measure.
 
-    A measure that gave a number stands, so a hand-back is no chance to try for a better one.
+    A measure that gave a number stands, so a hand-back is no chance to try for a better one. Nor can it change the
+    terms, which come from the first reply.
     """
     replies: list[R] = []
     results: dict[str, Taken] = {}
@@ -52,21 +56,33 @@ async def measure_each(
         replies.append(await ask(back))
         offered = {id: measure for id, measure in measures_in(replies[-1]).items() if id in back.ids or not back.ids}
         results = {id: taken for id, taken in results.items() if id not in offered or offered[id]}
-        results |= await measurer.take_each(name, {id: measure for id, measure in offered.items() if measure})
+        due = {id: (measure, terms_of(id, replies[0])) for id, measure in offered.items() if measure}
+        results |= await measurer.take_each(name, due)
         back = HandBack(
             {
-                id: back.attempts.get(id, []) + [taken] * (id in offered)
+                id: back.attempts.get(id, []) + ([taken] if id in offered else [])
                 for id, taken in results.items()
                 if taken.value is None
             }
         )
-        if not back.ids or len(replies) > HAND_BACKS or not measurer.sources:
+        if not back.ids or len(replies) > HAND_BACKS or not measurer.can_measure:
             return replies, results
 
 
 async def measure_one(
-    measurer: Measurer, name: str, ask: Callable[[HandBack], Awaitable[R]], measure_in: Callable[[R], Measure | None]
+    measurer: Measurer,
+    name: str,
+    ask: Callable[[HandBack], Awaitable[R]],
+    measure_in: Callable[[R], AnyMeasure | None],
+    exact_in: Callable[[R], bool] = lambda reply: False,
+    author: Role[Reply] | None = None,
 ) -> tuple[R, Taken | None]:
-    """The latest reply, and what its measure came to if it has one."""
-    replies, results = await measure_each(measurer, name, ask, lambda reply: {"": measure_in(reply)})
+    """The latest reply, and what its measure came to if it has one. `author` wrote the conditions too."""
+    replies, results = await measure_each(
+        measurer,
+        name,
+        ask,
+        lambda reply: {"": measure_in(reply)},
+        lambda _, first: Terms(exact=exact_in(first), author=author),
+    )
     return replies[-1], results.get("")

@@ -3,10 +3,13 @@
 import math
 import operator
 import re
-from typing import Annotated, Literal
+from contextlib import suppress
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, ValidationError
 
+from disputatio.core.corpus.intervals.sampling import CENSUS
+from disputatio.core.run.blocks import Shape
 from disputatio.core.run.calls.replies import BadReply, Reply, steer
 from disputatio.core.run.calls.schema import Hints
 from disputatio.core.run.stored import Stored
@@ -19,6 +22,8 @@ _OPERATORS = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+_CONDITION = re.compile(r"\s*([<>=!≤≥≠]+)\s*(\S+)\s*")
 _OTHER_SPELLINGS = {"=": "==", "≤": "<=", "≥": ">=", "≠": "!=", "<>": "!="}
 _FENCED = re.compile(r"\s*```\w*\n(.*?)\n?```\s*", re.DOTALL)
 
@@ -31,9 +36,29 @@ def _unfenced(code: object) -> object:
     return fenced[1] if isinstance(code, str) and (fenced := _FENCED.fullmatch(code)) else code
 
 
-class Measure(Reply):
+Exact = Annotated[
+    bool,
+    steer(
+        "True only if it is about these very rows (a count, an extreme, that no row does something). It then gets no "
+        "interval, and its support says nothing beyond them."
+    ),
+]
+
+
+class AnyMeasure(Reply):
+    language: Literal["sql", "python", "shell"]
+    code: Annotated[str, BeforeValidator(_unfenced)] = steer("Computes one number.")
+
+
+class Measure(AnyMeasure):
     language: Literal["sql", "python"] = steer(tiny={"enum": ["sql"]})
     code: Annotated[str, BeforeValidator(_unfenced)] = steer("Computes one number from the corpus.")
+
+
+class Drawing(Reply):
+    title: Annotated[str, steer("What it shows, in a few words.")] = ""
+    shape: Shape = "bars"
+    sql: Annotated[str, BeforeValidator(_unfenced)] = steer("One SELECT of up to 200 rows; the first column is x.")
 
 
 class Condition(Reply):
@@ -43,6 +68,13 @@ class Condition(Reply):
     def holds(self, number: float) -> bool:
         return bool(_OPERATORS[self.op](number, self.value))
 
+    def holds_throughout(self, low: float, high: float) -> bool:
+        return self.holds(low) and self.holds(high) and (self.holds(self.value) or not low <= self.value <= high)
+
+    @property
+    def opposite(self) -> "Condition":
+        return Condition.model_validate({"op": _OPPOSITES[self.op], "value": self.value})
+
     def __str__(self) -> str:
         return f"{self.op} {self.value:.12g}"
 
@@ -50,10 +82,46 @@ class Condition(Reply):
 class Taken(Stored):
     """What a measure or an experiment came to. Without a value it is unverified if it has an error, else deferred."""
 
-    measure: Measure | None = None
+    measure: AnyMeasure | None = None
     value: float | None = None
     error: str = ""
     by: Literal["code", "moderator"] = "code"
+    sampling: str = ""  # the one that applied; none to a recompute, a command, or a run from before intervals
+    exact: bool = False
+    interval: tuple[float, float] | None = None
+    no_interval: str = ""  # why, where one was due and no sound one can be had
+    resampled: tuple[str, ...] = ()  # tables
+    rows: int = 0  # in those
+    group: int = 0  # the size of a group that was too small for an interval
+    missing: dict[str, int] = {}  # by column
+    missing_of: dict[str, int] = {}  # the rows of that column's table
+    exploratory: str = ""  # why the author of its conditions may have known the number
+
+    @property
+    def these_rows_only(self) -> bool:
+        """It is exact, and the rows are only a sample."""
+        return self.exact and self.sampling not in ("", CENSUS)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """For the JSON result."""
+        return {
+            "interval": self.interval and list(self.interval),
+            "no_interval": self.no_interval or None,
+            "exact": self.exact,
+            "missing": dict(self.missing),
+            "sampling": self.sampling or None,
+            "resampled": list(self.resampled),
+            "exploratory": bool(self.exploratory),
+        }
+
+
+def read_condition(text: str) -> Condition:
+    """As a person types it."""
+    with suppress(ValidationError):
+        if found := _CONDITION.fullmatch(text):
+            return Condition.model_validate({"op": found[1], "value": found[2]})
+    raise BadReply(f"{text!r} is no condition. Write one of < <= > >= == != and a number, as in > 0.25.")
 
 
 def can_both_hold(first: Condition, second: Condition) -> bool:

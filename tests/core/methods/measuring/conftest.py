@@ -1,5 +1,8 @@
 """The smallest method that measures, to test the shared parts through the engine and apart from any real one."""
 
+import sys
+from types import SimpleNamespace
+
 import pytest
 
 from disputatio.core.method_spec import MethodSpec
@@ -61,13 +64,9 @@ async def survey(run, sources):
     return Outcome(name="surveyed", settled=True, headline="Surveyed.")
 
 
-class Survey(MethodSpec):
-    def flow(self):
-        return Flow(Sources, plan, survey, (SURVEYOR,))
-
-
 @pytest.fixture(autouse=True)
 def survey_method(monkeypatch, project):
     (project / "birds.csv").write_text("kind,mass\nwren,10\nwren,12\ncrow,500\n")
-    spec = Survey("survey", "", "", "", Option("topic", ""), 1, ("A", "B"), "Measures", CORPUS)
+    monkeypatch.setitem(sys.modules, "survey.flow", SimpleNamespace(FLOW=Flow(Sources, plan, survey, (SURVEYOR,))))
+    spec = MethodSpec("survey", "", "", "survey", Option("topic", ""), 1, ("A", "B"), "Measures", CORPUS)
     monkeypatch.setitem(METHODS, "survey", spec)

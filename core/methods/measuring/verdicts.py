@@ -1,0 +1,52 @@
+"""The one rule by which a number decides anything, in every method that measures."""
+
+from typing import Literal
+
+from disputatio.core.corpus.intervals.estimate import FEWEST
+from disputatio.core.methods.measuring.blocks import interval_text
+from disputatio.core.methods.measuring.replies import Condition, Taken
+
+Judged = Literal["supported", "refuted", "uncertain", "partial"]
+
+_FOR_FOUR_IN_FIVE = 2.0  # an interval that is expected just to clear a threshold does so only half the time
+
+
+def judge(taken: Taken, first: Condition, second: Condition) -> Judged:
+    """`supported` if the whole interval meets the first, and `refuted` if it meets the second.
+
+    A number that is due no interval, because it is exact or of a census, decides by itself.
+    """
+    assert taken.value is not None
+    met = next((when for when in (first, second) if when.holds(taken.value)), None)
+    if met is None:
+        return "partial"
+    if taken.no_interval or (taken.interval and not met.holds_throughout(*taken.interval)):
+        return "uncertain"
+    return "supported" if met is first else "refuted"
+
+
+def why_uncertain(taken: Taken) -> str:
+    if taken.interval:
+        return f"its 95% interval, {interval_text(taken.interval)}, lies on both sides of the threshold"
+    return f"no sound interval can be had: {taken.no_interval}"
+
+
+def rows_to_tell(taken: Taken, *conditions: Condition) -> int | None:
+    """Roughly how many rows would decide an uncertain number, if it stayed where it is. None if no amount would."""
+    value = taken.value
+    if value is None or not (met := next((when for when in conditions if when.holds(value)), None)):
+        return None
+    if taken.group:
+        return _roughly(taken.rows * _FOR_FOUR_IN_FIVE * FEWEST / taken.group)
+    if not taken.interval or met.holds_throughout(*taken.interval) or abs(met.value - value) <= 1e-9 * _width(taken):
+        return None
+    reach = taken.interval[met.value > value] - value
+    return _roughly(taken.rows * _FOR_FOUR_IN_FIVE * (reach / (met.value - value)) ** 2)
+
+
+def _width(taken: Taken) -> float:
+    return taken.interval[1] - taken.interval[0] if taken.interval else 0.0
+
+
+def _roughly(rows: float) -> int:
+    return round(float(f"{rows:.2g}"))

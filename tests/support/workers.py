@@ -1,0 +1,45 @@
+"""The worker's jobs without a process for each, which costs more than most jobs do."""
+
+import asyncio
+import json
+import threading
+from pathlib import Path
+
+from disputatio.core.corpus.worker.__main__ import perform
+
+_ONE_AT_A_TIME = threading.Lock()  # connections to one file share their settings, which each job locks
+
+
+def work_in_process(monkeypatch):
+    """The real jobs, in a thread. Nothing is killed or limited there, so tests of those guards need real workers."""
+
+    async def in_thread(job, request, on_progress):
+        loop = asyncio.get_running_loop()
+
+        def report(*progress):
+            if on_progress:
+                loop.call_soon_threadsafe(on_progress, *progress)
+
+        def work():
+            with _ONE_AT_A_TIME:
+                return json.loads(json.dumps(perform(job, json.loads(json.dumps(request)), report)))
+
+        return await asyncio.to_thread(work)
+
+    monkeypatch.setattr("disputatio.core.corpus.jobs.in_worker", in_thread)
+    return in_thread
+
+
+def work_once(monkeypatch):
+    """As `work_in_process`, and no job is done twice: for many resumes over files that do not change."""
+    work, done = work_in_process(monkeypatch), {}
+
+    async def remembering(job, request, on_progress):
+        key, database = repr((job, request | {"database": None})), Path(request["database"])
+        if key not in done:
+            done[key] = await work(job, request, on_progress), database.read_bytes() if job == "load" else None
+        elif job == "load":
+            database.write_bytes(done[key][1])
+        return done[key][0]
+
+    monkeypatch.setattr("disputatio.core.corpus.jobs.in_worker", remembering)
