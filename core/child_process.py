@@ -15,16 +15,12 @@ _LONGEST_LINE = 2**26
 
 @contextlib.asynccontextmanager
 async def tethered(command: Sequence[str], **options: Any) -> AsyncIterator[asyncio.subprocess.Process]:
-    """Run `command` with pipes for stdin and stdout. Leaving the block ends it, and all that it started."""
+    """Run `command`, by default with pipes for stdin and stdout. Leaving the block ends it, and all that it started."""
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **options}
     quiet = subprocess.DEVNULL
     with subprocess.Popen(_WATCHER, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0) as watcher:
         process = await asyncio.create_subprocess_exec(
-            *command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            process_group=watcher.pid,
-            limit=_LONGEST_LINE,
-            **options,
+            *command, process_group=watcher.pid, limit=_LONGEST_LINE, **options
         )
         try:
             yield process

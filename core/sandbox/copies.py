@@ -1,0 +1,90 @@
+"""One version of the project as a tar stream in a file without a name, which no way of ending can leave behind."""
+
+import os
+import posixpath
+import tarfile
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from disputatio.core.errors import InputError
+from disputatio.core.sandbox.jobs import MB, disk_cost
+from disputatio.core.workspace.git import LINK_MODE
+
+PLAIN_MODE, PROGRAM_MODE = "100644", "100755"
+MOST_MB = 2048
+
+File = tuple[str, str, bytes]  # its path from the root, its mode as git writes it, and its content
+
+
+@dataclass(frozen=True)
+class Packed:
+    mode: str
+    offset: int
+    size: int
+
+
+class Copy:
+    """Its archive has no end mark, so that more files can follow it."""
+
+    def __init__(self, files: Iterable[File]) -> None:
+        self.archive: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115 - `close` does
+        self.files: dict[str, Packed] = {}
+        self.folders = {"."}
+        self.size = 0
+        self._time = int(time.time())
+        try:
+            for file in files:
+                self._add(*file)
+            self.archive.flush()
+        except BaseException:
+            self.close()
+            raise
+
+    def _add(self, path: str, mode: str, content: bytes) -> None:
+        self.size += disk_cost(len(content))
+        if self.size > MOST_MB * MB:
+            raise InputError(f"The project holds over {MOST_MB:,} MB, too much to copy into a sandbox.")
+        entry = tarfile.TarInfo(path)
+        entry.mtime, entry.mode = self._time, 0o755 if mode == PROGRAM_MODE else 0o644
+        if mode == LINK_MODE:
+            entry.type, entry.linkname, content = tarfile.SYMTYPE, os.fsdecode(content), b""
+        entry.size = len(content)
+        self.archive.write(entry.tobuf(tarfile.GNU_FORMAT))
+        self.files[path] = Packed(mode, self.archive.tell(), len(content))
+        self.archive.write(content + bytes(-len(content) % tarfile.BLOCKSIZE))
+        self.folders.update(parents(path))
+
+    def read(self, path: str) -> bytes:
+        packed = self.files[path]
+        return os.pread(self.archive.fileno(), packed.size, packed.offset)
+
+    def holds(self, path: str) -> bool:
+        """Whether it has anything at this path, in it, or in the way of it."""
+        return path in self.folders or any(step in self.files for step in (path, *parents(path)))
+
+    def close(self) -> None:
+        self.archive.close()
+
+
+def ended(copy: Copy) -> Copy:
+    """As the last piece of a stream."""
+    copy.archive.write(bytes(2 * tarfile.BLOCKSIZE))
+    copy.archive.flush()
+    return copy
+
+
+def parents(path: str) -> Iterator[str]:
+    while path := posixpath.dirname(path).rstrip("/"):
+        yield path
+
+
+def files_on_disk(root: Path, paths: Iterable[str]) -> Iterator[File]:
+    for path in paths:
+        try:
+            yield path, PROGRAM_MODE if (root / path).stat().st_mode & 0o100 else PLAIN_MODE, (root / path).read_bytes()
+        except OSError as error:
+            raise InputError(f"Cannot copy {root / path} into the sandbox: {error.strerror}.") from None

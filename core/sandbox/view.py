@@ -1,0 +1,151 @@
+"""The allow-list: what a command may read of this machine. Nothing that the repository holds can lengthen it."""
+
+# ruff: noqa: PTH110, PTH112, PTH113, PTH114 - Path's own tests raise in a folder that we may not enter
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from disputatio.core import places
+from disputatio.core.errors import InputError
+from disputatio.core.sandbox.jobs import HOME, View
+from disputatio.core.sandbox.settings import SandboxSettings
+
+DEPENDENCY_FOLDERS = (".venv", "venv", "node_modules")
+
+_SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64")
+_SYSTEM_SETTINGS = (
+    "alternatives",
+    "ca-certificates",
+    "fonts",
+    "java*",
+    "ld.so.cache",
+    "ld.so.conf*",
+    "mime.types",
+    "os-release",
+    "protocols",
+    "python3*",
+    "services",
+    "ssl/certs",
+    "ssl/openssl.cnf",
+)
+_NOT_PROGRAMS = (Path("/usr/src"), Path("/usr/local/src"), Path("/usr/local/etc"), Path("/usr/etc"))
+_PRIVATE = (Path("/proc"), Path("/dev"))
+_MOST_LINKS = 40
+
+
+def system_view() -> View:
+    return _view_of(_system(), _NOT_PROGRAMS)
+
+
+def active_environments() -> tuple[Path, ...]:
+    """The one that was activated, that of the first Python on the PATH, and our own."""
+    found = [os.environ.get("VIRTUAL_ENV"), os.environ.get("CONDA_PREFIX"), sys.prefix]
+    found += [str(Path(program).parent.parent) for name in ("python", "python3") if (program := shutil.which(name))]
+    folders = dict.fromkeys(Path(folder) for folder in found if folder and Path(folder).is_absolute())
+    return tuple(f for f in folders if os.path.isfile(f / "pyvenv.cfg") or os.path.isdir(f / "conda-meta"))
+
+
+def check_read(path: Path, root: Path) -> None:
+    """For each `--sandbox-read`."""
+    real, links = _follow(path)
+    if not os.path.exists(real):
+        raise InputError(f"--sandbox-read {path} does not exist.")
+    if inside := [link for link in links if link.is_relative_to(root)]:
+        raise InputError(f"--sandbox-read {path} crosses {inside[0]}, a link in the project. Name the real path.")
+    if real in (root, Path("/"), Path("/tmp"), Path("/etc"), *HOME.parents) or _within(real, _PRIVATE):
+        raise InputError(f"--sandbox-read cannot show {path}: the sandbox has its own. Name the part that is needed.")
+    if _within(real, _own_folders()):
+        raise InputError(f"--sandbox-read cannot show {path}, which holds Disputatio's own runs or settings.")
+
+
+def project_view(settings: SandboxSettings, folders: Iterable[str], is_project: Callable[[str], bool]) -> View:
+    """`folders` are those of the copy. `is_project` says whether the copy or git has anything at or in a path."""
+    root = settings.root
+
+    def may_show(path: Path) -> bool:
+        real, links = _follow(path)
+        if any(link.is_relative_to(root) for link in links) or root.is_relative_to(real):
+            return False
+        return not (real.is_relative_to(root) and is_project(real.relative_to(root).as_posix()))
+
+    for path in settings.reads:
+        check_read(path, root)
+        if (real := _follow(path)[0]).is_relative_to(root) and is_project(real.relative_to(root).as_posix()):
+            raise InputError(f"--sandbox-read {path} holds files of the project. Name only what git ignores.")
+    candidates = [f"{root}/{folder}/{name}" for folder in folders for name in DEPENDENCY_FOLDERS]
+    dependencies = [Path(path) for path in candidates if os.path.isdir(path)]
+    trusted = [path for path in (*settings.environments, *dependencies) if may_show(path)]
+    interpreters = [path for folder in trusted for path in _interpreter(folder, may_show)]
+    home = Path.home()
+    hidden = [*_NOT_PROGRAMS, _follow(home)[0], *_own_folders()]
+    view = _view_of([*_system(), *settings.reads, *trusted, *interpreters], hidden, root)
+    # A tool looks for ~/.cargo and the like in the sandbox's own home.
+    at_home = {HOME / path.relative_to(home): str(path) for path in settings.reads if home in path.parents}
+    outermost = {link: target for link, target in at_home.items() if not _within(link.parent, at_home)}
+    return View(view.shown, view.hidden, {**view.links, **outermost})
+
+
+def _system() -> list[Path]:
+    settings = [path for pattern in _SYSTEM_SETTINGS for path in Path("/etc").glob(pattern)]
+    return [*(Path("/", name) for name in _SYSTEM), *settings]
+
+
+def _own_folders() -> list[Path]:
+    return [folder.resolve() for folder in (places.config_dir(), places.state_dir(), places.cache_dir())]
+
+
+def _interpreter(environment: Path, may_show: Callable[[Path], bool]) -> Iterator[Path]:
+    """The Python that a virtual environment was made from: its program and libraries, not all that lies beside them."""
+    with suppress(OSError):
+        home = re.search(r"^home *= *(/.*)$", (environment / "pyvenv.cfg").read_text(errors="replace"), re.MULTILINE)
+        link = environment / "bin" / "python"
+        for program in (link, *([Path(home[1].strip(), "python3")] if home else [])):
+            real = _follow(program)[0]
+            prefix = real.parent.parent
+            if real.parent.name == "bin" and any(prefix.glob("lib*/py*3*/os.py")):
+                yield from filter(may_show, (prefix / part for part in ("bin", "lib", "lib64", "include")))
+                yield program  # for the links on the way to it
+
+
+def _view_of(paths: Iterable[Path], hidden: Iterable[Path], root: Path | None = None) -> View:
+    real: set[Path] = set()
+    links: dict[Path, str] = {}
+    for path in paths:
+        end, crossed = _follow(path)
+        if os.path.exists(end):
+            real.add(end)
+            links |= crossed
+    covers = {folder for folder in hidden if folder not in real and os.path.isdir(folder)}
+    covers |= {root} if root else set()
+
+    def is_seen(path: Path) -> bool:
+        """Whether the nearest mount above it shows the host."""
+        return next((parent in real for parent in path.parents if parent in real or parent in covers), False)
+
+    return View(
+        shown=sorted(path for path in real if not is_seen(path)),
+        hidden=sorted(folder for folder in covers if folder != root and is_seen(folder)),
+        links={link: target for link, target in links.items() if not is_seen(link)},
+    )
+
+
+def _within(path: Path, folders: Collection[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
+
+
+def _follow(path: Path) -> tuple[Path, dict[Path, str]]:
+    """Where an absolute path really leads, and each link on the way with its target."""
+    real, left, links, crossed = Path("/"), list(path.parts[1:]), {}, 0
+    while left:
+        part = left.pop(0)
+        step = real.parent if part == ".." else real / part  # a part that is "/" starts again from the top
+        if os.path.islink(step) and crossed < _MOST_LINKS:
+            links[step], crossed = str(step.readlink()), crossed + 1
+            left[:0] = Path(links[step]).parts
+        else:
+            real = step
+    return real, links
