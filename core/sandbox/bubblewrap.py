@@ -119,8 +119,10 @@ class _Execution:
         descriptors = {
             "--seccomp": calls,
             "--info-fd": self._info.writer.fileno(),
-            "--userns-block-fd" if self._leaves_root else "--block-fd": self._their_release.fileno(),
+            "--block-fd": self._their_release.fileno(),  # until the kernel's limits are set
         }
+        if self._leaves_root:
+            descriptors["--userns-block-fd"] = self._their_release.fileno()
         options = [str(part) for pair in descriptors.items() for part in pair]
         try:
             async with tethered(
@@ -175,7 +177,7 @@ class _Execution:
                 if self._leaves_root:
                     for name in ("uid_map", "gid_map"):
                         Path(f"/proc/{first}/{name}").write_text(f"0 0 1\n{NOBODY} {NOBODY} 1\n")
-                self._release.sendall(b".")
+                self._release.sendall(b"..")  # one for each place where it may wait
                 await self._dot()
                 usage = Usage(first, (Path("/"), job.root, _SHARED_MEMORY), job, self._cleanup)
                 for archive in job.archives:
@@ -248,10 +250,12 @@ def _mounts(job: Job) -> list[str]:
         return ["--perms", "0777", "--dir", str(path)]
 
     view = job.view
-    in_project = {parent for path in view.shown for parent in path.parents if job.root in parent.parents}
+    # bwrap would make these itself, but for root alone.
+    above = {parent for path in (*view.shown, *view.links, job.root, HOME) for parent in path.parents[:-1]}
+    taken = {job.root, *view.hidden}
     steps = [
         (Path("/"), disk(Path("/"), room)),
-        *((path, folder(path)) for path in (Path("/tmp"), Path("/etc"), HOME, *in_project)),
+        *((path, folder(path)) for path in sorted({Path("/tmp"), Path("/etc"), HOME, *above} - taken)),
         *((path, ["--ro-bind", str(path), str(path)]) for path in view.shown),
         *((path, disk(path, MB)) for path in view.hidden),
         *((path, ["--symlink", target, str(path)]) for path, target in view.links.items()),
