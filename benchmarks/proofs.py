@@ -1,0 +1,42 @@
+"""What one execution in the sandbox costs beyond its command."""
+
+import asyncio
+import time
+
+from benchmarks.rows import REPEATS, Row
+from benchmarks.scratch import scratch_project
+from disputatio.core.sandbox.backends import diagnose
+from disputatio.core.sandbox.project import Sandbox
+from disputatio.core.sandbox.settings import SandboxSettings
+from disputatio.core.sandbox.variants import Variant
+from tests.support.sandboxes import commit
+
+FILES = 5_000
+_PROOF = Variant(added=[("tests/test_new.py", "assert False\n")], edits=[("part0/module0.py", "first", "fixed")])
+
+
+async def _times(settings: SandboxSettings) -> tuple[float, float]:
+    """The first execution, which reads the project from git, and a later one."""
+    times = []
+    with Sandbox(settings) as sandbox:
+        for _ in range(2):
+            start = time.perf_counter()
+            assert (await sandbox.run("test -f tests/test_new.py", _PROOF)).passed
+            times.append(time.perf_counter() - start)
+    return times[0], times[1]
+
+
+def measure(files: int = FILES) -> list[Row]:
+    what = f"execution in the sandbox, beyond its command, in a repository of {files:,} files of 4 kB"
+    works, sandbox = diagnose()
+    if not works:
+        return [Row(f"One {what}", "not run", sandbox, "under 1 s", False)]
+    with scratch_project() as (_, project):
+        texts = {f"part{n % 100}/module{n}.py": "# first\n" + f"value = {n:07}\n" * 250 for n in range(files)}
+        settings = SandboxSettings(root=project.resolve(), cwd=project.resolve(), head=commit(project, texts))
+        samples = [asyncio.run(_times(settings)) for _ in range(REPEATS)]
+    first, later = (sorted(column)[REPEATS // 2] for column in zip(*samples, strict=True))
+    return [
+        Row(f"A run's first {what}", f"{first:.2f} s", sandbox, "under 1 s", first < 1),
+        Row(f"Each later {what}", f"{later:.2f} s", sandbox, "under 1 s", later < 1),
+    ]
