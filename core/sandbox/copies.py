@@ -12,10 +12,16 @@ from typing import IO
 
 from disputatio.core.errors import InputError
 from disputatio.core.sandbox.jobs import MB, disk_cost
-from disputatio.core.workspace.git import LINK_MODE
+from disputatio.core.workspace.change_set import WORKING
+from disputatio.core.workspace.files import holds_secrets
+from disputatio.core.workspace.git import EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE
+from disputatio.core.workspace.names import unescaped
+from disputatio.core.workspace.snapshots import Snapshot
+from disputatio.core.workspace.uncommitted import disk_chunks
 
-PLAIN_MODE, PROGRAM_MODE = "100644", "100755"
+PLAIN_MODE = "100644"
 MOST_MB = 2048
+_NEVER_CHECKED_OUT = {"", ".", "..", ".git"}  # a commit made by hand can hold such names
 
 File = tuple[str, str, bytes]  # its path from the root, its mode as git writes it, and its content
 
@@ -49,7 +55,7 @@ class Copy:
         if self.size > MOST_MB * MB:
             raise InputError(f"The project holds over {MOST_MB:,} MB, too much to copy into a sandbox.")
         entry = tarfile.TarInfo(path)
-        entry.mtime, entry.mode = self._time, 0o755 if mode == PROGRAM_MODE else 0o644
+        entry.mtime, entry.mode = self._time, 0o755 if mode == EXECUTABLE_MODE else 0o644
         if mode == LINK_MODE:
             entry.type, entry.linkname, content = tarfile.SYMTYPE, os.fsdecode(content), b""
         entry.size = len(content)
@@ -84,7 +90,24 @@ def parents(path: str) -> Iterator[str]:
 
 def files_on_disk(root: Path, paths: Iterable[str]) -> Iterator[File]:
     for path in paths:
-        try:
-            yield path, PROGRAM_MODE if (root / path).stat().st_mode & 0o100 else PLAIN_MODE, (root / path).read_bytes()
-        except OSError as error:
-            raise InputError(f"Cannot copy {root / path} into the sandbox: {error.strerror}.") from None
+        yield path, EXECUTABLE_MODE if (root / path).stat().st_mode & 0o100 else PLAIN_MODE, (root / path).read_bytes()
+
+
+def files_in_git(root: Path, version: str) -> Iterator[File]:
+    snapshot = Snapshot(root, version)
+    repository = snapshot.repository
+    entries = {
+        place: entry
+        for place, entry in snapshot.entries.items()
+        if entry.mode != SUBMODULE_MODE
+        and not holds_secrets(place)
+        and _NEVER_CHECKED_OUT.isdisjoint(place.lower().split("/"))
+        and (version != WORKING or os.path.lexists(repository.on_disk(place)))  # a sparse checkout lacks some
+    }
+    contents: Iterable[Iterable[bytes]] = (
+        (disk_chunks(repository.on_disk(place)) for place in entries)
+        if version == WORKING
+        else repository.blobs([entry.id for entry in entries.values()])
+    )
+    for (place, entry), chunks in zip(entries.items(), contents, strict=True):
+        yield unescaped(place), entry.mode, b"".join(chunks)

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict
 from disputatio.core.errors import InputError
 from disputatio.core.plain import one_line
 from disputatio.core.sandbox.backends import working_backend
-from disputatio.core.sandbox.copies import Copy, File, ended, files_on_disk, parents
+from disputatio.core.sandbox.copies import Copy, File, ended, files_in_git, files_on_disk, parents
 from disputatio.core.sandbox.jobs import HOME, Backend, Ended, Job, View
 from disputatio.core.sandbox.settings import SandboxSettings
 from disputatio.core.sandbox.variants import Refused, Variant, differences
@@ -25,7 +25,6 @@ from disputatio.core.workspace.files import Workspace, holds_secrets
 from disputatio.core.workspace.git import Repository, fields
 from disputatio.core.workspace.names import relative
 from disputatio.core.workspace.secrets import masked
-from disputatio.core.workspace.snapshots import project_files
 
 AT_ONCE = 4
 LONGEST_COMMAND = 20_000
@@ -148,7 +147,7 @@ class Sandbox:
         settings = self._settings
         if settings.named is None:
             subject = settings.head or (INDEX if settings.staged else WORKING)
-            return project_files(settings.root, settings.base if base and settings.base else subject)
+            return files_in_git(settings.root, settings.base if base and settings.base else subject)
         paths = [relative(settings.cwd / path, settings.root) for path in Workspace(settings.named, settings.cwd).files()]
         left_out = {"..", *DEPENDENCY_FOLDERS}
         kept = [path for path in paths if left_out.isdisjoint(PurePosixPath(path).parts) and not holds_secrets(path)]

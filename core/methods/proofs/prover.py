@@ -232,7 +232,7 @@ class Prover:
                 trials.note_breaks("revision", breaks)
             return []
 
-        await self._try_each([id for id in self._trials if id in unsettled], one)
+        await self._try_each([id for id, result in self.results.items() if id in unsettled or result.fixed], one)
         self._publish()
 
     def _mark(self, id: str, breaks: Sequence[str]) -> None:
