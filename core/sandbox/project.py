@@ -148,7 +148,9 @@ class Sandbox:
         if settings.named is None:
             subject = settings.head or (INDEX if settings.staged else WORKING)
             return files_in_git(settings.root, settings.base if base and settings.base else subject)
-        paths = [relative(settings.cwd / path, settings.root) for path in Workspace(settings.named, settings.cwd).files()]
+        paths = [
+            relative(settings.cwd / path, settings.root) for path in Workspace(settings.named, settings.cwd).files()
+        ]
         left_out = {"..", *DEPENDENCY_FOLDERS}
         kept = [path for path in paths if left_out.isdisjoint(PurePosixPath(path).parts) and not holds_secrets(path)]
         return files_on_disk(settings.root, kept)

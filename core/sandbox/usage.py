@@ -33,7 +33,8 @@ class Usage:
         limits = self._limits
         if self._stored() - self._copy >= limits.disk_mb * MB:
             return f"it wrote more than {limits.disk_mb:,} MB of files"
-        statuses = {name: self._read(f"{name}/status") for name in os.listdir(self._processes) if name.isdigit()}
+        names = filter(str.isdigit, os.listdir(self._processes))  # noqa: PTH208 - it is a descriptor
+        statuses = {name: self._read(f"{name}/status") for name in names}
         if sum(_total(_THREADS, status) for status in statuses.values()) > limits.processes:
             return f"it ran more than {limits.processes:,} processes and threads"
         resident = {name: _total(_RESIDENT, status) for name, status in statuses.items()}
@@ -51,8 +52,8 @@ class Usage:
         return sum((d.f_blocks - d.f_bfree) * d.f_frsize + (d.f_files - d.f_ffree) * FILE_COST for d in disks)
 
     def _read(self, path: str) -> bytes:
-        with suppress(OSError), open(os.open(path, os.O_RDONLY, dir_fd=self._processes), "rb", buffering=0) as file:
-            return file.readall()
+        with suppress(OSError), os.fdopen(os.open(path, os.O_RDONLY, dir_fd=self._processes), "rb", 0) as file:
+            return file.read()
         return b""  # the process has just ended
 
 

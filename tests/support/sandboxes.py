@@ -40,7 +40,9 @@ def need_sandbox():
 
 def git(folder, *arguments):
     who = ("-c", "user.name=T", "-c", "user.email=t@example.invalid", "-c", "safe.directory=*")
-    return subprocess.run(["git", *who, *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout.strip()
+    return subprocess.run(
+        ["git", *who, *arguments], cwd=folder, check=True, capture_output=True, text=True
+    ).stdout.strip()
 
 
 def put(folder, files):

@@ -1,4 +1,4 @@
-"""Runs the proofs and checks of one debate, and keeps what came of them. What follows for the ledger is the debate's."""
+"""Runs the proofs and checks of one debate, and keeps what came of them. The ledger is the debate's."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -110,6 +110,8 @@ def _any_ignored(top: Path, paths: Sequence[Path]) -> bool:
     repository = Repository(top)
     try:
         inside = [repository.from_root(str(path.resolve())) for path in paths]
-        return not all(repository.git("ls-files", "-co", "--exclude-standard", "--", path) for path in inside if path != ".")
+        return not all(
+            repository.git("ls-files", "-co", "--exclude-standard", "--", path) for path in inside if path != "."
+        )
     except GitError:
         return True

@@ -175,7 +175,9 @@ def test_a_command_that_passes_a_bound_is_stopped(machine, bound):
 
 def test_the_kernel_holds_the_bounds_between_two_looks(machine, monkeypatch):
     monkeypatch.setattr("disputatio.core.sandbox.usage.Usage.excess", lambda _: "")
-    forks = "perl -e 'for (1..40) { $pid = fork; last unless defined $pid; if (!$pid) { sleep 20; exit } $n++ } print $n'"
+    forks = (
+        "perl -e 'for (1..40) { $pid = fork; last unless defined $pid; if (!$pid) { sleep 20; exit } $n++ } print $n'"
+    )
     assert 8 <= int(machine.run(forks, processes=10).output) < 20
     assert "No space left" in machine.run("head -c 30000000 /dev/zero >/tmp/big", disk_mb=1).output
     assert machine.run("ulimit -H -d; touch /dev/new", memory_mb=16).output.split()[0] == str((1024 + 32) * 1024)

@@ -38,7 +38,15 @@ def test_the_copy_has_no_ignored_file_no_secrets_file_and_no_git(ours, in_git):
 
 def test_modes_links_long_names_and_bytes_survive(ours):
     long = "/".join(["folder" * 10] * 5)
-    put(ours.root, {"tool": "#!/bin/sh\necho ran\n", "link": Path("tool"), long: b"\0\xff\r\n", ".gitattributes": "* export-ignore\n"})
+    put(
+        ours.root,
+        {
+            "tool": "#!/bin/sh\necho ran\n",
+            "link": Path("tool"),
+            long: b"\0\xff\r\n",
+            ".gitattributes": "* export-ignore\n",
+        },
+    )
     (ours.root / "tool").chmod(0o755)
     ran = ours.run(f"./link; readlink link; od -An -tx1 {long}", head=commit(ours.root))
     assert ran.output.split() == ["ran", "tool", "00", "ff", "0d", "0a"]
@@ -107,7 +115,11 @@ async def test_a_command_that_cannot_start_says_nothing_about_the_code(ours):
 
 
 def test_the_end_of_the_output_is_kept_with_secrets_masked(ours):
-    key = "printf -- '-----BEGIN PRIVATE KEY-----\\n'; yes " + "Ab1x" * 16 + " | head -200; echo '-----END PRIVATE KEY-----'"
+    key = (
+        "printf -- '-----BEGIN PRIVATE KEY-----\\n'; yes "
+        + "Ab1x" * 16
+        + " | head -200; echo '-----END PRIVATE KEY-----'"
+    )
     ran = ours.run(f"seq 50000; {key}; printf '\\033[31mghp_%036d\\033[0m \\377 end' 7")
     assert ran.output.endswith("[masked: GitHub token] \ufffd end")
     assert "Ab1x" not in ran.output
@@ -123,7 +135,7 @@ async def test_a_measure_is_the_last_line_of_standard_output(ours):
 
 
 async def test_commands_run_side_by_side_and_end_when_cancelled(ours):
-    word, before = f"60.{uuid.uuid4().int % 10**9}", len(os.listdir("/proc/self/fd"))
+    word, before = f"60.{uuid.uuid4().int % 10**9}", len(list(Path("/proc/self/fd").iterdir()))
     with Sandbox(ours.settings()) as sandbox:
         tasks = [asyncio.create_task(sandbox.run(f"sleep {word}; true")) for _ in range(AT_ONCE + 1)]
         async with asyncio.timeout(30):
@@ -134,7 +146,7 @@ async def test_commands_run_side_by_side_and_end_when_cancelled(ours):
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
     assert running(word) == []
-    assert len(os.listdir("/proc/self/fd")) <= before
+    assert len(list(Path("/proc/self/fd").iterdir())) <= before
 
 
 def test_an_editable_install_imports_the_copy(ours, monkeypatch):
