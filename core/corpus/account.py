@@ -1,5 +1,6 @@
 """What a corpus holds and what was left out of it: for the journal, for prompts and for the user."""
 
+import hashlib
 import shlex
 
 from pydantic import BaseModel, ConfigDict
@@ -118,6 +119,11 @@ class Account(Frozen):
         if len(self.notes) > most:
             lines.append(f"And {counted(len(self.notes) - most, 'more note')}, which `disputatio profile` lists.")
         return lines
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for the same contents, whatever the files are called."""
+        return hashlib.sha256(" ".join(sorted(set(self.hashes.values()))).encode()).hexdigest()[:16]
 
     def changed_since(self, earlier: "Account") -> list[str]:
         """Files whose content differs, or that came or went."""
