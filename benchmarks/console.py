@@ -1,4 +1,4 @@
-"""The console in a real pseudo-terminal: its first frame, and its event loop while two panes stream."""
+"""The console in a real pseudo-terminal: its first frame, its cost while it waits, and its event loop under load."""
 
 import fcntl
 import json
@@ -25,6 +25,8 @@ _SIZE = (48, 160)
 _PATIENCE = 120.0
 _CHUNKS_A_SECOND = 200
 _STREAM_SECONDS = 6
+_QUIET_SECONDS = 3  # for loading to end before a wait is measured
+_WAIT_SECONDS = 15
 _DISPUTATIO = ("-m", "disputatio.cli")
 _MINIMAL = """
 from textual.app import App
@@ -37,8 +39,8 @@ Minimal().run()
 
 
 @contextmanager
-def _in_terminal(*arguments: str) -> Iterator[int]:
-    """Python with these arguments. Gives the terminal's other end."""
+def _in_terminal(*arguments: str) -> Iterator[tuple[int, int]]:
+    """Python with these arguments. Gives the terminal's other end, and the process's id."""
     env = os.environ | {"TERM": "xterm-256color", "PYTHONPATH": str(_ROOT)}
     env.pop("NO_COLOR", None)
     ours, theirs = pty.openpty()
@@ -46,7 +48,7 @@ def _in_terminal(*arguments: str) -> Iterator[int]:
     with subprocess.Popen([sys.executable, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:
         os.close(theirs)
         try:
-            yield ours
+            yield ours, process.pid
         finally:
             process.kill()
             os.close(ours)
@@ -64,7 +66,7 @@ def _wait_for(terminal: int, words: str) -> None:
 
 def _time_to(words: str, *arguments: str) -> float:
     start = time.perf_counter()
-    with _in_terminal(*arguments) as terminal:
+    with _in_terminal(*arguments) as (terminal, _):
         _wait_for(terminal, words)
         return time.perf_counter() - start
 
@@ -72,11 +74,11 @@ def _time_to(words: str, *arguments: str) -> float:
 def _first_frames(server: ModelServer) -> list[Row]:
     server.script({"debate/*": Silence})
     debate = (*_DISPUTATIO, "debate", "plan.md")
-    minimal, home, first, panes = medians(
+    minimal, home, panes, seated = medians(
         lambda: _time_to("minimal", "-c", _MINIMAL),
         lambda: _time_to("advocate", *_DISPUTATIO),
-        lambda: _time_to("Seating", *debate),
         lambda: _time_to("Objections", *debate),
+        lambda: _time_to("auto mode", *debate),
     )
     reference = f"a minimal Textual app: {minimal:.2f} s"
 
@@ -88,13 +90,47 @@ def _first_frames(server: ModelServer) -> list[Row]:
 
     return [
         row("first frame: home", home),
-        row("first frame: `debate` (a title, while the engine loads)", first),
-        row("`debate` until its panes and ledger are drawn", panes, None),
+        row("`debate` until its panes and ledger are drawn (empty, while the engine loads)", panes),
+        row("`debate` until the run has begun, and its panes name the parties", seated, None),
+    ]
+
+
+def _cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def _drain(terminal: int, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        if select.select([terminal], [], [], left)[0]:
+            os.read(terminal, 1 << 16)
+
+
+def _waiting(what: str, words: str, *arguments: str, keys: bytes = b"") -> Row:
+    with _in_terminal(*_DISPUTATIO, *arguments) as (terminal, pid):
+        _wait_for(terminal, words)
+        os.write(terminal, keys)
+        _drain(terminal, _QUIET_SECONDS)
+        before = _cpu_seconds(pid)
+        _drain(terminal, _WAIT_SECONDS)
+        share = (_cpu_seconds(pid) - before) / _WAIT_SECONDS
+    return Row(f"a console that waits {what}", f"{share:.2%} of a core", "", "1%", share < 0.01)
+
+
+def _waits(server: ModelServer) -> list[Row]:
+    server.script({"debate/critic-r1": Silence})
+    for_a_model = _waiting("for a model, with its clocks running", "first words", "debate", "plan.md")
+    server.script(debates.DEADLOCK)
+    return [
+        for_a_model,
+        _waiting("for an answer, in a dialog", "has not moved", "debate", "plan.md", "--mode", "deadlock", keys=b"n"),
+        _waiting("on home", "plan.md"),
     ]
 
 
 def _streamed(turns: int) -> dict[str, float]:
-    with _in_terminal("-m", "benchmarks.console_load", str(turns), str(_STREAM_SECONDS - 1)) as terminal:
+    with _in_terminal("-m", "benchmarks.console_load", str(turns), str(_STREAM_SECONDS - 1)) as (terminal, _):
         _wait_for(terminal, "MEASURED")
     figures: dict[str, float] = json.loads(Path("figures.json").read_text())
     return figures
@@ -129,4 +165,4 @@ def _lags(server: ModelServer) -> list[Row]:
 def measure() -> list[Row]:
     with scratch_project() as (server, project):
         (project / "plan.md").write_text(debates.PLAN)
-        return [*_first_frames(server), *_lags(server)]
+        return [*_first_frames(server), *_waits(server), *_lags(server)]

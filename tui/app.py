@@ -89,12 +89,12 @@ class Console(Shell):
             self.push_screen(HomeScreen())
 
     async def may_leave_run(self, question: str) -> bool:
-        if self.live and self.live.running:
+        if self.live and self.live.thread.running:
             from disputatio.tui.widgets.dialogs import Confirm
 
             if not await self.push_screen_wait(Confirm(f"{question} {_INTERRUPTS}", "Leave")):
                 return False
-            await in_thread(self.live.end)
+            await in_thread(self.live.thread.end)
         return True
 
     def open_run(self, begin: Begin, on_error: Callable[[InputError], None] | None = None) -> None:
@@ -116,7 +116,7 @@ class Console(Shell):
             if session := await begin_asking(self, begin):
                 self.live = LiveRun(session)
                 self._show_run(RunScreen(session.folder, session.events, self.live))
-                self.live.start()
+                self.live.thread.start()
             elif len(self.screen_stack) == 1:
                 self.go_home()
         except InputError as error:
@@ -174,7 +174,7 @@ class Console(Shell):
         self.push_screen(menu, lambda name: self.use_theme(name) if name else None)
 
     async def action_quit(self) -> None:
-        if self._quitting or not (self.live and self.live.running):
+        if self._quitting or not (self.live and self.live.thread.running):
             self.exit()
             return
         from disputatio.tui.widgets.dialogs import Confirm

@@ -12,6 +12,10 @@ from textual.app import App, SuspendNotSupported
 from disputatio.core.errors import InputError
 
 
+def is_set() -> bool:
+    return bool((os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip())
+
+
 def _command() -> list[str]:
     try:
         command = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "")

@@ -23,7 +23,7 @@ def open_console(begin: Begin | None = None, spec: MethodSpec | None = None) -> 
     """
     app = Console(begin, spec)
     asyncio.run(_run(app))
-    if failure := app.failure or (app.live.crash if app.live else None):
+    if failure := app.failure or (app.live.thread.crash if app.live else None):
         raise failure
     return app.live.session if app.live else None
 
@@ -53,7 +53,7 @@ async def _run(app: Console) -> None:
     finally:
         watching.cancel()
         if app.live:
-            app.live.end()
+            app.live.thread.end()
 
 
 def _discard_output() -> None:

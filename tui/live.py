@@ -1,7 +1,6 @@
-"""A session on its own thread and loop. The engine only appends to a buffer here, so it never waits for the display."""
+"""A run that this console plays. The engine only appends to a buffer here, so it never waits for the display."""
 
 import asyncio
-import threading
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, InvalidStateError
@@ -9,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from disputatio.core.launch.session import Session
+from disputatio.core.launch.threads import SessionThread
 from disputatio.core.run.journal.events import Event
 from disputatio.core.run.journal.recorder import Watcher
 from disputatio.core.run.moderator import Answer, Question
@@ -40,36 +40,12 @@ Update = Event | Delta | Progress
 class LiveRun(Watcher):
     def __init__(self, session: Session) -> None:
         self.session = session
+        self.thread = SessionThread(session, self, self, self._wake)
         self.asking: Pending | None = None
-        self.crash: Exception | None = None
         self._updates: deque[Update] = deque()
         self._loop = asyncio.get_running_loop()
         self._changed = asyncio.Event()
         self._is_told = False
-        self.ended = False
-        self._thread = threading.Thread(target=self._run, name="engine")
-
-    @property
-    def running(self) -> bool:
-        """Until the run has ended and given up its lock."""
-        return self._thread.is_alive() and not self.ended
-
-    def start(self) -> None:
-        self._thread.start()
-
-    def end(self) -> None:
-        """Interrupt the run if it is going on, and wait for it."""
-        if self.running:
-            self.session.interrupt()
-            self._thread.join()
-
-    def _run(self) -> None:
-        try:
-            asyncio.run(self.session.run(self, self))
-        except Exception as error:
-            self.crash = error
-        self.ended = True
-        self._wake()
 
     def _wake(self) -> None:
         if not self._is_told:

@@ -108,4 +108,4 @@ async def chairing(begin=None, size=(100, 30)):
             yield Chair(app, pilot)
     finally:
         if app.live:
-            app.live.end()
+            app.live.thread.end()

@@ -2,17 +2,19 @@
 
 from itertools import combinations
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 from textual.geometry import Region
 
-from disputatio.core.run.blocks import Gauge, Mark
+from disputatio.core.run.blocks import Chart, Gauge, Mark
 from disputatio.core.run.moderator import STOP, Choice
 from disputatio.core.views.transcript import Speech
 from disputatio.tui.run.layout import BOARDS, LEDGER, QUESTION, Needs, arrange
 from disputatio.tui.run.question import answer_keys
-from disputatio.tui.text.blocks import gauge_bar
+from disputatio.tui.text.blocks import block_passages
+from disputatio.tui.text.gauges import gauge_bar
 from disputatio.tui.text.speeches import speech_passage
 
 
@@ -48,7 +50,49 @@ def test_any_arriving_text_fits_its_pane_and_holds_no_control_character(text, op
         assert not any(ord(letter) < 0x20 or 0x7F <= ord(letter) < 0xA0 for letter in strip.text)
 
 
-@given(st.none() | st.floats(), st.lists(st.floats(allow_nan=False, allow_infinity=False), max_size=3))
-def test_a_gauge_draws_any_number(value, thresholds):
+def lines_of(block, width):
+    return [strip for passage in block_passages(block) for strip in passage.strips(Console(), width)]
+
+
+@given(
+    st.none() | st.floats(),
+    st.none() | st.tuples(st.floats(), st.floats()),
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), max_size=3),
+    st.integers(20, 160),
+)
+def test_a_gauge_draws_any_number(value, interval, thresholds, width):
     marks = tuple(Mark(op="<", value=threshold, label="", tone="good") for threshold in thresholds)
-    assert gauge_bar(Gauge(value=value, marks=marks), 15).cell_len == 15
+    gauge = Gauge(value=value, marks=marks, interval=interval)
+    assert gauge_bar(gauge, 15).cell_len == 15
+    assert all(line.cell_length <= width for line in lines_of(gauge, width))
+
+
+@pytest.mark.parametrize(
+    ("interval", "bar"), [(None, "──┼───────●──"), ((4, 10), "──┼──━━━━━●──"), ((-2, 10), "──━┿━━━━━━●──")]
+)
+def test_an_interval_shows_whether_it_crosses_a_threshold(interval, bar):
+    marks = (Mark(op=">", value=0, label="supported", tone="good"),)
+    assert gauge_bar(Gauge(value=10, marks=marks, interval=interval), 13).plain == bar
+
+
+CELLS = st.sampled_from(["", "x", "表\x1b[31m", "2024-01-05", "nan", "1e308"]) | st.integers(-9, 10**6).map(str)
+
+
+@given(st.sampled_from(["bars", "line", "scatter"]), st.lists(st.tuples(CELLS, CELLS, CELLS)), st.integers(30, 160))
+def test_any_chart_fits_its_width_and_holds_no_control_character(shape, rows, width):
+    for line in lines_of(Chart(shape=shape, title="t\x07", columns=("a", "b", "c"), rows=rows), width):
+        assert line.cell_length <= width and line.text.isprintable()
+
+
+def test_bars_are_in_proportion_and_start_at_zero():
+    chart = Chart(shape="bars", columns=("dept", "gap"), rows=(("A", "-20"), ("B", "40"), ("C", "0"), ("D", "")))
+    a, b, c, d = (line.text for line in lines_of(chart, 40)[1:5])
+    assert (a.count("▇"), b.count("▇"), c.count("▇")) == (10, 20, 0) and "missing" in d
+    assert a.rindex("▇") + 1 == b.index("▇")
+
+
+def test_points_lie_beside_their_ticks():
+    chart = Chart(shape="scatter", columns=("x", "y"), rows=(("0", "0"), ("10", "50")))
+    _, top, *_, bottom, axis, _ = (line.text for line in lines_of(chart, 60))
+    assert top.startswith("50 ┤") and top.index("●") == axis.rindex("┬")
+    assert bottom.startswith(" 0 ┤") and bottom.index("●") == axis.index("┬")

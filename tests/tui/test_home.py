@@ -55,7 +55,7 @@ async def test_a_failed_run_is_resumed_with_a_key(server, project):
     async with chairing(size=SMALL) as chair:
         await chair.sees("✗ failed")
         await chair.press("tab", "r", then="agreement")
-        await chair.until(lambda: not chair.app.live.running)
+        await chair.until(lambda: not chair.app.live.thread.running)
     assert server.roles().count("debate/critic-r1") == 1
 
 

@@ -156,7 +156,7 @@ async def test_a_lift_is_run_on_a_contradiction_and_recorded_on_it(register, ser
     async with browsing() as chair:
         await chair.press("l", then="$ disputatio claims lift X1")
         await chair.press("enter")
-        await chair.until(lambda: chair.app.live and (chair.app.live.asking or not chair.app.live.running))
+        await chair.until(lambda: chair.app.live and (chair.app.live.asking or not chair.app.live.thread.running))
         if asking := chair.app.live.asking:
             asking.give(Answer(key="confirm"))
         await chair.until(lambda: not chair.run.playing)
@@ -175,7 +175,7 @@ async def test_starting_over_a_live_run_asks_first(register, server, project):
         await chair.press("2", then="claims test X1 --claim C2")
         await chair.press("enter", then="Interrupt it?")
         await chair.press("n", then="claims test X1")
-        assert chair.app.live.running
+        assert chair.app.live.thread.running
 
 
 async def test_a_damaged_register_is_reported(register):

@@ -108,7 +108,7 @@ async def test_quitting_in_mid_call_asks_first_and_loses_no_finished_step(script
         await chair.until(lambda: "debate/lead-r1" in server.roles())
         await chair.press("ctrl+q", then="Quit?")
         await chair.press("n")
-        assert chair.app.live.running
+        assert chair.app.live.thread.running
         await chair.press("ctrl+q", then="Quit?")
         await chair.press("y")
     folder = Store.of().find("last")

@@ -206,7 +206,7 @@ class FormScreen(Screen[None]):
     async def action_start(self) -> None:
         if (values := self._values()) is None:
             return
-        if self.app.live and self.app.live.running and not self._began:
+        if self.app.live and self.app.live.thread.running and not self._began:
             question = "Another run is going on here. Interrupt it? Its finished steps are kept for a resume."
             if not await self.app.push_screen_wait(Confirm(question, "Start")):
                 return

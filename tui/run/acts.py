@@ -53,6 +53,7 @@ class ActDialogs:
             "object": self._object,
             "uphold": lambda: self._rule("uphold", "The lead must then concede it."),
             "dismiss": lambda: self._rule("dismiss", "It is then closed, in your name."),
+            "grade": self._grade,
             "split": self._split,
             "merge": self._merge,
         }
@@ -98,7 +99,7 @@ class ActDialogs:
             return Act(kind="seat", seat=self._seats[seat], text=party.strip())
 
         fields = [
-            Field("party", "Party", hint="anthropic:MODEL, openai:MODEL, ollama:MODEL, a name…", required=True),
+            Field("party", "Party", hint="anthropic:MODEL, openai:MODEL, ollama:MODEL, you, a name…", required=True),
             Field("seat", "Seat", list(self._seats)[1], "choice", list(self._seats)),
         ]
         about = "It takes the seat from the next call on. The run is then marked as degraded."
@@ -131,6 +132,13 @@ class ActDialogs:
             f"{one_line(entry.text, 300)}\n{effect}",
             lambda text: Act(kind=kind, ids=(entry.id,), text=text.strip()),
         )
+
+    async def _grade(self) -> Act | None:
+        if (entry := await self._entry("Grade")) is None:
+            return None
+        items = [MenuItem(severity, severity, severity[0]) for severity in SEVERITIES]
+        severity = await self.app.push_screen_wait(Menu(f"The severity of {entry.id}", items, entry.rank))
+        return Act(kind="grade", ids=(entry.id,), severity=severity) if severity and severity != entry.rank else None
 
     async def _split(self) -> Act | None:
         if (entry := await self._entry("Split")) is None:

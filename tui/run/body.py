@@ -50,7 +50,7 @@ class Body(Widget):
 
     def draw(self) -> None:
         for pane in self.panes.values():
-            pane.draw(self._run.view, self._run.arriving)
+            pane.draw(self._run.view, self._run.arriving, self._run.withheld())
         self.ledger.draw(self._run.view)
         self.boards.draw(self._run.view)
 

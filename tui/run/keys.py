@@ -23,6 +23,7 @@ ACTS = _group(
     _act("o", "object", "Raise an objection of your own"),
     _act("u", "uphold", "Uphold an objection"),
     _act("d", "dismiss", "Dismiss an objection"),
+    _act("v", "grade", "Change an objection's severity"),
     _act("vertical_line", "split", "Split an objection into parts"),
     _act("ampersand", "merge", "Merge objections into one"),
     _act("m", "mode", "Switch mode: auto, deadlock or interactive"),

@@ -14,7 +14,7 @@ from disputatio.core.views.report import entry_name, entry_status
 from disputatio.core.views.run_view import RunView, Thread
 from disputatio.tui.keymap import bind
 from disputatio.tui.text import styles, untrusted
-from disputatio.tui.text.blocks import gauge_bar
+from disputatio.tui.text.gauges import gauge_bar
 from disputatio.tui.text.passages import Passage, heading, paragraphs, wrapped
 from disputatio.tui.widgets.dialogs import Menu, MenuItem
 from disputatio.tui.widgets.pager import set_title

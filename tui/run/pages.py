@@ -1,7 +1,7 @@
 """What the reader can show of a run: its report, its diffs, its threads, its prompts and its log."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -112,10 +112,11 @@ def _request(view: RunView, speech: Speech, folder: Path) -> PageText:
     return PageText(passages, prompt)
 
 
-def prompt_pages(view: RunView, folder: RunFolder) -> list[Page]:
+def prompt_pages(view: RunView, folder: RunFolder, withheld: Collection[str]) -> list[Page]:
     return [
         Page(name, partial(_request, view, speech, folder.call(name)), speech.key)
         for speech in view.transcript.speeches.values()
+        if speech.key not in withheld
         for name in speech.folders
     ]
 

@@ -1,10 +1,11 @@
 """One seat's pane: all that it has said, and what it is saying now."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from textual.content import Content
 
+from disputatio.core.parties.naming import is_person
 from disputatio.core.views.run_view import RunView
 from disputatio.core.views.transcript import Speech
 from disputatio.tui.keymap import key_for
@@ -29,6 +30,8 @@ class Pane(Pager):
         self._drawn: dict[str, tuple[object, Passage]] = {}
         self._rows: dict[str, int] = {}  # each speech's place among the passages
         self._titled: object = None
+        self._withheld: Collection[str] = ()
+        self._is_person = False
 
     @property
     def speech(self) -> Speech | None:
@@ -37,7 +40,9 @@ class Pane(Pager):
             return None
         return self.speeches[-1 if self.following else self._place(self.scroll_offset.y)[0]]
 
-    def draw(self, view: RunView, arriving: Mapping[str, str]) -> None:
+    def draw(self, view: RunView, arriving: Mapping[str, str], withheld: Collection[str]) -> None:
+        self._withheld = withheld
+        self._is_person = is_person(view.settings.seats[self.seat])
         self.speeches = [speech for speech in view.transcript.speeches.values() if speech.seat == self.seat]
         self._writing = [speech for speech in view.transcript.writing.values() if speech.seat == self.seat]
         self._who = view.seat_title(self.seat)
@@ -56,14 +61,19 @@ class Pane(Pager):
             self.show(passages)
 
     def _passage(self, speech: Speech, arriving: str) -> Passage:
-        state = (speech.state, len(speech.activity), len(speech.folders), len(arriving))
+        instead = "Sealed until you have given your own reply." if speech.key in self._withheld else ""
+        if self._is_person and speech.reply is None:
+            instead = "waiting for you…"
+        state = (speech.state, len(speech.activity), len(speech.folders), instead or len(arriving))
         drawn = self._drawn.get(speech.key)
         if drawn is None or drawn[0] != state:
-            passage = speech_passage(speech, arriving, is_first=speech is self.speeches[0])
+            passage = speech_passage(speech, arriving, is_first=speech is self.speeches[0], instead=instead)
             drawn = self._drawn[speech.key] = state, passage
         return drawn[1]
 
     def _state(self) -> Content:
+        if self._writing and self._is_person:
+            return Content.styled("? your turn", "$warn not bold")
         if self._writing:
             now = time.time()
             sealed = "sealed " if self._writing[-1].sealed else "writing "

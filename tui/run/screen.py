@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import ClassVar
+from functools import cache, partial
+from typing import Any, ClassVar
 
 from rich.text import Text
 from textual import events, work
@@ -17,7 +17,7 @@ from disputatio.core.launch import begin, history
 from disputatio.core.plain import one_line
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal.store import RunFolder
-from disputatio.core.run.moderator import LEDGER_ACTS, Answer, Question
+from disputatio.core.run.moderator import LEDGER_ACTS, REPLY, Answer, Question
 from disputatio.core.views.progress import RESUMABLE
 from disputatio.core.views.report import act_line
 from disputatio.core.views.run_view import RunView
@@ -30,6 +30,7 @@ from disputatio.tui.run.layout import LEDGER, QUESTION
 from disputatio.tui.run.state import RunState
 from disputatio.tui.run.status import status_of
 from disputatio.tui.run.views import RunViews
+from disputatio.tui.seat.screen import Draft, SeatScreen
 from disputatio.tui.threads import freeze_new_modules, in_background
 from disputatio.tui.widgets.dialogs import Menu, MenuItem
 from disputatio.tui.widgets.key_bar import KeyBar, key_hint
@@ -63,6 +64,7 @@ class RunScreen(RunViews):
         self._before_question = LEDGER
         self._announced: Question | None = None
         self._journal_size = 0
+        self._draft = cache(partial(Draft, folder))  # by call
 
     def compose(self) -> ComposeResult:
         yield from (self._header, self._timeline, self._notices, self.body, self._key_bar)
@@ -106,7 +108,7 @@ class RunScreen(RunViews):
             await asyncio.sleep(TICK)
 
     def _take_updates(self, live: LiveRun) -> None:
-        ended = live.ended  # read first, so that nothing can come after the last drain
+        ended = live.thread.ended  # read first, so that nothing can come after the last drain
         updates, progress = list(live.drain()), self.run.progress
         for item in updates:
             self.run.take(item)
@@ -126,8 +128,8 @@ class RunScreen(RunViews):
             self._on_ending(live)
 
     def _on_ending(self, live: LiveRun) -> None:
-        if live.crash:
-            raise live.crash
+        if live.thread.crash:
+            raise live.thread.crash
         self._ring()
         undisturbed = self.is_active and not self.run.past and all(p.following for p in self.body.panes.values())
         if self.run.now.status in ("finished", "stopped") and undisturbed:
@@ -147,6 +149,7 @@ class RunScreen(RunViews):
                 if (view.seq, view.status) == (self.run.now.seq, self.run.now.status):
                     return
                 self.run.events, self.run.now = events, view
+                self.run.look_at(self.run.past)
             self.draw()
 
     def _may_have_moved(self) -> bool:
@@ -193,6 +196,27 @@ class RunScreen(RunViews):
         self._ring()
         if self.playing and (self.run.past or not self.is_active):
             self.notify(one_line(question.text, 200), title="A question waits", severity="warning")
+        elif self.playing and question.role:
+            self._take_seat()
+
+    def _take_seat(self) -> None:
+        view = self.run.now
+        if not (asking := self._asking()) or not view.asked:
+            return
+        question, give = asking
+
+        def send(reply: dict[str, Any]) -> None:
+            if self.playing:
+                screen.dismiss()
+                give(Answer(key=REPLY, reply=reply))
+                self._draw_question()
+            else:
+                self.app.open_run(lambda more: begin.resume(self.folder, more, reply=reply), screen.refuse)
+
+        seats = [speech.seat for speech in view.transcript.speeches.values() if speech.role == question.role]
+        title = view.seat_title(seats[-1]) if seats else question.role
+        screen = SeatScreen(question, title, self._draft(view.asked.key), send)
+        self.app.push_screen(screen)
 
     def _hint(self, id: str, label: str) -> Text | None:
         action = next(binding.action for binding in KEYS if binding.id == id)
@@ -205,8 +229,11 @@ class RunScreen(RunViews):
             self.action_answer(event.character)
 
     def action_answer(self, key: str) -> None:
-        self.body.question.answer(key)
-        self._draw_question()
+        if (option := self.body.question.keys.get(key)) and option.key == REPLY:
+            self._take_seat()
+        else:
+            self.body.question.answer(key)
+            self._draw_question()
 
     @property
     def more_commands(self) -> Iterator[SystemCommand]:
@@ -215,8 +242,8 @@ class RunScreen(RunViews):
             yield SystemCommand(title, f"key: {key}", partial(self.action_answer, key))
 
     def _resume_with(self, answer: Answer) -> None:
-        given = {"answer": answer.key, "note": answer.text}
-        self.app.open_run(lambda more: begin.resume(self.folder, more, fields=answer.values, **given))
+        fields, note = answer.values, answer.text
+        self.app.open_run(lambda more: begin.resume(self.folder, more, answer=answer.key, fields=fields, note=note))
 
     # Actions
 

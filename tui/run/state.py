@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+from disputatio.core.parties.naming import is_person
 from disputatio.core.run.journal import events as ev
 from disputatio.core.views.run_view import Phase, RunView
 from disputatio.tui.live import Delta, Progress, Update
+
+_FACTS = (ev.Published, ev.EntryChanged, ev.DetailsSet, ev.Said, ev.Revised)
 
 
 class RunState:
@@ -14,11 +17,29 @@ class RunState:
         self.arriving: dict[str, str] = {}  # raw text, by call
         self.progress: dict[str, Progress] = {}  # of the work that is going on, by its words
         self.past: Phase | None = None  # the phase at whose end the user is looking
-        self._then = self.now
+        self._shown: RunView | None = None  # where that is not `now`
 
     @property
     def view(self) -> RunView:
-        return self._then if self.past else self.now
+        if not (self.past or self.withheld()):
+            return self.now
+        self._shown = self._shown or RunView(self.shown_events())
+        return self._shown
+
+    def shown_events(self) -> list[ev.Event]:
+        """Up to where the user is looking, without what the method made of a reply that is withheld."""
+        events = self.events[: self.past.last_seq] if self.past else self.events
+        since = min((self.now.transcript.speeches[key].first_seq for key in self.withheld()), default=None)
+        return [event for event in events if since is None or event.seq < since or not isinstance(event, _FACTS)]
+
+    def withheld(self) -> set[str]:
+        """The sealed calls that a person who holds a seat may not see until they have given their own reply."""
+        own = {seat for seat, party in self.now.settings.seats.items() if is_person(party)}
+        if not own or self.now.status == "finished":
+            return set()
+        speeches = self.now.transcript.speeches.values()
+        replied = max((s.ended or 0 for s in speeches if s.seat in own and s.reply is not None), default=0)
+        return {s.key for s in speeches if s.sealed and s.seat not in own and s.started >= replied}
 
     def take(self, update: Update) -> None:
         if isinstance(update, Delta):
@@ -30,6 +51,7 @@ class RunState:
         else:
             self.events.append(update)
             self.now.apply(update)
+            self._shown = self._shown if self.past else None
             if isinstance(update, ev.CallStarted | ev.Replied):
                 self.arriving.pop(update.key, None)
             if isinstance(update, ev.CallStarted | ev.Replied | ev.Asked | ev.RunEnded):
@@ -38,8 +60,7 @@ class RunState:
     def look_at(self, phase: Phase | None) -> None:
         """A phase that has not ended is the present."""
         self.past = phase if phase and phase.last_seq else None
-        if self.past:
-            self._then = RunView(self.events[: self.past.last_seq])
+        self._shown = None
 
     def step(self, by: int) -> None:
         """To the end of the phase before or after, and past the last of them to the present."""

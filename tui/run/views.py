@@ -39,7 +39,7 @@ class RunViews(Screen[None]):
         view, now = self.run.view, self.run.now
         needs = {
             "diff": view.revisions,
-            "prompts": view.transcript.speeches,
+            "prompts": view.transcript.speeches.keys() - self.run.withheld(),
             "fork": now.transcript.speeches,
             "boards": view.sections,
             "timeline": now.phases,
@@ -71,13 +71,13 @@ class RunViews(Screen[None]):
 
     def action_prompts(self) -> None:
         """It opens at the call that the focused pane shows, or else at the last."""
-        shown = pages.prompt_pages(self.run.view, self.folder)
+        shown = pages.prompt_pages(self.run.view, self.folder, self.run.withheld())
         pane = self.body.panes.get(self.body.current)
         call = pane.speech.key if pane and pane.speech else None
         self._read("Calls", shown, next((n for n, page in enumerate(shown) if page.call == call), -1), ("fork",))
 
     def action_log(self) -> None:
-        self._read("", [pages.log_page(self.run.events[: self.run.view.seq])])
+        self._read("", [pages.log_page(self.run.shown_events())])
 
     def action_register(self) -> None:
         from disputatio.tui.register.screen import RegisterScreen

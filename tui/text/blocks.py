@@ -1,49 +1,29 @@
 """A method's blocks, drawn. Each becomes passages, so that a long one costs only what is in view."""
 
-import math
-import operator
 from collections.abc import Iterable, Iterator
 from functools import partial
 
 from rich import box
+from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
 from disputatio.core.run import blocks
-from disputatio.core.views.markdown import gauge_line
 from disputatio.tui.text import styles, untrusted
+from disputatio.tui.text.charts import chart_lines
+from disputatio.tui.text.gauges import gauge_passage
 from disputatio.tui.text.passages import Passage, gap, hanging, heading, paragraphs
 
 _CHECKS = {True: ("passed", "good"), False: ("failed", "bad"), None: ("not judged", "muted")}
-_OPS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
 _DIFF_STYLES = {"+++": "bold", "---": "bold", "+": styles.GOOD, "-": styles.BAD, "@@": styles.ACCENT}
 _WIDEST_NAME = 22
 _LONGEST_COLOURED = 20_000  # characters of code
 
 
-def _colour_at(gauge: blocks.Gauge, value: float) -> str:
-    mark = next((mark for mark in gauge.marks if _OPS[mark.op](value, mark.value)), None)
-    return styles.TONES[mark.tone][1] if mark else styles.MUTED
-
-
-def gauge_bar(gauge: blocks.Gauge, width: int) -> Text:
-    """The thresholds as ticks, the ranges in their tones, and the value as a dot."""
-    points = [mark.value for mark in gauge.marks] + ([] if gauge.value is None else [gauge.value])
-    low, high = min(points, default=0.0), max(points, default=0.0)
-    margin = (high - low) / 4 or abs(high) / 4 or 1.0
-    low, step = low - margin, (high - low + 2 * margin) / (width - 1)
-    if not (step and all(map(math.isfinite, (step, low, *points)))):
-        return Text("─" * width, styles.MUTED)
-    cells = [("─", _colour_at(gauge, low + step * index)) for index in range(width)]
-
-    def place(value: float) -> int:
-        return min(round((value - low) / step), width - 1)
-
-    for mark in gauge.marks:
-        cells[place(mark.value)] = ("┼", styles.TONES[mark.tone][1])
-    if gauge.value is not None:
-        cells[place(gauge.value)] = ("●", f"bold {_colour_at(gauge, gauge.value)}")
-    return Text.assemble(*cells)
+def _chart(block: blocks.Chart, width: int) -> list[Text] | Group | Table:
+    if lines := chart_lines(block, width):
+        return lines
+    return Group(untrusted.text(block.title, "bold"), _table(block, width)) if block.title else _table(block, width)
 
 
 def _table(block: blocks.Table, width: int) -> Table:
@@ -119,13 +99,15 @@ def block_passages(block: blocks.Block) -> list[Passage]:
             return list(_pairs(block))
         case blocks.Table():
             words = "\n".join(" ".join(row) for row in (block.columns, *block.rows))
+            if isinstance(block, blocks.Chart):
+                return [Passage(partial(_chart, block), untrusted.editable(f"{block.title}\n{words}"))]
             return [Passage(partial(_table, block), untrusted.editable(words))]
         case blocks.Code():
             return [hanging(Text("  "), line, Text("    ")) for line in _code_lines(block)]
         case blocks.Checklist():
             return list(_checklist(block))
         case blocks.Gauge():
-            return [hanging(gauge_bar(block, 21) + "  ", untrusted.text(gauge_line(block)))]
+            return [gauge_passage(block)]
 
 
 def blocks_passages(blocks: Iterable[blocks.Block]) -> list[Passage]:

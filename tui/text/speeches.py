@@ -8,7 +8,7 @@ from rich.text import Text
 from disputatio.core.views.prose import Line, partial_lines, reply_lines
 from disputatio.core.views.transcript import Speech
 from disputatio.tui.text import styles, untrusted
-from disputatio.tui.text.passages import Joined, Passage, gap, hanging, heading
+from disputatio.tui.text.passages import Joined, Passage, gap, hanging, heading, paragraphs
 
 _ENDINGS = {"failed": "bad", "interrupted": "warn"}
 _PIECE = re.compile(r".{1,2000}(?:$| )|.{2000}")
@@ -71,7 +71,11 @@ def _compacted(lines: list[Line]) -> list[Line]:
     return kept
 
 
-def speech_passage(speech: Speech, arriving: str, *, is_first: bool) -> Passage:
+def speech_passage(speech: Speech, arriving: str, *, is_first: bool, instead: str = "") -> Passage:
+    """With `instead`, those words are all that is shown of it."""
+    if instead:
+        parts_shown = [*([] if is_first else [gap()]), _heading(speech), *paragraphs(instead, f"italic {styles.MUTED}")]
+        return Joined(lambda: parts_shown, f"{speech.role}\n{instead}")
     lines = _compacted(partial_lines(arriving) if speech.reply is None else reply_lines(speech.reply))
     colour = styles.seat_style(speech.seat)
 

@@ -70,3 +70,14 @@ def flowed(pieces: Iterable[Text], width: int) -> list[Text]:
             lines.append(Text.assemble(piece))
             lines[-1].truncate(width, overflow="ellipsis")
     return lines
+
+
+def labelled(labels: Iterable[tuple[float, str]], width: int) -> Text:
+    """The labels of an axis, each around its place from 0 to 1. One that would touch the last is left out."""
+    line = Text()
+    for place, words in sorted(labels):
+        label = untrusted.line(words, MUTED)
+        start = max(min(round(place * (width - 1)) - (label.cell_len - 1) // 2, width - label.cell_len), 0)
+        if label.cell_len <= width and (start > line.cell_len or not line):
+            line.append(" " * (start - line.cell_len)).append(label)
+    return line.append(" " * (width - line.cell_len))

@@ -24,8 +24,10 @@ class KeyBar(Widget):
     ALLOW_SELECT = False
     auto_links = reactive(False)  # or what can be clicked would lose its colours
 
-    def __init__(self) -> None:
+    def __init__(self, *, screen_first: bool = False) -> None:
+        """The keys of the focused widget come first, unless `screen_first`."""
         super().__init__()
+        self._screen_first = screen_first
         self.taken: Collection[str] = ()  # keys that mean something else for now
         self._actions: list[Action] = []
 
@@ -36,6 +38,8 @@ class KeyBar(Widget):
         shown = [a for a in actions_of(self.screen) if a.binding.show and a.keys[0] not in self.taken]
         labels = [action.binding.description for action in shown]
         self._actions = [action for n, action in enumerate(shown) if labels.index(labels[n]) == n]
+        if self._screen_first:
+            self._actions.sort(key=lambda action: action.node is not self.screen)
         self._actions.sort(key=lambda action: action.binding.id == "text.search")  # it is everywhere, so it gives way
         left, right = Text(), Text()
         hints = [

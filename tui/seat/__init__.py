@@ -1,0 +1,1 @@
+"""The screen on which a person who holds a seat gives a reply."""
