@@ -3,10 +3,12 @@
 import os
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from disputatio.cli import output
 from disputatio.core.errors import Exit
+from disputatio.core.method_spec import MethodSpec
 
 if TYPE_CHECKING:
     from disputatio.core.launch.session import Session
@@ -19,6 +21,16 @@ def has_terminal() -> bool:
     return sys.stdout.isatty() and os.isatty(0) and os.environ.get("TERM") != "dumb"
 
 
+def read_stdin() -> str:
+    from disputatio.core.text import MAX_TEXT_BYTES, decode
+
+    text = decode(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1) if sys.stdin else b"", "The standard input").text
+    if sys.stdout.isatty():
+        with suppress(OSError):  # the console needs the keyboard back; without one, the run is headless
+            os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)
+    return text
+
+
 def starter(order: Callable[[Mapping[str, Any]], "Order"]) -> Begin:
     def begin(extra: Mapping[str, Any]) -> "Session":
         from disputatio.core.launch.begin import start
@@ -28,18 +40,18 @@ def starter(order: Callable[[Mapping[str, Any]], "Order"]) -> Begin:
     return begin
 
 
-def play(begin: Begin, *, headless: bool, as_json: bool, events: bool) -> int:
+def play(begin: Begin, spec: MethodSpec | None = None, *, headless: bool, as_json: bool, events: bool) -> int:
     if headless or as_json or events or not has_terminal():
         from disputatio.cli.headless import run_headless
 
         return run_headless(begin({}), as_json=as_json, events=events)
-    return in_console(begin)
+    return in_console(begin, spec)
 
 
-def in_console(begin: Begin | None) -> int:
+def in_console(begin: Begin | None, spec: MethodSpec | None = None) -> int:
     from disputatio.tui.entry import open_console
 
-    session = open_console(begin)
+    session = open_console(begin, spec)
     if session is None:
         return Exit.INTERRUPTED
     from disputatio.core.plain import one_line

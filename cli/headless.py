@@ -1,15 +1,17 @@
 """A run without the console: progress on stderr as it happens, and the result on stdout."""
 
-import asyncio
+import errno
 import gc
 import signal
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from disputatio.cli import output
 from disputatio.core.errors import Exit
 from disputatio.core.launch.session import Session
+from disputatio.core.launch.threads import SessionThread
 from disputatio.core.plain import one_line
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal.recorder import Watcher
@@ -28,14 +30,15 @@ class _Printer(Watcher):
         self._events = events
         self._next_bar = 0.0
         self._bar_shown = False
+        self.unheard: Exception | None = None
 
     def emit(self, event: ev.Event) -> None:
         if not self._events:
             return
         try:
             output.result_json(ev.event_json(event), indent=None)
-        except OSError:  # the reader has gone
-            self._events = False
+        except (BrokenPipeError, output.Unwritable) as error:  # the reader has gone, or its disk is full
+            self._events, self.unheard = False, error
             self._session.interrupt()
 
     def on_event(self, event: ev.Event) -> None:
@@ -46,8 +49,9 @@ class _Printer(Watcher):
     def _say(self, line: str, *, in_place: bool = False) -> None:
         try:
             print("\r\x1b[K" * self._bar_shown + line, end="" if in_place else "\n", file=sys.stderr, flush=True)
-        except OSError:
-            self._session.interrupt()
+        except OSError as error:
+            if error.errno in (errno.EPIPE, errno.EIO):  # whoever watched has gone; a full log stops nothing
+                self._session.interrupt()
         self._bar_shown = in_place
 
     def on_progress(self, what: str, done: int, total: int | None) -> None:
@@ -60,12 +64,14 @@ class _Printer(Watcher):
         self._say(one_line(what, 46 if live else None) + bar, in_place=live)
 
 
-async def _follow(session: Session, printer: _Printer) -> None:
-    with suppress(NotImplementedError, RuntimeError, ValueError):  # Windows, or not the main thread
-        for number in _SIGNALS:
-            if signal.getsignal(number) is not signal.SIG_IGN or number == signal.SIGINT:  # respect nohup
-                asyncio.get_running_loop().add_signal_handler(number, session.interrupt)
-    await session.run(printer)
+@contextmanager
+def _interrupted_by_signals(session: Session) -> Iterator[None]:
+    with ExitStack() as restore:
+        with suppress(ValueError):  # not the main thread
+            for number in _SIGNALS:
+                if signal.getsignal(number) is not signal.SIG_IGN or number == signal.SIGINT:  # respect nohup
+                    restore.callback(signal.signal, number, signal.signal(number, lambda *_: session.interrupt()))
+        yield
 
 
 def run_headless(session: Session, *, as_json: bool, events: bool) -> int:
@@ -77,16 +83,18 @@ def run_headless(session: Session, *, as_json: bool, events: bool) -> int:
     for warning in view.warnings:
         output.tell(f"warning: {one_line(warning)}")
     gc.freeze()  # an SDK's import makes the collector walk everything loaded so far, again and again
-    loop = asyncio.new_event_loop()
-    try:
-        loop.run_until_complete(_follow(session, printer))
-        loop.run_until_complete(loop.shutdown_asyncgens())
-    finally:
-        loop.close()  # unlike asyncio.run, this does not wait for a download's thread
+    with _interrupted_by_signals(session):
+        SessionThread(session, printer).play()
     for line in last_words(view):
         output.tell(line)
-    if as_json:
-        output.result_json(result_of(view, session.folder), indent=None if events else 2)
-    elif not events:
-        output.result(report_markdown(report_of(view, session.folder)))
+    try:
+        if printer.unheard:
+            raise printer.unheard
+        if as_json:
+            output.result_json(result_of(view, session.folder), indent=None if events else 2)
+        elif not events:
+            output.result(report_markdown(report_of(view, session.folder)))
+    except output.Unwritable as error:
+        output.tell(f"error: {error} The run is kept: disputatio show {view.id}")
+        return Exit.CALL_FAILED
     return Exit.BUG if view.exit_code is None else view.exit_code

@@ -1,5 +1,6 @@
 """The `disputatio` command. Nothing slow is imported until a command needs it."""
 
+import errno
 import os
 import signal
 import sys
@@ -13,16 +14,19 @@ import click
 from disputatio.cli import output
 from disputatio.cli.commands.methods import method_command
 from disputatio.core.errors import Exit, InputError
-from disputatio.core.methods.table import METHODS
+from disputatio.core.methods.table import METHODS, UNUSABLE
 
 # Each command's module, and its line in `--help`, which is here so that `--help` loads none of them.
 _COMMANDS = {
-    "runs": ("runs", "List this project's runs."),
+    "runs": ("runs", "List or search this project's runs."),
     "show": ("runs", "Print a run's report."),
     "resume": ("resume", "Go on from where a run stopped."),
     "fork": ("resume", "Start a new run from a step of an earlier one."),
+    "ask": ("followup", "Put a question about a run to one of its parties."),
+    "compare": ("runs", "Set two runs side by side."),
     "export": ("runs", "Write a run as Markdown, JSON or one HTML page."),
     "rm": ("runs", "Delete runs."),
+    "adopt": ("runs", "Bring along the runs and the register of a project that was moved."),
     "verify": ("verify", "Check a binding record against the files as they are now."),
     "claims": ("claims.commands", "The register of claims and contradictions."),
     "doctor": ("doctor", "Check which parties answer, and show where things live."),
@@ -36,7 +40,9 @@ class Commands(click.Group):
         return [*METHODS, *_COMMANDS]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in METHODS:
+        if cmd_name in UNUSABLE and cmd_name not in (*METHODS, *_COMMANDS):
+            raise InputError(f"The method {cmd_name} is installed, but {UNUSABLE[cmd_name]}.")
+        if cmd_name in METHODS and cmd_name not in _COMMANDS:
             return method_command(METHODS[cmd_name])
         if cmd_name not in _COMMANDS:
             return None
@@ -84,6 +90,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except (click.Abort, KeyboardInterrupt):
         return Exit.INTERRUPTED
     except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:  # such as click's own help, into a full disk
+            output.tell(f"error: Cannot write {error.filename or 'to the standard output'}: {error.strerror}.")
+            return Exit.USAGE
         from disputatio.core.crash import log_crash
 
         output.tell(f"error: {log_crash(error)}")
@@ -94,7 +103,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> NoReturn:
     if sys.getfilesystemencoding() == "ascii":  # it would garble every argument and path with an accent
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "disputatio.cli", *sys.argv[1:]])
-    output.use_utf8()
+    output.prepare_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     code = run()
     for stream in (sys.stdout, sys.stderr):

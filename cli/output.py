@@ -2,25 +2,46 @@
 
 import io
 import json
+import os
 import sys
 from contextlib import suppress
 from typing import Any
 
+from disputatio.core.errors import InputError
 from disputatio.core.plain import visible
 
 
-def use_utf8() -> None:
+class Unwritable(InputError):
+    """Standard output takes no more."""
+
+
+def prepare_streams() -> None:
+    """A closed stream gets the null device. Else the next file opened would take its number, and its text."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            os.set_inheritable(number, True)
+            setattr(sys, name, os.fdopen(number, "w" if number else "r"))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 def result(text: str) -> None:
-    print(visible(text).rstrip("\n"), flush=True)
+    exactly(visible(text).rstrip("\n") + "\n")
+
+
+def exactly(text: str) -> None:
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Unwritable(f"Cannot write to the standard output: {error.strerror}.") from None
 
 
 def result_json(value: Any, *, indent: int | None = 2) -> None:
-    print(json.dumps(value, indent=indent), flush=True)
+    exactly(json.dumps(value, indent=indent) + "\n")
 
 
 def tell(text: str) -> None:

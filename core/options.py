@@ -17,8 +17,11 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "int": (int,),
     "number": (int, float),
     "flag": (bool,),
+    "object": (dict,),
 }
 
+
+_WANTED = {"int": "a whole number", "number": "a number", "flag": "true or false", "object": "a JSON object"}
 
 Grant = Literal[
     "write",  # among the user's files
@@ -32,7 +35,7 @@ Grant = Literal[
 class Option:
     name: str
     help: str
-    kind: Literal["text", "path", "int", "number", "flag"] = "text"
+    kind: Literal["text", "path", "int", "number", "flag", "object"] = "text"
     metavar: str = ""
     default: Any = None
     choices: tuple[str, ...] = ()
@@ -40,6 +43,10 @@ class Option:
     minimum: float | None = None
     writes: bool = False
     grant: Grant | None = None  # what an MCP server must have been started with to take it
+
+    def __post_init__(self) -> None:
+        if self.writes:
+            object.__setattr__(self, "grant", "write")
 
     @property
     def flag(self) -> str:
@@ -56,8 +63,7 @@ class Option:
 
     def _checked_one(self, value: Any) -> Any:
         if type(value) not in _TYPES[self.kind] or (isinstance(value, float) and not math.isfinite(value)):
-            wanted = {"int": "a whole number", "number": "a number", "flag": "true or false"}.get(self.kind, "text")
-            raise InputError(f"{self.flag} takes {wanted}, not {value!r}.")
+            raise InputError(f"{self.flag} takes {_WANTED.get(self.kind, 'text')}, not {value!r}.")
         if self.choices and value not in self.choices:
             raise InputError(f"{self.flag} takes one of {', '.join(self.choices)}, not {value!r}.")
         if self.minimum is not None and value < self.minimum:

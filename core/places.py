@@ -50,7 +50,10 @@ def project_root(folder: Path | None = None) -> Path:
 
 def project_dir(folder: Path | None = None) -> Path:
     """The folder that holds a project's runs and register. It may not exist yet."""
-    root = project_root(folder)
+    return state_of(project_root(folder))
+
+
+def state_of(root: Path) -> Path:
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", root.name).strip("-")[:40] or "project"
     return state_dir() / "projects" / f"{name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:10]}"
 

@@ -1,14 +1,11 @@
 """One command for each method, made from its declaration."""
 
-import os
-import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from disputatio.cli import output
+from disputatio.cli import display, output
 from disputatio.cli.parameters import argument_of, flag_of, front_options
 from disputatio.core.errors import Exit
 from disputatio.core.method_spec import MethodSpec
@@ -20,18 +17,16 @@ if TYPE_CHECKING:
 def method_command(spec: MethodSpec) -> click.Command:
     def invoke(*, dry_run: bool, headless: bool, as_json: bool, events: bool, **values: Any) -> int:
         piped = spec.argument.kind == "path" and "-" in (values[spec.argument.name] or ())
-        texts = {"-": _read_stdin()} if piped else {}
+        text = {"text": display.read_stdin()} if piped else {}
 
         def order(extra: Mapping[str, Any]) -> "Order":
-            from disputatio.core.run.flow import Order
+            from disputatio.core.launch.door import order_of
 
-            return Order(spec.name, {**values, **extra}, texts=texts)
+            return order_of(spec.name, {**values, **extra, **text})
 
         if dry_run:
             return show_dry_run(order({}), as_json=as_json)
-        from disputatio.cli import display
-
-        return display.play(display.starter(order), headless=headless, as_json=as_json, events=events)
+        return display.play(display.starter(order), spec, headless=headless, as_json=as_json, events=events)
 
     flags = [flag_of(option, spec.rounds if option.name == "max_rounds" else None) for option in spec.options[1:]]
     dry = click.Option(["--dry-run"], is_flag=True, help="Show what would be sent and the most it could cost.")
@@ -41,16 +36,6 @@ def method_command(spec: MethodSpec) -> click.Command:
         params=[argument_of(spec.argument), *flags, dry, *front_options()],
         help=f"{spec.summary}\n\n{spec.fits}\n\n{spec.argument.metavar}: {spec.argument.help}",
     )
-
-
-def _read_stdin() -> str:
-    from disputatio.core.text import MAX_TEXT_BYTES, decode
-
-    text = decode(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1) if sys.stdin else b"", "The standard input").text
-    if sys.stdout.isatty():
-        with suppress(OSError):  # the console needs the keyboard back; without one, the run is headless
-            os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)
-    return text
 
 
 def show_dry_run(order: "Order", *, as_json: bool) -> int:

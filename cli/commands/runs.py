@@ -1,4 +1,4 @@
-"""`runs`, `show`, `export` and `rm`."""
+"""The commands on stored runs that call no model."""
 
 from datetime import datetime
 from pathlib import Path
@@ -26,17 +26,18 @@ def _row(result: dict[str, Any]) -> tuple[str, ...]:
 
 @click.command()
 @click.option("--limit", type=click.IntRange(1), default=history.PAGE, metavar="N", help="How many of the newest.")
+@click.option("--search", default="", metavar="WORDS", help="Only runs with these in their title, ledger or report.")
 @click.option("--all", "everything", is_flag=True, help="List them all.")
 @JSON
-def runs(limit: int, everything: bool, as_json: bool) -> None:
+def runs(limit: int, search: str, everything: bool, as_json: bool) -> None:
     """List this project's runs, newest first."""
-    found = history.listing(Store.of(), None if everything else limit)
+    found = history.listing(store := Store.of(), None if everything else limit, search)
     if as_json:
         output.result_json(found.results)
     elif found.results:
         output.result(output.table([("RUN", "STARTED", "METHOD", "RESULT", "ABOUT"), *map(_row, found.results)]))
     elif not found.problems:
-        output.tell("This project has no runs yet.")
+        output.tell("No run has those words." if search else f"This project has no runs yet. {store.elsewhere()}")
     for problem in found.problems:
         output.tell(f"warning: {problem}")
     if found.more:
@@ -47,7 +48,7 @@ def runs(limit: int, everything: bool, as_json: bool) -> None:
 @click.argument("run")
 @JSON
 def show(run: str, as_json: bool) -> None:
-    """Print a run's report, or its interim report. RUN is an id, a unique prefix, or `last`."""
+    """Print a run's report, or its interim report. RUN is an id, either end of one, or `last`."""
     from disputatio.core.launch.export import export as exported
 
     folder = Store.of().find(run)
@@ -83,3 +84,32 @@ def rm(run: tuple[str, ...]) -> None:
     for folder in dict.fromkeys([store.find(name) for name in run]):
         folder.remove()
         output.tell(f"Deleted run {folder.id}.")
+
+
+@click.command()
+@click.argument("first", metavar="RUN")
+@click.argument("second", metavar="RUN")
+@JSON
+def compare(first: str, second: str, as_json: bool) -> None:
+    """Set two runs side by side: seats, outcome, cost, the findings that both have and those that only one has.
+
+    Two findings are the same if they have the same text, the same quote or the same place.
+    """
+    from disputatio.core.launch import comparison
+    from disputatio.core.views.markdown import sections_markdown
+
+    store = Store.of()
+    compared = comparison.compare(store.find(first), store.find(second))
+    if as_json:
+        output.result_json(compared)
+    else:
+        output.result(sections_markdown(comparison.comparison_sections(compared)))
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+def adopt(folder: Path) -> None:
+    """Bring along the runs and the register of a project that was moved here. FOLDER is where it used to be."""
+    from disputatio.core.launch import adoption
+
+    output.tell(adoption.adopt(folder))

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from disputatio.cli.mcp.tool import Tell
 from disputatio.core.errors import InputError
 from disputatio.core.launch.session import Session
+from disputatio.core.launch.threads import SessionThread
 from disputatio.core.plain import one_line
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal.recorder import Watcher
@@ -23,15 +24,7 @@ class _Job(Watcher):
     def __init__(self, session: Session) -> None:
         self.session = session
         self.lines = [f"{session.view.card.name} · run {session.view.id}"]
-        self.thread = threading.Thread(target=self._play, daemon=True)
-
-    def _play(self) -> None:
-        loop = asyncio.new_event_loop()
-        try:
-            loop.run_until_complete(self.session.run(self))
-            loop.run_until_complete(loop.shutdown_asyncgens())
-        finally:
-            loop.close()  # unlike asyncio.run, this does not wait for a download's thread
+        self.thread = SessionThread(session, self)
 
     def on_event(self, event: ev.Event) -> None:
         if line := progress_line(self.session.view, event):
@@ -55,7 +48,7 @@ class Jobs:
         with self._guard:
             if self._closed:
                 job.session.interrupt()
-            self._jobs = {name: other for name, other in self._jobs.items() if other.thread.is_alive()}
+            self._jobs = {name: other for name, other in self._jobs.items() if other.thread.running}
             self._jobs[job.session.folder.id] = job
             job.thread.start()
         return job.session.folder
@@ -70,7 +63,7 @@ class Jobs:
         lines = job.lines if job else []
         told = 0 if from_start else len(lines)
         while True:
-            going = (job and job.thread.is_alive()) or await asyncio.to_thread(folder.is_live)
+            going = (job and job.thread.running) or await asyncio.to_thread(folder.is_live)
             news = lines[told:]
             told += len(news)
             for line in news or ["still running"] * (time.monotonic() - spoke > _HEARTBEAT):
@@ -81,7 +74,7 @@ class Jobs:
             await asyncio.sleep(_POLL)
 
     def interrupt(self, folder: RunFolder) -> None:
-        if (job := self._job(folder)) and job.thread.is_alive():
+        if (job := self._job(folder)) and job.thread.running:
             job.session.interrupt()
         elif folder.is_live():
             raise InputError(f"Run {folder.id} is going on in another process, and can be stopped only there.")
@@ -94,4 +87,4 @@ class Jobs:
             job.session.interrupt()
         deadline = time.monotonic() + _LAST_WORDS
         for job in jobs:
-            job.thread.join(max(deadline - time.monotonic(), 0))
+            job.thread.wait(max(deadline - time.monotonic(), 0))

@@ -7,16 +7,14 @@ from functools import partial
 from typing import Any
 
 from disputatio.cli.mcp.jobs import Jobs
-from disputatio.cli.mcp.tool import WRITE_FLAG, Result, Tell, Tool
-from disputatio.core.errors import InputError
-from disputatio.core.launch import begin, history
+from disputatio.cli.mcp.tool import RUN, Granted, Result, Tell, Tool, require
+from disputatio.core.launch import begin, door, history
 from disputatio.core.launch.dry_run import dry_run
 from disputatio.core.launch.prepare import prepare
 from disputatio.core.launch.session import Session
 from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
 from disputatio.core.options import SETTINGS, Option
-from disputatio.core.run.flow import Order
 from disputatio.core.run.journal.store import RunFolder, Store
 from disputatio.core.views.markdown import report_markdown
 from disputatio.core.views.report import report_of
@@ -30,7 +28,6 @@ _WAIT = Option(
     default=45,  # below the 60 s after which many clients give up
     minimum=0,
 )
-_RUN = Option("run", "A run's id, a unique prefix of one, or `last`.")
 _TEXT = Option("text", "The subject itself, where it is in no file.")
 _DRY_RUN = Option(
     "dry_run", "Call nothing; give the seats, and the most calls and cost that the run could take.", "flag"
@@ -38,10 +35,11 @@ _DRY_RUN = Option(
 _NOTE = Option("note", "A note for all parties; or the text of an answer that needs one.")
 _ANSWER = Option("answer", "The key of one of the question's options.")
 _SET = Option("set", "Change a field of the question's form.", metavar="FIELD=VALUE", repeat=True)
-_LIMIT = Option("limit", "How many of the newest.", "int", default=20, minimum=1)
-_LISTED = ("run", "method", "title", "started_at", "status", "outcome", "headline")
+_REPLY = Option("reply", "One object in the question's `schema`.", "object")
+_AT = Option("at", "The first call to make anew, such as lead-r2.")
 
 _AFTER_A_HALT = "It has no outcome. `resume` takes it further, and repeats no finished call."
+_YOUR_TURN = "It is your turn. Read `question.prompt`, then call `reply` with an object in `question.schema`."
 _NEXT = {
     "running": "It is still going on. Call `status` with this run to wait for it.",
     "waiting": "It waits for the moderator. Put `question` to the user if it is theirs to decide, then call `answer`.",
@@ -54,6 +52,8 @@ _NEXT = {
 def _standing(folder: RunFolder, latest: str | None) -> Result:
     view = history.load(folder)[1]
     result = result_of(view, folder) | {"next": _NEXT.get(view.status)}
+    if view.question and view.question.role:  # the report would only repeat the prompt
+        return result | {"next": _YOUR_TURN}
     if view.status == "running":
         return result | {"phase": view.phase, "progress": latest}
     text = report_markdown(report_of(view, folder))
@@ -63,9 +63,9 @@ def _standing(folder: RunFolder, latest: str | None) -> Result:
 
 
 class RunTools:
-    def __init__(self, jobs: Jobs, *, allow_write: bool) -> None:
+    def __init__(self, jobs: Jobs, granted: Granted) -> None:
         self._jobs = jobs
-        self._allow_write = allow_write
+        self._granted = granted
 
     def all(self) -> list[Tool]:
         return [
@@ -73,7 +73,7 @@ class RunTools:
             Tool(
                 "status",
                 "Wait for a run, and give its result so far: status, outcome, ledger, question and report.",
-                (_RUN, _WAIT),
+                (RUN, _WAIT),
                 self._status,
                 required=("run",),
                 only_reads=True,
@@ -81,21 +81,37 @@ class RunTools:
             Tool(
                 "answer",
                 "Answer, as the moderator, the question that a run waits on. The run then goes on.",
-                (_RUN, _ANSWER, _NOTE, _SET, _WAIT),
+                (RUN, _ANSWER, _NOTE, _SET, _WAIT),
                 self._resume,
                 required=("run", "answer"),
                 calls_models=True,
             ),
             Tool(
+                "reply",
+                "Speak for the seat `you`, in a run whose `question` has a `role`. Follow its `prompt`. A reply that "
+                "breaks the rules is refused with the reason, and the run still waits.",
+                (RUN, _REPLY, _WAIT),
+                self._resume,
+                required=("run", "reply"),
+                calls_models=True,
+            ),
+            Tool(
+                "fork",
+                "Start a new run that keeps every step before one call. Seats and limits may be given anew.",
+                (RUN, _AT, _NOTE, *SETTINGS, _WAIT),
+                self._fork,
+                required=("run", "at"),
+                calls_models=True,
+            ),
+            Tool(
                 "resume",
                 "Go on with a run that failed, was stopped or was interrupted. Seats and limits may be given anew.",
-                (_RUN, _NOTE, *SETTINGS, _WAIT),
+                (RUN, _NOTE, *SETTINGS, _WAIT),
                 self._resume,
                 required=("run",),
                 calls_models=True,
             ),
-            Tool("stop", "Interrupt a run of this server's. It can be resumed.", (_RUN,), self._stop, ("run",)),
-            Tool("runs", "List this project's runs, newest first.", (_LIMIT,), _runs, only_reads=True),
+            Tool("stop", "Interrupt a run of this server's. It can be resumed.", (RUN,), self._stop, ("run",)),
         ]
 
     def _method(self, spec: MethodSpec) -> Tool:
@@ -111,31 +127,30 @@ class RunTools:
         )
 
     async def _start(self, spec: MethodSpec, values: dict[str, Any], tell: Tell) -> Result:
-        wait, is_dry, text = values.pop("wait"), values.pop("dry_run"), values.pop("text", None)
-        if text is not None and not text.strip():
-            raise InputError("`text` is empty.")
-        if text and "-" not in values[spec.argument.name]:
-            values[spec.argument.name].append("-")
-        order = Order(spec.name, values, texts={"-": text} if text else {}, read_only=not self._allow_write)
+        wait, is_dry = values.pop("wait"), values.pop("dry_run")
+        order = door.order_of(spec.name, values, read_only="write" not in self._granted)
         if is_dry:
             facts = await asyncio.to_thread(lambda: dry_run(prepare(order)))
             return facts | {"sections": list(facts["sections"])}  # by name: their text is the caller's own files
         return await self._play(lambda: begin.start(order), wait, tell)
 
+    def _allowed(self, name: str, *, anew: bool = False) -> RunFolder:
+        """A run that the user began may do more than this server allows."""
+        folder = Store.of().find(name)
+        view = history.load(folder)[1]
+        if anew or not view.outcome:
+            does = {"write": view.started.writes, "secrets": view.settings.send_secrets}
+            needs = {*view.started.grants, *filter(does.get, does)} - {"never"}
+            require(sorted(needs), self._granted, f"Run {view.id} would. The user can take it further themselves.")
+        return folder
+
     async def _resume(self, values: dict[str, Any], tell: Tell) -> Result:
-        name, wait, note = values.pop("run"), values.pop("wait"), values.pop("note") or ""
-        answer, pairs = values.pop("answer", None), values.pop("set", [])
-        if bare := [pair for pair in pairs if "=" not in pair]:
-            raise InputError(f"`set` takes FIELD=VALUE, not {bare[0]!r}.")
+        name, wait = values.pop("run"), values.pop("wait")
+        return await self._play(lambda: door.resume(self._allowed(name), **values), wait, tell)
 
-        def resume() -> Session:
-            folder = Store.of().find(name)
-            view = history.load(folder)[1]
-            if view.started.writes and not view.outcome and not self._allow_write:
-                raise InputError(f"{WRITE_FLAG} Run {view.id} would. The user can run `disputatio resume {view.id}`.")
-            return begin.resume(folder, values, answer=answer, fields=dict(p.split("=", 1) for p in pairs), note=note)
-
-        return await self._play(resume, wait, tell)
+    async def _fork(self, values: dict[str, Any], tell: Tell) -> Result:
+        name, wait = values.pop("run"), values.pop("wait")
+        return await self._play(lambda: door.fork(self._allowed(name, anew=True), **values), wait, tell)
 
     async def _play(self, session: Callable[[], Session], wait: float, tell: Tell) -> Result:
         folder = await asyncio.to_thread(self._jobs.launch, session)
@@ -152,9 +167,3 @@ class RunTools:
         folder = Store.of().find(values["run"])
         self._jobs.interrupt(folder)
         return await self._follow(folder, _WAIT.default, tell)
-
-
-async def _runs(values: dict[str, Any], tell: Tell) -> Result:
-    found = await asyncio.to_thread(history.listing, Store.of(), values["limit"])
-    rows = [{key: result[key] for key in _LISTED} for result in found.results]
-    return {"runs": rows, "older": found.more, "warnings": found.problems}

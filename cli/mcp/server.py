@@ -13,10 +13,10 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from disputatio.cli.mcp import register
+from disputatio.cli.mcp import register, stored
 from disputatio.cli.mcp.jobs import Jobs
 from disputatio.cli.mcp.runs import RunTools
-from disputatio.cli.mcp.tool import Tool
+from disputatio.cli.mcp.tool import Granted, Tool
 from disputatio.core.crash import log_crash
 from disputatio.core.errors import Exit, InputError
 from disputatio.core.run.calls.replies import well_formed
@@ -29,14 +29,14 @@ _INSTRUCTIONS = (
 )
 
 
-def _listed(tool: Tool, allow_write: bool) -> types.Tool:
+def _listed(tool: Tool, granted: Granted) -> types.Tool:
     hints = types.ToolAnnotations(
         read_only_hint=tool.only_reads,
-        destructive_hint=allow_write and tool.calls_models,
+        destructive_hint="write" in granted and not tool.only_reads,
         open_world_hint=tool.calls_models,
     )
     return types.Tool(
-        name=tool.name, description=tool.description, input_schema=tool.schema(allow_write), annotations=hints
+        name=tool.name, description=tool.description, input_schema=tool.schema(granted), annotations=hints
     )
 
 
@@ -44,12 +44,12 @@ def _refusal(message: str) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(type="text", text=well_formed(message))], is_error=True)
 
 
-def make_server(jobs: Jobs, *, allow_write: bool) -> Server[Any]:
-    every: Sequence[Tool] = [*RunTools(jobs, allow_write=allow_write).all(), *register.TOOLS]
+def make_server(jobs: Jobs, granted: Granted = frozenset()) -> Server[Any]:
+    every: Sequence[Tool] = [*RunTools(jobs, granted).all(), *stored.tools(granted), *register.TOOLS]
     tools = {tool.name: tool for tool in every}
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_listed(tool, allow_write) for tool in every])
+        return types.ListToolsResult(tools=[_listed(tool, granted) for tool in every])
 
     async def call(context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in tools:
@@ -60,7 +60,7 @@ def make_server(jobs: Jobs, *, allow_write: bool) -> Server[Any]:
             await context.session.report_progress(next(steps), message=line)
 
         try:
-            result = await tool.use(tool.checked(params.arguments or {}, allow_write), tell)
+            result = await tool.use(tool.checked(params.arguments or {}, granted), tell)
             text = well_formed(json.dumps(result, ensure_ascii=False))
         except InputError as error:
             return _refusal(str(error))
@@ -84,10 +84,10 @@ async def _over_stdio(server: Server[Any]) -> None:
         await server.run(reading, writing, server.create_initialization_options())
 
 
-def serve(*, allow_write: bool) -> int:
+def serve(granted: Granted = frozenset()) -> int:
     """Until the client closes its end, or a signal comes. Runs that are still going on are left resumable."""
     jobs, loop = Jobs(), asyncio.new_event_loop()
-    serving = loop.create_task(_over_stdio(make_server(jobs, allow_write=allow_write)))
+    serving = loop.create_task(_over_stdio(make_server(jobs, granted)))
     serving.add_done_callback(lambda _: loop.stop())
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         # Not a cancellation, which would wait for the thread that reads stdin.

@@ -1,17 +1,32 @@
 """A tool of the MCP server. Its arguments are the core's options, which also check them."""
 
-from collections.abc import Awaitable, Callable, Mapping
+import json
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from disputatio.core.errors import InputError
-from disputatio.core.options import Option, checked_values
+from disputatio.core.options import Grant, Option, checked_values, grants_of
 
 Tell = Callable[[str], Awaitable[None]]  # sends a line of progress
 Result = dict[str, Any]  # one whose `error` is set goes out as a tool error
 
-_JSON_TYPES = {"text": "string", "path": "string", "int": "integer", "number": "number", "flag": "boolean"}
-WRITE_FLAG = "This server was started without --allow-write, so it does not write to the user's files."
+Granted = frozenset[Grant]
+
+RUN = Option("run", "A run's id, either end of one, or `last`.")
+_JSON_TYPES = {"int": "integer", "number": "number", "flag": "boolean", "object": "object"}
+_REFUSALS: dict[str, str] = {
+    "write": "This server was started without --allow-write, so it does not write to the user's files.",
+    "run": "This server was started without --allow-run, so it runs no commands.",
+    "secrets": "This server was started without --allow-secrets, so it sends no secret unmasked.",
+    "never": "Only the user can set this, on the command line or in their config.",
+}
+
+
+def require(needed: Iterable[str], granted: Granted, cure: str) -> None:
+    if lacking := [grant for grant in needed if grant not in granted]:
+        raise InputError(f"{_REFUSALS[lacking[0]]} {cure}")
 
 
 @dataclass(frozen=True)
@@ -24,27 +39,38 @@ class Tool:
     only_reads: bool = False
     calls_models: bool = False
 
-    def offered(self, allow_write: bool) -> list[Option]:
-        return [option for option in self.options if allow_write or not option.writes]
+    def offered(self, granted: Granted) -> list[Option]:
+        return [option for option in self.options if option.grant in (None, *granted)]
 
-    def schema(self, allow_write: bool) -> dict[str, Any]:
-        properties = {option.name: _schema(option) for option in self.offered(allow_write)}
+    def schema(self, granted: Granted) -> dict[str, Any]:
+        properties = {option.name: _schema(option) for option in self.offered(granted)}
         return {"type": "object", "properties": properties, "required": [*self.required], "additionalProperties": False}
 
-    def checked(self, arguments: Mapping[str, Any], allow_write: bool) -> dict[str, Any]:
-        if unknown := sorted(arguments.keys() - {option.name for option in self.options}):
-            known = ", ".join(option.name for option in self.offered(allow_write)) or "none"
+    def checked(self, arguments: Mapping[str, Any], granted: Granted) -> dict[str, Any]:
+        options = {option.name: option for option in self.options}
+        if unknown := sorted(arguments.keys() - options.keys()):
+            known = ", ".join(option.name for option in self.offered(granted)) or "none"
             raise InputError(f"{self.name} has no argument {', '.join(unknown)}. It has: {known}.")
-        values = checked_values(self.options, arguments)
+        values = checked_values(self.options, {name: _meant(options[name], given) for name, given in arguments.items()})
         if missing := [name for name in self.required if values[name] is None]:
             raise InputError(f"{self.name} needs {', '.join(missing)}.")
-        if not allow_write and (writing := [o.name for o in self.options if o.writes and values[o.name]]):
-            raise InputError(f"{WRITE_FLAG} Leave out {', '.join(writing)}: the result is then kept with the run.")
+        for option in self.options:
+            require(grants_of([option], values), granted, f"Leave out {option.name}.")
         return values
 
 
+def _meant(option: Option, value: Any) -> Any:
+    """Some clients send every argument as a string, with a list, an object or a number as JSON inside it."""
+    if isinstance(value, str) and (option.repeat or option.kind in _JSON_TYPES):
+        with suppress(ValueError, RecursionError):
+            parsed = json.loads(value)
+            if isinstance(parsed, list) or option.kind in _JSON_TYPES:
+                return parsed
+    return value
+
+
 def _schema(option: Option) -> dict[str, Any]:
-    one: dict[str, Any] = {"type": _JSON_TYPES[option.kind]}
+    one: dict[str, Any] = {"type": _JSON_TYPES.get(option.kind, "string")}
     if option.choices:
         one["enum"] = list(option.choices)
     if option.minimum is not None:

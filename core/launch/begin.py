@@ -10,7 +10,7 @@ from typing import Any
 from disputatio.core.config import load_config
 from disputatio.core.errors import InputError, StoreError, cannot_write
 from disputatio.core.launch.flows import rehearse
-from disputatio.core.launch.prepare import caveats, independence_warnings, prepare
+from disputatio.core.launch.prepare import Prepared, caveats, independence_warnings, prepare
 from disputatio.core.launch.seats import settings_anew
 from disputatio.core.launch.session import Session
 from disputatio.core.method_spec import MethodSpec
@@ -43,6 +43,7 @@ def start(order: Order, store: Store | None = None) -> Session:
             cwd=str(order.cwd),
             inputs=folder.put(plan.inputs.model_dump_json()),
             material=folder.put(json.dumps(dict(plan.material))),
+            values=_own_values(prepared),
             settings=settings,
             roles=tuple(role.name for role, times in plan.calls.items() if times),
             writes=plan.writes,
@@ -109,6 +110,11 @@ def fork(source: RunFolder, at: str, values: Mapping[str, Any] | None = None, *,
         session = _opened(folder, events, held)
         _go_on(session, spec, settings, note, fresh)
         return session.keeping(held)
+
+
+def _own_values(prepared: Prepared) -> dict[str, Any]:
+    own = (option for option in prepared.spec.options if option not in SETTINGS)
+    return {option.name: value for option in own if (value := prepared.order[option.name]) != option.checked(None)}
 
 
 def _changes(spec: MethodSpec) -> list[str]:

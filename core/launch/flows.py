@@ -1,14 +1,13 @@
 """Playing a method's flow: for real, or as a rehearsal that only checks it against its journal."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from disputatio.core.errors import InputError
 from disputatio.core.launch import register
+from disputatio.core.loops import in_own_loop
 from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
 from disputatio.core.options import checked_values
@@ -53,8 +52,7 @@ async def play(run: Run, started: ev.RunStarted, *, answered: bool) -> Outcome:
 def rehearse(folder: RunFolder, events: Sequence[ev.Event], given: Answer | None = None) -> None:
     """Replay the flow to the journal's end, calling and writing nothing. Raises Drift, or refuses a `given` reply."""
     try:
-        with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
-            thread.submit(asyncio.run, _rehearse(Rehearsal(folder, events), given)).result()
+        in_own_loop(_rehearse(Rehearsal(folder, events), given))
     except Drift as drift:
         raise Drift(
             f"Run {folder.id} cannot go on, because its flow has drifted: {drift}. Nothing was called or changed. "

@@ -45,7 +45,7 @@ class Session:
         held.callback(journal.close)
         self._tee = _Tee(self)
         self.recorder = Recorder(folder, journal, events, self._tee)
-        self._guard = threading.Lock()
+        self._guard = threading.RLock()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._early: list[Callable[[], None]] = []
         self._moderation: Moderation | None = None
@@ -57,7 +57,7 @@ class Session:
         self._soon(lambda: self._receive(act))
 
     def interrupt(self) -> None:
-        """From any thread, or a signal handler of the loop. Every finished step is kept."""
+        """From any thread, or a signal handler. Every finished step is kept."""
         self._soon(self._cancel)
 
     def keeping(self, held: ExitStack) -> Self:

@@ -1,4 +1,4 @@
-"""One call outside any stored run, with the same retries, correction and checks."""
+"""One call outside any flow, with the same retries, correction and checks."""
 
 import tempfile
 from collections.abc import Callable, Mapping
@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from disputatio.core.config import load_config
+from disputatio.core.errors import InputError
 from disputatio.core.options import DEFAULT_TIMEOUT
+from disputatio.core.parties import naming
 from disputatio.core.parties.protocol import PartySpec
 from disputatio.core.run.blocks import Card
 from disputatio.core.run.calls.call import Call
@@ -46,11 +48,18 @@ async def ask_once(
         size = folder.write(folder.journal, encode(started)).stat().st_size
         with closing(Journal(folder.journal, size)) as journal:
             recorder = Recorder(folder, journal, [started], watcher or Watcher())
-            seating = Seating(recorder, [role])
-            caller = Caller(recorder, Moderation(recorder, None), seating)
-            try:
-                return await caller.reply(
-                    Call(role.name, method, role, role.name, "a", sections, {}, hints, check), None
-                )
-            finally:
-                await seating.aclose()
+            call = Call(role.name, method, role, role.name, "a", sections, {}, hints, check)
+            return await call_alone(recorder, call, party)
+
+
+async def call_alone(recorder: Recorder, call: Call[R], party: PartySpec) -> R:
+    """A call that is no part of a flow: nobody stands in, no limit is asked about, and a failure is raised."""
+    if naming.is_person(party):
+        raise InputError("This needs a model. `you` can only take a seat in a run.")
+    alone = {"seats": {"a": party, call.seat: party}, "roles": {}, "budget": None, "max_calls": None}
+    recorder.state.settings = recorder.state.settings.model_copy(update=alone)
+    seating = Seating(recorder, [call.role])
+    try:
+        return await Caller(recorder, Moderation(recorder, None), seating).reply(call, None)
+    finally:
+        await seating.aclose()

@@ -178,7 +178,7 @@ class Moderation:
     async def _ask(self, key: str, question: Question) -> Answer:
         if not self._waiting:
             self._recorder.write(ev.Asked(key=key, question=question))
-        if self._moderator is None:
+        if self._moderator is None or self._waiting:
             self._waiting = True
             raise Waiting
         asking = asyncio.ensure_future(self._moderator.ask(question))
@@ -189,5 +189,6 @@ class Moderation:
                 self.raise_if_stopped(key)
         finally:
             asking.cancel()
+        self._waiting |= isinstance(asking.exception(), Waiting)  # a program that moderates may leave it to later
         question.check(asking.result())
         return asking.result()

@@ -21,16 +21,16 @@ def _usage(tally: Tally) -> dict[str, Any]:
     }
 
 
-def _question(question: Question) -> dict[str, Any]:
-    return {
+def question_json(question: Question) -> dict[str, Any]:
+    asked = {
         "text": question.text,
         "options": [option.model_dump(exclude_defaults=True) for option in question.options],
         "form": [field.model_dump(mode="json") for field in question.form],
-    } | (
-        {"role": question.role, "prompt": question.prompt, "schema": public_schema(question.reply_schema)}
-        if question.role
-        else {}
-    )
+    }
+    if not question.role:
+        return asked
+    turn = {"role": question.role, "prompt": question.prompt, "schema": public_schema(question.reply_schema)}
+    return asked | turn | {"problem": question.problem or None}
 
 
 def result_of(view: RunView, folder: RunFolder) -> dict[str, Any]:
@@ -53,7 +53,7 @@ def result_of(view: RunView, folder: RunFolder) -> dict[str, Any]:
         "usage": _usage(view.transcript.own),
         "inherited_usage": _usage(view.transcript.inherited) if view.started.forked_from else None,
         "forked_from": view.started.forked_from,
-        "question": _question(view.question) if view.question else None,
+        "question": question_json(view.question) if view.question else None,
         "error": view.error.model_dump() if view.error else None,
         "details": view.details,
         "dir": str(folder.path),

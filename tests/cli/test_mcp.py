@@ -27,11 +27,11 @@ DISCUSSION = {
 
 
 @asynccontextmanager
-async def connected(allow_write=False):
+async def connected(*granted):
     """The package's client, on a server in this process."""
     jobs = Jobs()
     try:
-        async with Client(make_server(jobs, allow_write=allow_write)) as client:
+        async with Client(make_server(jobs, frozenset(granted))) as client:
             yield client
     finally:
         jobs.close()
@@ -81,10 +81,11 @@ async def test_a_client_starts_a_debate_answers_its_deadlock_and_reads_the_resul
 
 
 async def test_each_method_is_a_tool_with_its_own_options():
-    async with connected(allow_write=True) as client:
+    async with connected("write", "run", "secrets") as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
     for name, spec in METHODS.items():
-        assert tools[name].input_schema["properties"].keys() >= {option.name for option in spec.options}
+        offered = tools[name].input_schema["properties"]
+        assert [option.name for option in spec.options if (option.name in offered) == (option.grant == "never")] == []
     for tool in tools.values():
         Draft202012Validator.check_schema(tool.input_schema)
     assert (tools["status"].annotations.read_only_hint, tools["debate"].annotations.read_only_hint) == (True, False)
@@ -104,7 +105,7 @@ async def test_bad_arguments_are_tool_errors_and_store_nothing(server, project):
         ("debate", PLAN | {"a": "nobody"}, "nobody"),
         ("status", {}, "needs run"),
         ("status", {"run": "../.."}, "no run"),
-        ("answer", {"run": "last", "answer": "x", "set": ["y"]}, "FIELD=VALUE"),
+        ("debate", PLAN | {"send_secrets": True}, "--allow-secrets"),
         ("claims_add", {"statement": "a", "stakes": 2}, "from 0 to 1"),
         ("claims_show", {"id": "X9"}, "no contradiction"),
         ("argue", {}, "no tool"),
@@ -115,7 +116,32 @@ async def test_bad_arguments_are_tool_errors_and_store_nothing(server, project):
         assert (await use(client, "debate", **PLAN, dry_run=True))["max_calls"] > 0
         assert ((await use(client, "runs"))["runs"], server.requests) == ([], [])
         assert (await use(client, "debate", text=debates.PLAN, max_rounds=1))["outcome"] == "dispute_remains"
+        assert "FIELD=VALUE" in await refusal(client, "answer", run="last", answer="x", set=["y"])
     assert "Drop the old table" in server.requests[0].text
+
+
+async def test_an_agent_takes_a_seat_with_arguments_that_its_client_sent_as_strings(server, project, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    debates.arrange(server, project, debates.AGREEMENT | {"debate/followup": {"answer": "It cannot be undone."}})
+    async with connected() as client:
+        waiting = await use(client, "debate", paths='["plan.md"]', a="you", max_rounds="2", dry_run="false")
+        assert (waiting["question"]["role"], "`reply`" in waiting["next"]) == ("lead-r1", True)
+        assert "leaves out O2" in await refusal(client, "reply", run="last", reply=debates.lead(O1="rebut"))
+        done = await use(client, "reply", run="last", reply=json.dumps(debates.AGREEMENT["debate/lead-r1"]))
+        assert done["outcome"] == "agreement"
+        assert (await use(client, "ask", run="last", question="Why?"))["answer"] == "It cannot be undone."
+        fork = await use(client, "fork", run="last", at="lead-r1")
+        assert len((await use(client, "compare", first=done["run"], second=fork["run"]))["both"]) == 2
+        assert [row["run"] for row in (await use(client, "runs", search="undone"))["runs"]] == [done["run"]]
+
+
+async def test_a_run_that_sends_secrets_goes_on_only_where_that_is_allowed(server, project, cli):
+    await asyncio.to_thread(cli, *debates.arrange(server, project), "--send-secrets", "--max-calls", 1)
+    async with connected() as client:
+        for tool, more in {"resume": {}, "fork": {"at": "critic-r1"}, "ask": {"question": "Why?"}}.items():
+            assert "--allow-secrets" in await refusal(client, tool, run="last", **more)
+    async with connected("secrets") as client:
+        assert (await use(client, "answer", run="last", answer="continue"))["outcome"] == "agreement"
 
 
 async def test_a_run_outlasts_the_call_that_began_it(server, project):
@@ -163,7 +189,7 @@ async def test_nothing_is_written_among_the_users_files_without_the_flag(server,
         discussion = await use(client, "discuss", goal="Split?")
         assert discussion["details"]["conclusion"].startswith(discussion["dir"])
     assert files_of(project) == before
-    async with connected(allow_write=True) as client:
+    async with connected("write") as client:
         assert (await use(client, "answer", run=stored[0], answer="continue"))["details"]["written"] == ["plan.md"]
     assert "for a week" in (project / "plan.md").read_text()
 

@@ -1,13 +1,17 @@
 """The real process, and what can happen to it."""
 
+import json
 import multiprocessing
 import os
 import signal
 import subprocess
 import sys
+from contextlib import redirect_stdout
+from pathlib import Path
 
 import pytest
 
+from disputatio.cli.main import run
 from tests.support import debates
 from tests.support.product import spawn
 from tests.support.server import Held
@@ -48,6 +52,24 @@ def test_a_closed_pipe_interrupts_the_run_and_loses_no_reply(server, cli, debate
         assert (process.wait(30), "Traceback" in process.stderr.read()) == (130, False)
     assert cli("resume", "last").code == 0
     assert server.roles().count("debate/lead-r1") == 1
+
+
+@pytest.mark.parametrize("flags", [("--json",), ("--events",), ()])
+def test_output_into_a_full_disk_is_one_line_and_the_run_is_kept(server, cli, project, flags, capsys):
+    with Path("/dev/full").open("w") as full, redirect_stdout(full):
+        code = run([*debates.arrange(server, project), *flags])
+        shown = run(["show", "last"])
+        full.buffer.raw.close()  # else its last flush fails too
+    errors = [line for line in capsys.readouterr().err.splitlines() if line.startswith("error")]
+    assert (code, shown, ["No space left" in line for line in errors]) == (4, 2, [True, True])
+    assert cli("resume", "last").code == 0
+
+
+def test_with_stderr_closed_stdout_is_the_same_json(cli, debate):
+    arguments, gate = debate
+    gate.set()
+    out, _ = spawn(*arguments, "--json", preexec_fn=lambda: os.close(2)).communicate(timeout=60)
+    assert json.loads(out) == cli("show", "last", "--json").json
 
 
 def test_twenty_runs_at_once_do_not_clash(cli, debate):

@@ -35,6 +35,7 @@ class RunStarted(Event):
     cwd: str
     inputs: str  # the hash of the method's stored inputs
     material: str = ""  # the hash of the sections that were known at the start, as JSON
+    values: dict[str, Any] = {}  # the method's own options as they were given, to start another like it
     settings: Settings
     roles: tuple[str, ...] = ()  # those that this order may call on
     writes: bool = False  # among the user's files

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from disputatio.core.errors import StoreError, cannot_write
 from disputatio.core.run.journal.events import FORMAT, Event, RunStarted, event_json, parse_event
+from disputatio.core.run.journal.store import MOVED
 
 TORN_NOTE = "The journal's last line was half written, and was ignored."
 
@@ -40,6 +41,8 @@ def read_journal(path: Path) -> Contents:
             raise _damaged(path, number) from None
         if event.seq != number or isinstance(event, RunStarted) != (number == 1):
             raise _damaged(path, number)
+        if number == 1 and (moved := path.with_name(MOVED)).exists():
+            event = event.model_copy(update={"cwd": os.fsdecode(moved.read_bytes())})
         events.append(event)
         size += len(line) + 1
     return Contents(events, size, torn=False)

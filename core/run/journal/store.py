@@ -1,6 +1,7 @@
 """The folders in which runs are kept. Many processes share the store; a lock gives each run to one of them."""
 
 import hashlib
+import json
 import os
 import secrets
 import shutil
@@ -10,11 +11,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from shlex import quote
 
 from disputatio.core import places
 from disputatio.core.atomic import replace_file
 from disputatio.core.errors import InputError, StoreError, cannot_write
 
+MOVED = "moved-to"  # a file beside the journal, which is never rewritten
 _DIGITS = string.digits + string.ascii_lowercase
 _LOCK_PATIENCE = 0.5  # seconds; someone who only looks holds the lock for a moment
 
@@ -34,6 +37,18 @@ class RunFolder:
     @property
     def report(self) -> Path:
         return self.path / "report.md"
+
+    @property
+    def cwd(self) -> Path | None:
+        """The folder in which the run began, or where that is now. None if the journal does not say."""
+        with suppress(OSError):
+            return Path(os.fsdecode((self.path / MOVED).read_bytes()))
+        with suppress(OSError, ValueError, LookupError, TypeError), self.journal.open("rb") as journal:
+            return Path(json.loads(journal.readline())["cwd"])
+        return None
+
+    def move_cwd(self, folder: Path) -> None:
+        self.write(MOVED, os.fsencode(folder), durable=True)
 
     def call(self, name: str) -> Path:
         return self.path / "calls" / name
@@ -146,13 +161,33 @@ class Store:
     def folders(self, ids: list[str]) -> Iterator[RunFolder]:
         return (folder for name in ids if (folder := RunFolder(self.path / name)).journal.exists())
 
+    def _fitting(self, name: str) -> Iterator[RunFolder]:
+        ids = self.ids()
+        return self.folders([run for run in ids if name and (run.startswith(name) or run.endswith(name))])
+
     def find(self, name: str) -> RunFolder:
-        """By id, by a unique prefix, or `last`."""
-        found = self.folders([run for run in self.ids() if name == "last" or (name and run.startswith(name))])
+        """By id, by either end of one, or `last`."""
+        found = self.folders(self.ids()) if name == "last" else self._fitting(name)
         first = next(found, None)
         if first is None:
             missing = "runs yet" if name == "last" else f"run {name!r}"
-            raise InputError(f"This project has no {missing}. `disputatio runs` lists what it has.")
+            hint = self.elsewhere("" if name == "last" else name) or "`disputatio runs` lists what it has."
+            raise InputError(f"This project has no {missing}. {hint}")
         if name != "last" and (second := next(found, None)):
             raise InputError(f"{name!r} fits more than one run, such as {first.id} and {second.id}.")
         return first
+
+    def elsewhere(self, name: str = "") -> str:
+        """Where another project has this run; with no name, a project whose folder is gone. Empty if there is none."""
+        for project in sorted((places.state_dir() / "projects").glob("*")):
+            other = Store(project / "runs")
+            folder = next(other._fitting(name) if name else other.folders(other.ids()), None)
+            began_in = folder.cwd if folder and other != self else None
+            parents = (began_in, *began_in.parents) if began_in else ()
+            root = next((parent for parent in parents if places.state_of(parent) == project), None)
+            whose = f"Run {folder.id} belongs to" if name and folder else "There are runs of"
+            if root and not root.exists():
+                return f"{whose} {root}, which is gone. If it was moved here, run: disputatio adopt {quote(str(root))}"
+            if name and began_in:
+                return f"{whose} {root or began_in}; run the command there."
+        return ""

@@ -82,3 +82,20 @@ def test_a_resume_may_change_a_seat_which_degrades_the_run(server, cli, debate):
     cli(*debate, "--max-calls", 2)
     result = cli("resume", "last", "--max-calls", 9, "--b", "openai:other", "--json").json
     assert (result["outcome"], result["degraded"], server.requests[-1].model) == ("agreement", True, "other")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--b openai:y --role critic=openai:z",
+        "--role critic=anthropic:lead",
+        "--role critic-r1=openai:z --role critic-r2=anthropic:lead",
+        "--role lead-r2=openai:x",
+        "--role recheck=openai:x",
+    ],
+)
+def test_no_role_lets_a_model_check_itself_unflagged(server, cli, project, flags):
+    arguments = [*debates.arrange(server, project), "--a", "anthropic:lead", "--b", "openai:x", *flags.split()]
+    refused = cli(*arguments, "--binding")
+    assert (refused.code, "cannot be degraded" in refused.err, server.requests) == (2, True, [])
+    assert cli(*arguments, "--max-calls", 0, "--json").json["degraded"]
