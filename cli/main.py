@@ -28,6 +28,7 @@ _COMMANDS = {
     "rm": ("runs", "Delete runs."),
     "adopt": ("runs", "Bring along the runs and the register of a project that was moved."),
     "verify": ("verify", "Check a binding record against the files as they are now."),
+    "profile": ("profile", "Show each table and column of a corpus."),
     "claims": ("claims.commands", "The register of claims and contradictions."),
     "doctor": ("doctor", "Check which parties answer, and show where things live."),
     "mcp": ("mcp", "Serve the methods to coding agents over stdio."),

@@ -11,6 +11,7 @@ class ToolResult:
     summary: str  # one line for people, such as "read src/app.py:1-200"
     paths: tuple[str, ...] = ()  # files whose content the model was shown
     failed: bool = False
+    spans: tuple[tuple[str, str, int, int], ...] = ()  # what came back whole: path, side, and its first and last line
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from collections import Counter
 
 import pytest
 
-from tests.support.stored_runs import STORED, StoredRun, read_files, start_each_worker_once
+from tests.support.stored_runs import STORED, StoredRun, read_files
+from tests.support.workers import work_once
 
 pytestmark = pytest.mark.parametrize("run", STORED, ids=lambda path: f"{path.parent.name}/{path.name}", indirect=True)
 
@@ -20,7 +21,7 @@ REPRODUCED = ("method", "status", "outcome", "exit_code", "rounds", "degraded", 
 @pytest.fixture
 def run(request, project, home, server, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)
-    start_each_worker_once(monkeypatch)
+    work_once(monkeypatch)
     return StoredRun(request.param, project, home, server)
 
 

@@ -34,6 +34,8 @@ def default_seats(config: Config) -> tuple[str | None, list[str]]:
     vendors = naming.default_names()
     if vendors and a is None:
         a = vendors[0]
+    if vendors and not b and a == "you":
+        b = [vendors[0]]
     if vendors and not b:
         b = [next(vendor for vendor in reversed(vendors) if vendor != (a or "").partition(":")[0])]
     return a, b

@@ -98,11 +98,12 @@ class Act(Stored):
     uphold, dismiss                one of `ids`, and an optional reason in `text`
     split                          one of `ids`, into `parts`
     merge                          `ids`, into `text`
+    grade                          one of `ids`, its new `severity`, and an optional reason in `text`
     """
 
     kind: Literal[
         "pause", "proceed", "cancel", "stop", "mode", "extend", "seat", "note",
-        "object", "uphold", "dismiss", "split", "merge",
+        "object", "uphold", "dismiss", "split", "merge", "grade",
     ]  # fmt: skip
     text: str = ""
     ids: tuple[str, ...] = ()
@@ -113,7 +114,7 @@ class Act(Stored):
     by: str = "moderator"
 
 
-LEDGER_ACTS = ("object", "uphold", "dismiss", "split", "merge")
+LEDGER_ACTS = ("object", "uphold", "dismiss", "split", "merge", "grade")
 
 
 class Moderator(Protocol):

@@ -111,6 +111,10 @@ class Run:
         here = current.get().key("")
         return sorted({path for use in self._state.reads if use.key.startswith(here) for path in use.paths})
 
+    def tools_used(self) -> list[ev.ToolUsed]:
+        """The tool uses on which the replies in the current scope rest. Branch on them only inside a `step`."""
+        return [use for use in self._state.informed if use.key.startswith(current.get().key(""))]
+
     # Steps
 
     async def ask(

@@ -44,10 +44,15 @@ class Settings(Stored):
         return for_role(self.roles, role) or self.seats[seat]
 
 
+def whole(role: str) -> str:
+    """`critic-r1` for `critic-r1-p2`, which has one part of a large subject."""
+    return re.sub(r"-p\d+$", "", role)
+
+
 def family(role: str) -> str:
-    """`critic` for `critic-r2` or `critic-rN`, `solver` for `solver-a`, `arbiter` for `arbiter-d1`."""
-    return re.sub(r"-([rd](\d+|[NKnk])|[ab])$", "", role)
+    """`critic` for `critic-r2-p3` or `critic-rN`, `solver` for `solver-a`, `arbiter` for `arbiter-d1`."""
+    return re.sub(r"-([rd](\d+|[NKnk])|[ab])$", "", whole(role))
 
 
 def for_role(table: Mapping[str, T], role: str) -> T | None:
-    return table.get(role) or table.get(family(role))
+    return table.get(role) or table.get(whole(role)) or table.get(family(role))

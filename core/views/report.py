@@ -57,6 +57,7 @@ def act_line(view: RunView, act: Act) -> str:
         "dismiss": f"dismissed {ids}{reason}",
         "split": f"split {ids} into: {'; '.join(act.parts)}",
         "merge": f"merged {ids}{reason}",
+        "grade": f"graded {ids} as {act.severity}{reason}",
     }[act.kind]
 
 
@@ -147,8 +148,8 @@ def _waiting_for(view: RunView) -> list[Section]:
 
 
 def standing(view: RunView) -> tuple[str, Tone]:
-    if view.outcome:
-        return view.outcome.name, "good" if view.outcome.settled else "warn"
+    if outcome := view.outcome:
+        return outcome.verdict or outcome.name, outcome.tone or ("good" if outcome.settled else "warn")
     return view.status, "bad" if view.status == "failed" else "pending"
 
 
@@ -169,9 +170,10 @@ def report_of(view: RunView, folder: RunFolder | None = None) -> Report:
         *standing(view),
         headline=headline,
         before=[
+            *(section for section in own if section.order <= 0),
             *_listed("warnings", "Warnings", view.warnings),
             *_waiting_for(view),
-            *(section for section in own if section.order < LEDGER_ORDER),
+            *(section for section in own if 0 < section.order < LEDGER_ORDER),
         ],
         ledger_title=view.card.ledger,
         threads=threads,

@@ -9,6 +9,7 @@ import disputatio
 from tests.support import debates
 from tests.support.kills import SCENARIOS
 from tests.support.product import events_of
+from tests.support.workers import work_once
 
 DEFENCE = debates.AGREEMENT["debate/lead-r1"]
 
@@ -86,20 +87,23 @@ def test_you_do_not_stand_in_for_a_missing_critic(server, cli, project, monkeypa
 
 @pytest.mark.parametrize("seat", "ab")
 @pytest.mark.parametrize("scenario", ["discuss", "advocate", "lift", "loop", "infer"])
-def test_in_every_method_you_see_and_may_say_what_a_model_would(scenario, seat, server, cli, project):
+def test_in_every_method_you_see_and_may_say_what_a_model_would(scenario, seat, server, cli, project, monkeypatch):
+    work_once(monkeypatch)
     arguments = SCENARIOS[scenario](server, project)
     played = cli(*arguments, "--json").json
     said = {}
     for event in events_of(played):
         if event["type"] == "replied" and event["seat"] == seat:
             said.setdefault(event["role"], []).append(event["reply"])
+
+    def speak(question):
+        return said[question.role].pop(0) if question.role else next(o.key for o in question.options if not o.needs)
+
     # The same run again from its first call, since a lift's draw goes by the run's id.
     first = next(event for event in events_of(played) if event["type"] == "call_started")
     with open(played["dir"] + "/events.jsonl", "r+b") as file:  # noqa: PTH123
         file.truncate(sum(map(len, file.readlines()[: first["seq"] - 1])))
-    result = disputatio.resume(
-        "last", moderator=lambda q: said[q.role].pop(0) if q.role else q.options[0].key, **{seat: "you"}
-    )
+    result = disputatio.resume("last", moderator=speak, **{seat: "you"})
     assert (result.outcome, [entry.status for entry in result.ledger]) == (
         played["outcome"],
         [entry["status"] for entry in played["ledger"]],

@@ -23,7 +23,6 @@ from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
-from disputatio.core.corpus.jobs import run_job
 from disputatio.core.run.journal.store import Store
 from tests.support.product import cli
 from tests.support.server import Reply, Status, UseTools
@@ -72,22 +71,6 @@ def _reply(stored):
     if "status" in stored:
         return Status(stored["status"])
     return UseTools(*stored["tools"]) if "tools" in stored else Reply(stored["content"])
-
-
-def start_each_worker_once(monkeypatch):
-    """A corpus is loaded and measured by real workers, but the same job is not done again for every cut."""
-    done = {}
-
-    async def remembering(job, on_progress=None, **request):
-        key, database = repr((job, request | {"database": None})), Path(request["database"])
-        if key not in done:
-            done[key] = await run_job(job, on_progress, **request), database.read_bytes() if job == "load" else None
-        elif job == "load":
-            database.write_bytes(done[key][1])
-        return done[key][0]
-
-    for module in ("snapshot", "measures"):
-        monkeypatch.setattr(f"disputatio.core.corpus.{module}.run_job", remembering)
 
 
 class StoredRun:

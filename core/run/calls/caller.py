@@ -21,6 +21,7 @@ from disputatio.core.parties.table import provider_of
 from disputatio.core.run.calls import prompts
 from disputatio.core.run.calls.call import Call
 from disputatio.core.run.calls.limits import LimitReached, Limits
+from disputatio.core.run.calls.outgoing import Door
 from disputatio.core.run.calls.person import check_reply, question_key, reply_of_person
 from disputatio.core.run.calls.replies import BadReply, Reply, read_reply
 from disputatio.core.run.calls.schema import reply_schema
@@ -53,6 +54,10 @@ class Caller:
         self._seating = seating
         self._limits = Limits(recorder, moderation)
         self._turns = Turns(recorder, moderation, seating, self._limits)
+
+    @property
+    def _door(self) -> Door:
+        return Door(self._recorder.warn, self._state.settings.send_secrets)
 
     async def reply(self, call: Call[R], on_failure: Callable[[CallFailure], Awaitable[None]] | None) -> R:
         while True:
@@ -117,9 +122,9 @@ class Caller:
         return prompts.build_prompt(
             call.method,
             call.role,
-            call.sections,
+            self._door.sections(call.sections),
             {"tools": bool(call.tools), **call.facts},
-            notes=self._moderation.notes_for(call.seat, call.key),
+            notes=self._door.text(self._moderation.notes_for(call.seat, call.key), "a note"),
             language=self._state.settings.language,
         )
 
@@ -167,7 +172,7 @@ class Caller:
             if (last.turn, wanted.id) not in conversation.tools:
                 result = await _use(call.tools, wanted) if len(conversation.tools) < allowed else _SPENT
                 used = {"turn": last.turn, "call_id": wanted.id, "tool": wanted.name}
-                self._recorder.write(ev.ToolUsed(**speaker.fields, **used, **vars(result)))
+                self._recorder.write(ev.ToolUsed(**speaker.fields, **used, **vars(self._door.result(result))))
 
     def _next_turn(self, call: Call[R], speaker: Speaker, prompt: prompts.Prompt, conversation: Conversation) -> Turn:
         messages: list[Message] = [UserMessage(prompt.text, prompt.stable)]
@@ -177,7 +182,8 @@ class Caller:
                 uses = [conversation.tools[turn.turn, wanted.id] for wanted in turn.completion.tool_calls]
                 messages.append(ToolAnswers(tuple(ToolAnswer(use.call_id, use.text, use.failed) for use in uses)))
             else:
-                messages.append(UserMessage(prompts.correction(conversation.refusals[turn.turn])))
+                correction = prompts.correction(conversation.refusals[turn.turn])
+                messages.append(UserMessage(self._door.text(correction, "a correction")))
         parts = prompt.sections | {"rules": prompt.tokens - sum(prompt.sections.values())} | _later_parts(messages)
         if problem := prompts.too_large(parts, call.role.input_limit, speaker.party):
             if conversation.turns:  # what it read made it too large, so a retry must start afresh

@@ -1,7 +1,8 @@
 """`--max-calls` and `--budget`: a request goes out only if it could not pass them, counting those in flight."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 
 from disputatio.core.plain import counted
 from disputatio.core.run.journal.recorder import Recorder
@@ -22,6 +23,11 @@ class LimitReached(Exception):
         self.text = text
 
 
+# A limit over several runs. It is entered round each request of the runs played in its context, with the most that
+# the request could cost (0 in a run without a budget), and raises LimitReached("", text) to make the run wait.
+shared_limit: ContextVar[Callable[[float], AbstractContextManager[object]]] = ContextVar("limit", default=nullcontext)
+
+
 class Limits:
     def __init__(self, recorder: Recorder, moderation: Moderation) -> None:
         self._recorder = recorder
@@ -37,7 +43,8 @@ class Limits:
             self._allowed -= 1
         self._in_flight.append(most)
         try:
-            yield
+            with shared_limit.get()(most):
+                yield
         finally:
             self._in_flight.remove(most)
 
@@ -55,9 +62,9 @@ class Limits:
 
     async def ask(self, reached: LimitReached) -> None:
         def is_moot() -> bool:
-            return getattr(self._recorder.state.settings, reached.setting) is None
+            return getattr(self._recorder.state.settings, reached.setting, 0) is None
 
-        question = Question(text=reached.text, options=_OPTIONS)
+        question = Question(text=reached.text, options=_OPTIONS if reached.setting else (STOP,))
         answer = await self._moderation.put(_KEY, question, unless=is_moot)
         if answer and answer.key == "once":
             self._allowed += 1

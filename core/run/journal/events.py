@@ -128,6 +128,7 @@ class ToolUsed(CallEvent):
     text: str
     paths: tuple[str, ...] = ()
     failed: bool = False
+    spans: tuple[tuple[str, str, int, int], ...] = ()
 
 
 class ReplyRefused(CallEvent):

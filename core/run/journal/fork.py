@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from disputatio.core.errors import InputError
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal.drift import ASIDE
+from disputatio.core.run.settings import whole
 
 
 def _chosen(events: Sequence[ev.Event], at: str) -> list[ev.CallStarted]:
     """The first call of a role, with the same role's calls beside it (a panel). `at` may also be a call's path."""
     calls = [event for event in events if isinstance(event, ev.CallStarted) and not event.key.startswith(f"{ASIDE}/")]
     fitting = [call for call in calls if call.key == at] or [
-        call for call in calls if call.role == at.rpartition("/")[2]
+        call for call in calls if at.rpartition("/")[2] in (call.role, whole(call.role))
     ]
     if not fitting:
         roles = ", ".join(dict.fromkeys(call.role for call in calls)) or "none"

@@ -40,6 +40,7 @@ class Replay:
         self.notes: list[Act] = []
         self.warnings: set[str] = set()
         self.reads: list[ev.ToolUsed] = []
+        self.informed: list[ev.ToolUsed] = []  # those of `reads` that a reply came after, in one conversation
         self.degraded = False
         self.resumes = 0
         self.calls = 0  # this run's own, without inherited ones
@@ -116,4 +117,5 @@ class Replay:
                 del self.conversations[event.key]
             case ev.Replied():
                 self.replies[event.key] = event
+                self.informed += conversation.tools.values()
                 del self.conversations[event.key]

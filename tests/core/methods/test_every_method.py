@@ -16,6 +16,13 @@ from tests.support import server as s
 from tests.support.babble import any_act, any_answer, babble
 from tests.support.kills import SCENARIOS
 from tests.support.product import essence, play
+from tests.support.workers import work_once
+
+
+@pytest.fixture(autouse=True)
+def quick_workers(monkeypatch):
+    work_once(monkeypatch)
+
 
 SEEDS = range(int(os.environ.get("FUZZ_SEEDS", "2")))
 FAULTS = [
