@@ -2,18 +2,15 @@
 
 import re
 import shlex
-from importlib import import_module
 from pathlib import Path
 
 import click
 import pytest
 
-import disputatio.core.methods
 from disputatio.cli.main import disputatio as root_command
 from disputatio.cli.reference import reference
-from disputatio.core.methods.table import METHODS
 from tests.support import debates
-from tests.support.product import assert_resumes_at_every_cut, events_of
+from tests.support.product import events_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -55,20 +52,3 @@ def test_every_key_of_the_result_and_every_event_is_documented(server, cli, proj
     names = {*result, *result["ledger"][0], *result["details"], *(event["type"] for event in events_of(result))}
     text = (ROOT / "docs/automation.md").read_text() + (ROOT / "docs/debate.md").read_text()
     assert [name for name in names if f"`{name}`" not in text] == []
-
-
-def test_the_page_on_adding_a_method_adds_one(server, cli, home, monkeypatch):
-    page = (ROOT / "docs/adding-a-method.md").read_text()
-    for path, text in re.findall(r'```\w+ title="(.*?)"\n(.*?)```', page, re.S):
-        (home / path).parent.mkdir(parents=True, exist_ok=True)
-        (home / path).write_text(text)
-    monkeypatch.setattr(
-        "disputatio.core.methods.__path__", [*disputatio.core.methods.__path__, str(home / "core/methods")]
-    )
-    monkeypatch.setitem(METHODS, "estimate", import_module("disputatio.core.methods.estimate").SPEC)
-    server.script(
-        {f"estimate/guesser-{seat}": {"reason": "A hunch.", "value": n} for seat, n in (("a", 90), ("b", 100))}
-    )
-    result = cli("estimate", "Orders a day", "--json").json
-    assert (result["outcome"], [entry["text"] for entry in result["ledger"]]) == ("close", ["90", "100"])
-    assert_resumes_at_every_cut(server, result)

@@ -1,9 +1,12 @@
 """Kill the real process at a seeded random moment, resume it, and hold the result against an undisturbed run's."""
 
+import multiprocessing
 import random
+import shutil
 import subprocess
 import time
 from collections import Counter
+from contextlib import contextmanager
 
 from disputatio.core.run.journal.file import read_journal
 from disputatio.core.run.journal.store import Store
@@ -32,21 +35,39 @@ def _lines(store):
     return folder.journal.read_bytes().count(b"\n") if folder else 0
 
 
-def kill_and_resume(server, project, scenario, seed):
+@contextmanager
+def spawned(arguments):
+    with spawn(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        yield lambda: process.poll() is None
+        process.kill()
+
+
+@contextmanager
+def forked(arguments):
+    """A real process too, which need not import the SDKs again."""
+    process = multiprocessing.get_context("fork").Process(target=cli, args=arguments)
+    process.start()
+    try:
+        yield process.is_alive
+    finally:
+        process.kill()
+        process.join()
+
+
+def kill_and_resume(server, project, scenario, seed, started=spawned):
     """In an empty project, which is the current folder. Gives the status in which the kill left the run."""
     chance, store = random.Random(f"{scenario}/{seed}"), Store.of(project)
     undisturbed = cli(*SCENARIOS[scenario](server, project), "--json").json
     due, length = _finished_calls(store.find("last")), _lines(store)
     cli("rm", "last")
     for path in project.iterdir():
-        path.unlink()
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     line = chance.randint(1, length - 1)
-    with spawn(*SCENARIOS[scenario](server, project), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while _lines(store) < line and process.poll() is None:
+    with started(SCENARIOS[scenario](server, project)) as is_alive:
+        while _lines(store) < line and is_alive():
             time.sleep(0.001)
         time.sleep(chance.choice([0, chance.uniform(0, 0.02)]))
-        process.kill()
     killed_at, folder = time.monotonic(), store.find("last")
     status, kept = cli("show", "last", "--json").json["status"], _finished_calls(folder)
     assert status in ("interrupted", "finished")

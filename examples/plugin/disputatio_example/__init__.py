@@ -1,0 +1,16 @@
+"""The declaration of the method `estimate`. Keep its imports light: `--help` loads it."""
+
+from disputatio.core.method_spec import MethodSpec
+from disputatio.core.options import Option
+
+SPEC = MethodSpec(
+    name="estimate",
+    summary="Two sealed estimates of one number.",
+    fits="For a quantity that you cannot measure yet.",
+    package=__name__,
+    argument=Option("quantity", "What to estimate.", metavar="QUANTITY"),
+    rounds=1,
+    seats=("First", "Second"),
+    ledger="Estimates",
+    phases=("Sealed",),
+)
