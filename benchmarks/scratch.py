@@ -1,7 +1,6 @@
 """A scratch home and project, and the stand-in server in place of any real provider."""
 
 import os
-import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.rows import seconds
+from tests.support.environment import dropped, scratch_variables
 from tests.support.server import ModelServer
 
 
@@ -18,11 +18,8 @@ def scratch_project() -> Iterator[tuple[ModelServer, Path]]:
     with tempfile.TemporaryDirectory() as scratch, ModelServer() as server:
         project = Path(scratch, "project")
         project.mkdir()
-        kept = {name: text for name, text in os.environ.items() if not re.match("(ANTHROPIC|OPENAI|DISPUTATIO)_", name)}
-        with (
-            patch.dict(os.environ, kept | server.env() | {"DISPUTATIO_HOME": f"{scratch}/home"}, clear=True),
-            chdir(project),
-        ):
+        kept = {name: os.environ[name] for name in os.environ.keys() - dropped()}
+        with patch.dict(os.environ, kept | scratch_variables(scratch) | server.env(), clear=True), chdir(project):
             yield server, project
 
 

@@ -23,16 +23,16 @@ def _help() -> Row:
 
 
 def _copies(run: Path, count: int) -> None:
-    """Of the files that a listing reads."""
+    """Of the files that a listing and a search read."""
     for number in range(count):
         copy = run.with_name(f"20200101-000000-{number:04}")
         if not copy.exists():
             copy.mkdir()
-            for name in ("events.jsonl", "summary.json"):
+            for name in ("events.jsonl", "summary.json", "report.md"):
                 shutil.copy2(run / name, copy / name)
 
 
-def _runs() -> Row:
+def _runs() -> list[Row]:
     with scratch_project() as (server, few):
         many = few.with_name("many")
         many.mkdir()
@@ -40,14 +40,19 @@ def _runs() -> Row:
             os.chdir(project)
             _copies(Path(cli(*debates.arrange(server, project), "--json").json["dir"]), count - 1)
 
-        def listing(project: Path) -> float:
+        def listing(project: Path, *flags: str) -> float:
             os.chdir(project)
-            return time_of(*COMMAND, "runs")
+            return time_of(*COMMAND, "runs", *flags)
 
-        large, small = medians(lambda: listing(many), lambda: listing(few))
+        large, small, search = medians(
+            lambda: listing(many), lambda: listing(few), lambda: listing(many, "--search", "index writes")
+        )
     measured = f"{large:.3f} s ({large / small:.2f}x)"
-    return Row(f"`runs` with {MANY:,} stored runs", measured, f"{small:.3f} s with {FEW}", "2x", large <= 2 * small)
+    return [
+        Row(f"`runs` with {MANY:,} stored runs", measured, f"{small:.3f} s with {FEW}", "2x", large <= 2 * small),
+        Row("`runs --search` over them", f"{search:.2f} s", "", "1 s", search <= 1),
+    ]
 
 
 def measure() -> list[Row]:
-    return [_help(), _runs()]
+    return [_help(), *_runs()]

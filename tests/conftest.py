@@ -1,5 +1,4 @@
 import os
-import re
 from pathlib import Path
 
 import pytest
@@ -14,28 +13,18 @@ settings.load_profile("quick")
 
 # Downloaded models are shared between test runs; everything else lives in a scratch home.
 MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
-DROPPED = (
-    "(ANTHROPIC|OPENAI|DISPUTATIO|CODEX|OLLAMA|LLAMA|GEMINI|OPENROUTER"
-    "|AZURE|AWS|GOOGLE|GCLOUD|CLOUDSDK|GCE|CLOUD_ML|XDG)_|NO_COLOR$"
-)
-# These end the clouds' SDKs' search for credentials before it reaches a real file or a metadata server.
-NO_CREDENTIALS = {"AWS_EC2_METADATA_DISABLED": "true", "NO_GCE_CHECK": "true"} | dict.fromkeys(
-    ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"), os.devnull
-)
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """A scratch home and no real key or address, for every test and every process that it starts."""
-    for name in list(os.environ):
-        if re.match(DROPPED, name):
-            monkeypatch.delenv(name)
+    from tests.support.environment import dropped, scratch_variables
+
+    for name in dropped():
+        monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
-    for name, value in (NO_CREDENTIALS | {"GOOGLE_APPLICATION_CREDENTIALS": str(folder / "none.json")}).items():
+    for name, value in (scratch_variables(folder) | {"HF_HOME": MODEL_CACHE, "HOME": str(folder)}).items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setenv("HF_HOME", MODEL_CACHE)
-    monkeypatch.setenv("HOME", str(folder))
-    monkeypatch.setenv("DISPUTATIO_HOME", str(folder / "disputatio"))
     return folder / "disputatio"
 
 

@@ -19,7 +19,7 @@ def _row(result: dict[str, Any]) -> tuple[str, ...]:
         result["run"],
         started,
         result["method"],
-        result["outcome"] or result["status"],
+        result["badge"]["text"],
         one_line(result["title"], 50),
     )
 

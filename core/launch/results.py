@@ -68,6 +68,7 @@ class Result(_Part):
     status: Literal["finished", "waiting", "failed", "stopped", "interrupted", "running"]
     outcome: str | None
     headline: str | None
+    badge: dict[str, str]
     exit_code: int | None
     rounds: int
     degraded: bool

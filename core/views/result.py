@@ -6,6 +6,7 @@ from typing import Any
 from disputatio.core.run.calls.schema import public_schema
 from disputatio.core.run.journal.store import RunFolder
 from disputatio.core.run.moderator import Question
+from disputatio.core.views.report import standing
 from disputatio.core.views.run_view import RunView
 from disputatio.core.views.transcript import Tally
 
@@ -35,6 +36,7 @@ def question_json(question: Question) -> dict[str, Any]:
 
 def result_of(view: RunView, folder: RunFolder) -> dict[str, Any]:
     entries = [thread.entry for thread in view.ledger]
+    badge, tone = standing(view)
     return {
         "format": RESULT_FORMAT,
         "run": view.id,
@@ -44,6 +46,7 @@ def result_of(view: RunView, folder: RunFolder) -> dict[str, Any]:
         "status": view.status,
         "outcome": view.outcome.name if view.outcome else None,
         "headline": view.outcome.headline if view.outcome else None,
+        "badge": {"text": badge, "tone": tone},
         "exit_code": view.exit_code,
         "rounds": view.rounds,
         "degraded": view.degraded,

@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.support.kills import SCENARIOS, forked, kill_and_resume
+from tests.support.kills import SCENARIOS, kill_and_resume
 from tests.support.workers import work_once
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_killed_run_resumes_to_the_same_result_and_repeats_no_finished_call(server, project, scenario, monkeypatch):
     work_once(monkeypatch)
-    assert kill_and_resume(server, project, scenario, seed=0, started=forked) in ("interrupted", "finished")
+    assert kill_and_resume(server, project, scenario, seed=0) in ("interrupted", "finished")

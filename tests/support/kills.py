@@ -3,7 +3,6 @@
 import multiprocessing
 import random
 import shutil
-import subprocess
 import time
 from collections import Counter
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from contextlib import contextmanager
 from disputatio.core.run.journal.file import read_journal
 from disputatio.core.run.journal.store import Store
 from tests.support import debates, inferences, lifts, loops
-from tests.support.product import cli, essence, spawn
+from tests.support.product import cli, essence
 
 SCENARIOS = {
     "debate": debates.arrange,
@@ -36,15 +35,8 @@ def _lines(store):
 
 
 @contextmanager
-def spawned(arguments):
-    with spawn(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        yield lambda: process.poll() is None
-        process.kill()
-
-
-@contextmanager
 def forked(arguments):
-    """A real process too, which need not import the SDKs again."""
+    """The command in a process of its own, which need not import the SDKs again."""
     process = multiprocessing.get_context("fork").Process(target=cli, args=arguments)
     process.start()
     try:
@@ -54,7 +46,7 @@ def forked(arguments):
         process.join()
 
 
-def kill_and_resume(server, project, scenario, seed, started=spawned):
+def kill_and_resume(server, project, scenario, seed):
     """In an empty project, which is the current folder. Gives the status in which the kill left the run."""
     chance, store = random.Random(f"{scenario}/{seed}"), Store.of(project)
     undisturbed = cli(*SCENARIOS[scenario](server, project), "--json").json
@@ -64,7 +56,7 @@ def kill_and_resume(server, project, scenario, seed, started=spawned):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     line = chance.randint(1, length - 1)
-    with started(SCENARIOS[scenario](server, project)) as is_alive:
+    with forked(SCENARIOS[scenario](server, project)) as is_alive:
         while _lines(store) < line and is_alive():
             time.sleep(0.001)
         time.sleep(chance.choice([0, chance.uniform(0, 0.02)]))
