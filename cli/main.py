@@ -30,6 +30,7 @@ _COMMANDS = {
     "verify": ("verify", "Check a binding record against the files as they are now."),
     "profile": ("profile", "Show each table and column of a corpus."),
     "claims": ("claims.commands", "The register of claims and contradictions."),
+    "eval": ("eval", "Measure what a verdict is worth, on pairs with a known flaw."),
     "doctor": ("doctor", "Check which parties answer, and show where things live."),
     "mcp": ("mcp", "Serve the methods to coding agents over stdio."),
     "completion": ("completion", "Print a shell's completion script."),
