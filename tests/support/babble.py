@@ -69,6 +69,23 @@ def babble(seed):
     return reply
 
 
+def agreeable(seed):
+    """As `babble`, with critics who soon say that they agree, whether or not they may."""
+    talk, chance = babble(seed), random.Random(seed)
+
+    def reply(request):
+        said = talk(request)
+        if isinstance(said, dict) and "verdict" in said:
+            said["verdict"] = "AGREEMENT"
+            if not request.role.endswith("-r1"):
+                said["objections"] = said["objections"] if chance.random() < 0.2 else []
+                for response in said["responses"]:
+                    response["stance"] = response["stance"] if chance.random() < 0.3 else "withdraw"
+        return said
+
+    return reply
+
+
 def any_answer(chance, question):
     option = chance.choice(
         [option for option in question.options if option.key not in ("stop", "seat")] or question.options
@@ -79,7 +96,7 @@ def any_answer(chance, question):
 
 
 def any_act(chance):
-    kind = chance.choice(["note", "object", "uphold", "dismiss", "split", "merge", "mode"])
+    kind = chance.choice(["note", "object", "uphold", "dismiss", "split", "merge", "grade", "mode"])
     ids = tuple(f"O{chance.randint(1, 5)}" for _ in range(2 if kind == "merge" else 1))
     text = chance.choice(["auto", "deadlock", "interactive"] if kind == "mode" else WORDS)
     return Act(kind=kind, text=text, ids=ids, parts=tuple(chance.sample(WORDS, 2)))

@@ -3,17 +3,20 @@
 import asyncio
 import os
 import random
+from collections import Counter
 from itertools import cycle
 from pathlib import Path
 
 import pytest
 
 from disputatio.core.launch.begin import start
+from disputatio.core.methods.objections.exchange import Heard
+from disputatio.core.methods.objections.ledger import Ledger
 from disputatio.core.run.flow import Order
 from disputatio.core.run.journal import events as ev
 from tests.support import debates, inferences
 from tests.support import server as s
-from tests.support.babble import any_act, any_answer, babble
+from tests.support.babble import agreeable, any_act, any_answer, babble
 from tests.support.kills import SCENARIOS
 from tests.support.product import essence, play
 from tests.support.workers import work_once
@@ -80,6 +83,33 @@ ORDERS = {
 }
 
 
+def agrees_falsely(result):
+    unsettled = {"open", "conceded", "rebutted", "deferred"} & {entry["status"] for entry in result["ledger"]}
+    return result["outcome"] in ("agreement", "agreement_if_revised") and bool(unsettled)
+
+
+def agreeable_debates(server, cli, project, count):
+    (project / "plan.md").write_text(debates.PLAN)
+    seats = ("--a", server.party("chat", "lead"), "--b", server.party("chat", "critic"))
+    for seed in range(count):
+        server.script({"*": agreeable(seed)})
+        yield cli("debate", "plan.md", *seats, "--max-rounds", 3, "--json").json
+
+
+def test_critics_who_keep_saying_that_they_agree_bring_no_false_agreement(server, cli, project):
+    """Left to chance alone, random play hardly ever ends in agreement."""
+    results = list(agreeable_debates(server, cli, project, 8 * len(SEEDS)))
+    assert not any(map(agrees_falsely, results))
+    fought = Counter(result["outcome"] for result in results if result["ledger"])
+    assert fought["agreement"] >= 3 and fought["dispute_remains"] >= 1, fought
+
+
+def test_that_check_catches_a_ledger_that_forgets_what_is_unsettled(server, cli, project, monkeypatch):
+    monkeypatch.setattr(Ledger, "unsettled", [])
+    monkeypatch.setattr(Heard, "objects", False)
+    assert any(map(agrees_falsely, agreeable_debates(server, cli, project, 8)))
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("case", ORDERS)
 def test_no_reply_answer_or_act_breaks_a_run_or_its_replay(case, seed, server, cli, project):
@@ -103,8 +133,7 @@ def test_no_reply_answer_or_act_breaks_a_run_or_its_replay(case, seed, server, c
     result = cli("show", view.id, "--json").json
     for form in ("md", "html"):
         assert "\x1b" not in cli("export", view.id, "--format", form).out
-    if result["outcome"] in ("agreement", "agreement_if_revised"):
-        assert not {"open", "conceded", "rebutted", "deferred"} & {entry["status"] for entry in result["ledger"]}
+    assert not agrees_falsely(result)
     if result["status"] == "finished":
         journal, calls = Path(result["dir"], "events.jsonl"), len(server.requests)
         journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:-1]))
