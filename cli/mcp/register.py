@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from disputatio.cli.mcp.tool import Result, Tell, Tool
-from disputatio.core.claims import Register
+from disputatio.core.claims import Record, Register
 from disputatio.core.claims.model import to_json
 from disputatio.core.launch import claims_calls
 from disputatio.core.options import Option
@@ -23,13 +23,25 @@ def _share(name: str, meaning: str) -> Option:
 
 
 def _add(statement: str, **fields: Any) -> Result:
-    register = Register()
+    register = Register(agent=True)
     party = None if (fields["value"] or "").strip() else claims_calls.party_at_hand()
     added = register.add(statement, **fields)
     try:
-        return vars(register.check(added.claim, partial(claims_calls.judge, party)) if party else added)
+        if register.needs_judge(added.claim) and (party := party or claims_calls.party_at_hand()):
+            added = register.check(added.claim, partial(claims_calls.judge, party))
+        return vars(added) | _decisions(*added.contradictions)
     except CallFailure as failure:
         return vars(added) | {"error": f"{failure}. {added.claim} is stored as unchecked; do not add it again."}
+
+
+def _decisions(*records: Record) -> Result:
+    if decided := [record.id for record in records if record.decided]:
+        return {"notice": f"This is recorded, but a person resolved {', '.join(decided)}, and that decision stands."}
+    return {}
+
+
+def _changed(record: Record) -> Result:
+    return vars(record) | _decisions(record)
 
 
 def _list(active: bool, limit: int) -> Result:
@@ -96,7 +108,7 @@ TOOLS = (
     ),
     _tool(
         "show",
-        "One contradiction, with its claims, evidence, bridge rules and history.",
+        "One contradiction, with its claims, evidence, bridge rules, history and `next_step`.",
         lambda id: Register().contradiction(id),
         _ID,
         needs=1,
@@ -104,8 +116,9 @@ TOOLS = (
     ),
     _tool(
         "evidence",
-        "Add evidence for one side of a contradiction. By default a lead of 1.0 settles one that is not high.",
-        lambda id, claim, weight, note: Register().add_evidence(id, claim, weight, note),
+        "Add evidence for one side of a contradiction. By default a lead of 1.0 settles one that is not high. "
+        "It never overrules a person's decision.",
+        lambda id, claim, weight, note: _changed(Register(agent=True).add_evidence(id, claim, weight, note)),
         _ID,
         Option("claim", "The id of the claim that it supports."),
         Option("weight", "How much it counts.", "number", minimum=0),
@@ -114,8 +127,8 @@ TOOLS = (
     ),
     _tool(
         "bridge",
-        "Say in which context one side of a contradiction holds.",
-        lambda id, when, prefer: Register().bridge(id, when, prefer),
+        "Say in which context one side of a contradiction holds. It never overrules a person's decision.",
+        lambda id, when, prefer: _changed(Register(agent=True).bridge(id, when, prefer)),
         _ID,
         Option("when", "The context."),
         Option("prefer", "The id of the claim that holds there."),

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from disputatio.core.claims.model import Added, Answer, Claim, Draft, Impact, Judgement, Record, Revision
+    from disputatio.core.claims.model import Added, Answer, Claim, Draft, Impact, Judgement, Record, Revision, Step
     from disputatio.core.claims.register import Register
 
-__all__ = ["Added", "Answer", "Claim", "Draft", "Impact", "Judgement", "Record", "Register", "Revision"]
+__all__ = ["Added", "Answer", "Claim", "Draft", "Impact", "Judgement", "Record", "Register", "Revision", "Step"]
 
 
 def __getattr__(name: str) -> Any:

@@ -47,7 +47,9 @@ def number(name: str, value: object, most: float = 1) -> float | None:
     return amount
 
 
-def weight(value: object) -> float:
+def weight(value: object, *, signed: bool = False) -> float:
+    if signed and str(value).strip().startswith("-"):
+        return -weight(str(value).strip()[1:])
     return number("weight", value, HEAVIEST) or 0.0
 
 

@@ -1,5 +1,6 @@
 """The SQLite file: its schema, its version, and transactions over it."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from disputatio.core import places
+from disputatio.core.claims.words import searchable
 from disputatio.core.errors import StoreError, cannot_write
 
 Access = Literal["read", "change", "create"]
@@ -41,7 +43,13 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX entries_by_claim ON entries (claim) WHERE claim IS NOT NULL",
         "CREATE INDEX entries_by_delta ON entries (delta) WHERE delta IS NOT NULL",
         "CREATE VIRTUAL TABLE search USING fts5(text, content='', tokenize='porter unicode61 remove_diacritics 2')",
-    ]
+    ],
+    # Entries may have more keys and negative weights. A claim's grounds are searched, under the negative of its id.
+    [
+        """INSERT INTO search (rowid, text)
+        SELECT -claims.id, searchable(group_concat(json_extract(ground.value, '$.note'), char(10)))
+        FROM claims, json_each(nullif(grounds, '')) ground GROUP BY claims.id"""
+    ],
 ]
 
 
@@ -55,6 +63,7 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
 def _migrate(db: sqlite3.Connection, path: Path) -> None:
     if _version(db, path) == len(MIGRATIONS):
         return
+    db.create_function("searchable", 1, searchable)
     db.execute("BEGIN IMMEDIATE")
     for step in MIGRATIONS[_version(db, path) :]:  # read again: another process may have been first
         for statement in step:
@@ -95,7 +104,9 @@ def transaction(path: Path, access: Access) -> Iterator[sqlite3.Connection]:
     target = path if path.exists() else ":memory:"
     try:
         with closing(sqlite3.connect(target, timeout=_PATIENCE, isolation_level=None)) as db:
-            _migrate(db, path)
+            # A file that cannot be written can still be read: version 2 only finds more.
+            if not (access == "read" and _version(db, path) == 1 and not os.access(path, os.W_OK)):
+                _migrate(db, path)
             db.execute("PRAGMA cache_size = -65536")
             db.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
             yield db

@@ -30,7 +30,7 @@ def enlist(
             continue
         side = side_saying.setdefault(rules.side_key(claim), side_of.get(claim.side, claim.id))
         side_of[claim.id] = side
-        tables.append(record_id, "join", {"side": side, "rival": side not in sides}, claim.id)
+        tables.append(record_id, "join", {"side": side, "rival": side not in sides, "defers": tables.defers}, claim.id)
         recurrences += len(sides) > 1 and side in sides
         sides.add(side)
         impacts.append(rules.impact_of(claim, unstated))
@@ -71,9 +71,14 @@ def store(tables: Tables, claim: Claim) -> Claim:
 
 
 def candidates(tables: Tables, claim: Claim) -> list[Claim]:
-    found = tables.search(f"{claim.topic} {claim.statement}", CANDIDATES + 1)
-    itself = (key(claim.topic), rules.side_key(claim))
-    return [other for other in found if (key(other.topic), rules.side_key(other)) != itself][:CANDIDATES]
+    """Those on its topic, those that share its words, and then those that share words with its grounds."""
+    found = tables.free_text_on(claim.topic, CANDIDATES // 2)
+    for text in (f"{claim.topic} {claim.statement}", " ".join(ground.note for ground in claim.grounds)):
+        found += tables.search(text, CANDIDATES + 1)
+    distinct: dict[tuple[str, str], Claim] = {}
+    for other in (claim, *found):
+        distinct.setdefault((key(other.topic), rules.side_key(other)), other)
+    return list(distinct.values())[1 : CANDIDATES + 1]
 
 
 def apply_judgement(tables: Tables, claim: Claim, judged: Sequence[Claim], judgement: Judgement) -> None:

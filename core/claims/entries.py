@@ -23,12 +23,14 @@ def fold(
     record_id: str, detected_at: str, topic: str, claims: Iterable[Claim], entries: Iterable[tuple[Kind, Any]]
 ) -> Record:
     """The facts alone: level, strategy and status are for the rules to work out."""
-    impact, recurrences, held = Impact(), 0, False
+    impact, recurrences, held, challenged = Impact(), 0, False, False
     decision: Resolution | None = None
     draft: Draft | None = None
     evidence, bridges, notes = [], [], []
     for kind, data in entries:
         match kind:
+            case "join" if data["rival"] and data.get("defers") and decision:
+                challenged = True
             case "join" if data["rival"]:  # neither a decision nor a draft has weighed this side
                 decision = draft = None
             case "impact":
@@ -38,10 +40,12 @@ def fold(
             case "evidence":
                 evidence.append(Evidence(**data))
                 held = False
+                challenged |= evidence[-1].by_agent or bool(evidence[-1].corpus)
             case "bridge":
                 bridges.append(Bridge(**data))
+                challenged |= bridges[-1].by_agent
             case "decide":
-                decision, draft, held = Resolution(**data), None, False
+                decision, draft, held, challenged = Resolution(**data), None, False, False
             case "hold":
                 decision, held = None, True
             case "draft":
@@ -61,4 +65,5 @@ def fold(
         held=held,
         draft=draft,
         history=tuple(notes),
+        challenged=challenged and decision is not None,
     )

@@ -1,5 +1,6 @@
 """Filing a run's result. Each filing is one transaction, and happens once for its key however often it is asked for."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -51,7 +52,7 @@ def _file_clash(tables: Tables, clash: Clash) -> list[str]:
         detection.enlist(tables, record_id, stored)
     record = tables.record(record_id)
     _add_conditions(tables, record, [(when, stored[index].id) for when, index in clash.conditions])
-    if not record.resolution or record.resolution.by_itself:
+    if not record.decided:
         tables.append(record_id, "hold")
     if clash.note:
         tables.note(record_id, "filed", checks.text("note", clash.note))
@@ -62,7 +63,9 @@ def file_result(
     key: str, claims: Sequence[Claim] = (), clashes: Sequence[Clash] = (), *, project: Path | None = None
 ) -> Filed:
     """File claims (their evidence goes in `grounds`) and clashes, which do not settle themselves."""
-    with opened(register_path(project), "create" if claims or clashes else "change", load_policy()) as tables:
+    with opened(
+        register_path(project), "create" if claims or clashes else "change", load_policy(), defers=True
+    ) as tables:
         if before := tables.filing(key):
             return Filed(tuple(before["claims"]), tuple(before["contradictions"]), new=False)
         ids = [detection.store(tables, checks.claim(vars(claim))).id for claim in claims]
@@ -82,6 +85,24 @@ def _side(tables: Tables, record: Record, claim: Claim) -> str:
     return stored.id
 
 
+def _beyond_what_is_counted(record: Record, entry: Evidence) -> Evidence:
+    """To measure the same data again shows nothing new. Only a surer result adds, and only the difference."""
+    side_of = {claim.id: claim.side for claim in record.claims}
+    counted = sum(
+        abs(earlier.weight)
+        for earlier in record.evidence_log
+        if entry.corpus
+        and earlier.corpus == entry.corpus
+        and side_of.get(earlier.claim or "") == side_of.get(entry.claim or "")
+        and earlier.weight * entry.weight > 0
+    )
+    if not counted:
+        return entry
+    rest = max(abs(entry.weight) - counted, 0.0)
+    note = f"These data were counted before. {entry.note}"[: checks.LONGEST_TEXT]
+    return replace(entry, weight=math.copysign(rest, entry.weight) if rest else 0.0, note=note)
+
+
 def record_result(
     key: str,
     record_id: str,
@@ -96,18 +117,19 @@ def record_result(
     A condition is a sentence and the claim that holds then; one without an id joins as a new side. A result never
     resolves a high or critical contradiction, and never undoes a person's decision.
     """
-    with opened(register_path(project), "change", load_policy()) as tables:
+    with opened(register_path(project), "change", load_policy(), defers=True) as tables:
         record = tables.record(record_id)
         filing = f"{key} on {record.id}"
         if tables.filing(filing):
             return record
-        if not record.resolution or record.resolution.by_itself:
+        if not record.decided:
             sides = [(when, _side(tables, record, claim)) for when, claim in conditions]
             _add_conditions(tables, tables.record(record.id), sides)
         for entry in evidence:
             claim_id = entry.claim and checks.member(record, entry.claim).id
-            checked = Evidence(claim_id, checks.weight(entry.weight), checks.text("note", entry.note), now())
-            tables.append(record.id, "evidence", checked)
+            weight, note = checks.weight(entry.weight, signed=True), checks.text("note", entry.note)
+            checked = Evidence(claim_id, weight, note, now(), entry.corpus)
+            tables.append(record.id, "evidence", _beyond_what_is_counted(tables.record(record.id), checked))
         tables.note(record.id, "result", checks.text("summary", summary, required=True))
         tables.add_filing(filing, Filed((), (record.id,), new=True))
         return tables.updated(record.id)

@@ -54,9 +54,11 @@ class Claim:
 @dataclass(frozen=True)
 class Evidence:
     claim: str | None  # None only in an imported log that names no side
-    weight: float
+    weight: float  # negative for a measured refutation
     note: str = ""
     at: str = ""
+    corpus: str = ""  # the fingerprint of the data that it was measured on
+    by_agent: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Bridge:
     when: str
     prefer: str | None  # None only in an imported sentence
     sentence: bool = False  # a condition in prose, which a few of its words can name
+    by_agent: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ class Resolution:
     keep: str | None
     text: str
     at: str
+    note: str = ""  # why
 
     @property
     def by_itself(self) -> bool:
@@ -101,6 +105,16 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Step:
+    """What would move a contradiction on."""
+
+    act: Literal["resolve", "accept", "rewrite", "test", "lift", "ask", "reopen"]
+    why: str
+    command: str
+    claim: str = ""  # the side to test
+
+
+@dataclass(frozen=True)
 class Record:
     """A contradiction."""
 
@@ -119,6 +133,8 @@ class Record:
     held: bool = False  # reopened, or filed by a run: it does not settle itself until new evidence comes
     draft: Draft | None = None
     history: tuple[Note, ...] = ()
+    challenged: bool = False  # an agent or a run has added to it since a person decided it
+    next_step: Step | None = None
 
     @property
     def sides(self) -> dict[str, list[Claim]]:
@@ -130,6 +146,11 @@ class Record:
     @property
     def domains(self) -> list[str]:
         return list(dict.fromkeys(claim.domain for claim in self.claims if claim.domain)) or [""]
+
+    @property
+    def decided(self) -> bool:
+        """Whether a person resolved it."""
+        return self.resolution is not None and not self.resolution.by_itself
 
     @property
     def escalated(self) -> bool:

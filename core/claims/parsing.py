@@ -100,10 +100,12 @@ def _decision(row: dict[str, Any], members: _Members) -> Resolution | None:
         return None
     keep, text, at = members.named(part, "keep"), _text(part, "text") or _text(part, "synthesis"), _text(part, "at")
     if keep:
-        return Resolution("keep", keep, next(c.statement for c in members.claims if c.id == keep), at)
+        return Resolution(
+            "keep", keep, next(c.statement for c in members.claims if c.id == keep), at, _text(part, "note")
+        )
     if not text:
         raise InputError("It is resolved, but its `resolution` has no claim to `keep` and no `text`.")
-    return Resolution("rewrite" if part.get("kind") == "rewrite" else "synthesis", None, text, at)
+    return Resolution("rewrite" if part.get("kind") == "rewrite" else "synthesis", None, text, at, _text(part, "note"))
 
 
 def _draft(row: dict[str, Any], members: _Members) -> Draft | None:
@@ -134,13 +136,23 @@ def _record(row: dict[str, Any]) -> Record:
         tuple(members.claims),
         replace(stated, **factors),
         bridge_rules=tuple(
-            Bridge(_text(part, "when", required=True), members.named(part, "prefer"), part.get("sentence") is True)
+            Bridge(
+                _text(part, "when", required=True),
+                members.named(part, "prefer"),
+                part.get("sentence") is True,
+                part.get("by_agent") is True,
+            )
             for part in _parts(row, "bridge_rules", "when")
         ),
         resolution=_decision(row, members),
         evidence_log=tuple(
             Evidence(
-                members.named(part, "claim"), checks.weight(part.get("weight")), _text(part, "note"), _text(part, "at")
+                members.named(part, "claim"),
+                checks.weight(part.get("weight"), signed=True),
+                _text(part, "note"),
+                _text(part, "at"),
+                _text(part, "corpus"),
+                by_agent=part.get("by_agent") is True,
             )
             for part in _parts(row, "evidence_log", "note")
         ),

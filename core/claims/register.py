@@ -34,15 +34,17 @@ class Register:
     """The register of the project that holds a folder, by default the current one.
 
     Each call is one transaction on a connection of its own: there is nothing to close, and threads and processes
-    may share a register. Bad input raises `InputError` and changes nothing.
+    may share a register. Bad input raises `InputError` and changes nothing. What an `agent` adds is marked as such,
+    and leaves a person's decision standing.
     """
 
-    def __init__(self, project: str | PathLike[str] | None = None) -> None:
+    def __init__(self, project: str | PathLike[str] | None = None, *, agent: bool = False) -> None:
+        self._agent = agent
         self.path = register_path(None if project is None else Path(project))
         self._policy = load_policy()
 
     def _open(self, access: Access = "read") -> AbstractContextManager[Tables]:
-        return opened(self.path, access, self._policy)
+        return opened(self.path, access, self._policy, defers=self._agent)
 
     def add(
         self,
@@ -66,15 +68,29 @@ class Register:
         with self._open("create") as tables:
             return _added(tables, detection.store(tables, claim).id)
 
-    def check(self, claim_id: str, judge: Judge) -> Added:
-        """Have `judge` compare a claim with the few most like it. If it raises, the claim stays unchecked."""
+    def needs_judge(self, claim_id: str) -> bool:
+        """Whether it is unchecked, or has a value on a topic where claims without one stand, as runs file them."""
         with self._open() as tables:
             claim = tables.claim(claim_id)
-            candidates = detection.candidates(tables, claim)
+            return not claim.checked or bool(claim.value and tables.free_text_on(claim.topic, 1))
+
+    def candidates(self, claim_id: str) -> list[Claim]:
+        """The few claims that a judge would compare it with."""
+        with self._open() as tables:
+            return detection.candidates(tables, tables.claim(claim_id))
+
+    def check(self, claim_id: str, judge: Judge) -> Added:
+        """Have `judge` compare a claim with the few most like it. If it raises, the claim stays unchecked."""
+        claim, candidates = self.claim(claim_id), self.candidates(claim_id)
         judgement = judge(claim, candidates) if candidates else Judgement()  # no lock is held meanwhile
+        return self.apply_judgement(claim.id, candidates, judgement)
+
+    def apply_judgement(self, claim_id: str, candidates: Sequence[Claim], judgement: Judgement) -> Added:
+        """The second half of `check`, for a judge that cannot be called from it."""
         for name, share in vars(judgement.impact).items():
             checks.number(name, share)
         with self._open("change") as tables:
+            claim = tables.claim(claim_id)
             detection.apply_judgement(tables, claim, candidates, judgement)
             return _added(tables, claim.id)
 
@@ -105,6 +121,11 @@ class Register:
         with self._open() as tables:
             return tables.record(record_id)
 
+    def holding(self, claim_id: str) -> list[Record]:
+        """The contradictions that a claim is in."""
+        with self._open() as tables:
+            return [tables.record(record_id) for record_id in tables.holding(claim_id)]
+
     def contradictions(self) -> list[Record]:
         """Active ones first, each group by falling impact."""
         with self._open() as tables:
@@ -131,7 +152,7 @@ class Register:
         with self._open("change") as tables:
             record = tables.record(record_id)
             claim = checks.member(record, claim_id)
-            evidence = Evidence(claim.id, checks.weight(weight), checks.text("note", note), now())
+            evidence = Evidence(claim.id, checks.weight(weight), checks.text("note", note), now(), by_agent=self._agent)
             tables.append(record.id, "evidence", evidence)
             return tables.updated(record.id)
 
@@ -139,13 +160,17 @@ class Register:
         """Say that the claim `prefer` holds in the context `when`."""
         with self._open("change") as tables:
             record = tables.record(record_id)
-            rule = Bridge(checks.text("when", when, required=True), checks.member(record, prefer).id)
+            rule = Bridge(
+                checks.text("when", when, required=True), checks.member(record, prefer).id, by_agent=self._agent
+            )
             if rule not in record.bridge_rules[-1:]:
                 tables.append(record.id, "bridge", rule)
             return tables.updated(record.id)
 
-    def resolve(self, record_id: str, *, keep: str | None = None, synthesis: str | None = None) -> Record:
-        """A person's decision: keep one claim, or put a synthesis in the place of all."""
+    def resolve(
+        self, record_id: str, *, keep: str | None = None, synthesis: str | None = None, note: str = ""
+    ) -> Record:
+        """A person's decision: keep one claim, or put a synthesis in the place of all. `note` says why."""
         if (keep is None) == (synthesis is None):
             raise InputError("Give either a claim to keep (--keep) or a synthesis (--synthesis).")
         with self._open("change") as tables:
@@ -155,7 +180,7 @@ class Register:
             else:
                 kept = checks.member(record, keep)
                 decision = Resolution("keep", kept.id, kept.statement, now())
-            return _decide(tables, record.id, decision)
+            return _decide(tables, record.id, replace(decision, note=checks.text("note", note)))
 
     def reopen(self, record_id: str) -> Record:
         with self._open("change") as tables:
@@ -214,5 +239,5 @@ def _added(tables: Tables, claim_id: str) -> Added:
 
 def _decide(tables: Tables, record_id: str, decision: Resolution) -> Record:
     tables.append(record_id, "decide", decision)
-    tables.note(record_id, "resolved", decision.text)
+    tables.note(record_id, "resolved", f"{decision.text} ({decision.note})" if decision.note else decision.text)
     return tables.updated(record_id)

@@ -14,9 +14,10 @@ from disputatio.core.claims.words import key, same_words
 from disputatio.core.plain import one_line, visible
 from disputatio.core.run.blocks import Memory, Outcome, Side
 
-# What a claim that held against data weighs, by the run's confidence. Any other fate is logged without weight: that
-# one claim failed says nothing for its rivals.
+# What a claim that held against data weighs, by the run's confidence.
 HELD_WEIGHTS = {"low": 0.25, "medium": 0.5, "high": 1.0}
+# That one claim failed says little for its rivals, so by default it takes two corpora to settle for one of them.
+REFUTED_WEIGHT = -0.5
 _NAMES_A_CLAIM = re.compile(r"\W*(C\d+)\W*?(?::|$)", re.IGNORECASE)
 _CUT = " [... the rest is in the run's report]"
 
@@ -112,9 +113,12 @@ def _conditions(run: Finished, record: Record) -> list[tuple[str, Claim]]:
 def _evidence(run: Finished, record: Record) -> list[Evidence]:
     fate, confidence = run.details.get("claim_fate"), run.details.get("confidence") or "low"
     tested = [claim for claim in record.claims if same_words(stated(claim), run.details.get("claim") or "")]
-    weight = HELD_WEIGHTS[confidence] if fate == "held" else 0.0
-    note = _storable(f"{run.name}: {fate}, with {confidence} confidence. {run.outcome.headline}")
-    return [Evidence(claim.id, weight, note) for claim in tested[:1] if fate]
+    if not fate or fate == "inconclusive":  # the data could not tell, so they are evidence of nothing
+        return []
+    weight = {"held": HELD_WEIGHTS[confidence], "refuted": REFUTED_WEIGHT}.get(fate, 0.0)
+    how = f"held, with {confidence} confidence" if fate == "held" else fate
+    note = _storable(f"{run.name}: {how}. {run.outcome.headline}")
+    return [Evidence(claim.id, weight, note, corpus=run.details.get("corpus_id") or "") for claim in tested[:1]]
 
 
 def record_on(record_id: str, run: Finished) -> Record:

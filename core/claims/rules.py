@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from disputatio.core.claims.model import Answer, Claim, Impact, Level, Record, Resolution, Strategy
+from disputatio.core.claims.model import Answer, Claim, Impact, Level, Record, Resolution, Step, Strategy
 from disputatio.core.claims.words import key, names_condition
 
 MOST_RECURRENCES = 3
@@ -94,10 +94,40 @@ def _settlement(record: Record, policy: Policy) -> Resolution | None:
     if record.level == "low":
         # Saying a thing again adds no weight: a side has the confidence of its surest claim.
         side, lead = _leader({side: max(c.confidence for c in sides[side]) + evidence[side] for side in sides})
-        if lead > 0:
+        if lead > 0 and evidence[side] >= 0:
             return settled("weight", side)
     side, lead = _leader(evidence)
-    return settled("merge", side) if record.strategy == "branch" and lead >= policy.merge_lead else None
+    # To be refuted less than the others is not to be right.
+    merges = record.strategy == "branch" and lead >= policy.merge_lead and evidence[side] >= 0
+    return settled("merge", side) if merges else None
+
+
+def next_step(record: Record) -> Step | None:
+    def command(words: str) -> str:
+        act, _, rest = words.partition(" ")
+        return f"disputatio claims {act} {record.id} {rest}".strip()
+
+    if record.resolution:
+        why = "An agent or a run has added to it since it was decided. The decision stands unless you take it back."
+        return Step("reopen", why, command("reopen")) if record.challenged else None
+    if record.escalated:
+        return Step("resolve", f"It is {record.level}, so only a person settles it.", command("resolve --keep CLAIM"))
+    if record.draft:
+        return Step("accept", "A rewrite is drafted, and has no effect until you accept it.", command("accept"))
+    match record.strategy:
+        case "rewrite":
+            why = "It keeps coming back, so the framing may be at fault. A party can draft a better one."
+            return Step("rewrite", why, command("rewrite"))
+        case "mirror-pair":
+            why = "Its bridge rules say where each side holds. Ask from where you stand."
+            return Step("ask", why, command("ask --context CONTEXT"))
+        case "branch":
+            side_of = {claim.id: claim.side for claim in record.claims}
+            logged = [side_of.get(entry.claim or "") for entry in record.evidence_log]
+            side = min(record.sides, key=logged.count)
+            why = f"The evidence does not decide yet. Test {side} on data, or add what you know with `claims evidence`."
+            return Step("test", why, command(f"test --claim {side} --corpus PATH"), side)
+    return Step("lift", "Nothing tells the sides apart yet. A lift looks for when each is right.", command("lift"))
 
 
 def assess(record: Record, policy: Policy) -> Record:
@@ -105,7 +135,8 @@ def assess(record: Record, policy: Policy) -> Record:
     record = replace(record, level=level(record.impact.composite, record.domains, policy))
     record = replace(record, strategy=strategy(record))
     resolution = record.resolution or _settlement(record, policy)
-    return replace(record, resolution=resolution, status="resolved" if resolution else "active")
+    record = replace(record, resolution=resolution, status="resolved" if resolution else "active")
+    return replace(record, next_step=next_step(record))
 
 
 def most_pressing_first(records: Iterable[Record]) -> list[Record]:
@@ -123,8 +154,9 @@ def uncontested(claims: Sequence[Claim]) -> Answer:
 
 def _by_bridge(record: Record, context: str) -> Answer | None:
     side_of = {claim.id: claim.side for claim in record.claims}
+    standing = [rule for rule in record.bridge_rules if not (rule.by_agent and record.decided)]
     # A later rule for the same context replaces an earlier one.
-    rules = {key(rule.when): (rule, side_of[rule.prefer]) for rule in record.bridge_rules if rule.prefer}
+    rules = {key(rule.when): (rule, side_of[rule.prefer]) for rule in standing if rule.prefer}
     if key(context) in rules:
         named = [rules[key(context)]]
     else:
@@ -147,6 +179,8 @@ def _resolved(record: Record, resolution: Resolution, context: str) -> Answer:
     if (resolution.by_itself or resolution.kind == "rewrite") and (chosen := _by_bridge(record, context)):
         return chosen
     reason = "It was settled by weight." if resolution.by_itself else "A person decided it."
+    if resolution.note:
+        reason += f" Their note: {resolution.note}"
     if resolution.keep is None:
         return Answer(1, resolution.text, record.claims, reason, record.id)
     kept = next(claim for claim in record.claims if claim.id == resolution.keep)

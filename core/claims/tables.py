@@ -63,9 +63,10 @@ def load_policy() -> rules.Policy:
 
 
 class Tables:
-    def __init__(self, db: sqlite3.Connection, policy: rules.Policy) -> None:
+    def __init__(self, db: sqlite3.Connection, policy: rules.Policy, defers: bool = False) -> None:
         self._db = db
         self.policy = policy
+        self.defers = defers  # the writer is an agent or a run, whose new side leaves a person's decision standing
         self.changed: dict[str, None] = {}  # the records written to, in order
 
     def _one(self, query: str, *values: object) -> Any:
@@ -90,6 +91,9 @@ class Tables:
         number = self._db.execute(f"INSERT INTO claims VALUES ({marks})", (*row, _fingerprint(content))).lastrowid
         text = searchable(f"{claim.statement}\n{claim.topic}\n{claim.value}")
         self._db.execute("INSERT INTO search (rowid, text) VALUES (?, ?)", (number, text))
+        if claim.grounds:  # as a text of their own, so that many grounds do not drown the statement
+            notes = searchable("\n".join(ground.note for ground in claim.grounds))
+            self._db.execute("INSERT INTO search (rowid, text) VALUES (-?, ?)", (number, notes))
         if claim.checked and not claim.value:
             self.mark_checked(f"C{number}")
         return f"C{number}"
@@ -123,6 +127,13 @@ class Tables:
     def saying_the_same(self, claim: Claim) -> list[Claim]:
         return self._claims("c.topic_key = ? AND c.side_key = ?", key(claim.topic), rules.side_key(claim))
 
+    def free_text_on(self, topic: str, limit: int) -> list[Claim]:
+        """The latest claims on a topic that have no value, and so clash with none by themselves."""
+        latest = (
+            "SELECT max(id) FROM claims WHERE topic_key = ? AND value = '' GROUP BY side_key ORDER BY 1 DESC LIMIT ?"
+        )
+        return self._claims(f"c.id IN ({latest})", key(topic), limit) if key(topic) else []
+
     def has_several_claims(self, topic: str) -> bool:
         return bool(self._one("SELECT 1 FROM claims WHERE topic_key = ? LIMIT 1 OFFSET 1", key(topic)))
 
@@ -133,7 +144,7 @@ class Tables:
         rows = self._db.execute(
             f"""SELECT {_CLAIM}, min(hit.rank) AS best
             FROM (SELECT rowid, rank FROM search WHERE search MATCH ? ORDER BY rank LIMIT ?) hit
-            JOIN claims c ON c.id = hit.rowid GROUP BY c.topic_key, c.side_key ORDER BY best, c.id LIMIT ?""",
+            JOIN claims c ON c.id = abs(hit.rowid) GROUP BY c.topic_key, c.side_key ORDER BY best, c.id LIMIT ?""",
             (" OR ".join(terms), limit * 50, limit),
         )
         return [_claim(row) for row in rows]
@@ -217,8 +228,8 @@ class Tables:
 
 
 @contextmanager
-def opened(path: Path, access: Access, policy: rules.Policy) -> Iterator[Tables]:
+def opened(path: Path, access: Access, policy: rules.Policy, *, defers: bool = False) -> Iterator[Tables]:
     with transaction(path, access) as db:
-        tables = Tables(db, policy)
+        tables = Tables(db, policy, defers)
         yield tables
         tables.note_settlements()

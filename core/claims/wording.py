@@ -34,6 +34,10 @@ def subject(record: Record, width: int = 100) -> str:
     return one_line(f"{one_line(record.topic, width // 2)}: {rivals}" if record.topic else rivals, width * 2)
 
 
+def _whose(by_agent: bool) -> str:
+    return " (from an agent)" if by_agent else ""
+
+
 def record_text(record: Record) -> str:
     lines = [headline(record)]
     totals = rules.evidence_by_side(record)
@@ -41,9 +45,13 @@ def record_text(record: Record) -> str:
         lines.append(claim_text(first, "  "))
         lines += [claim_text(claim, "      again: ").replace("\n      again: ", "\n" + " " * 13) for claim in again]
         ids = {first.id, *(claim.id for claim in again)}
-        lines += [f"      holds when: {one_line(rule.when)}" for rule in record.bridge_rules if rule.prefer in ids]
+        bridges = [rule for rule in record.bridge_rules if rule.prefer in ids]
+        lines += [f"      holds when{_whose(rule.by_agent)}: {one_line(rule.when)}" for rule in bridges]
         log = [entry for entry in record.evidence_log if entry.claim in ids]
-        lines += [f"      evidence {entry.weight:+g}  {one_line(entry.note)}".rstrip() for entry in log]
+        lines += [
+            f"      evidence {entry.weight:+g}{_whose(entry.by_agent)}  {one_line(entry.note)}".rstrip()
+            for entry in log
+        ]
         if len(log) > 1:
             lines.append(f"      evidence in all: {totals[side]:g}")
     lines += [f"  Rule: {one_line(rule.when)}" for rule in record.bridge_rules if not rule.prefer]
@@ -58,6 +66,8 @@ def record_text(record: Record) -> str:
     if resolution := record.resolution:
         kept = f" {resolution.keep}" if resolution.keep else ""
         lines.append(f"  {_RESOLVED[resolution.kind]}{kept}: {one_line(resolution.text)}")
+        if resolution.note:
+            lines.append(f"      Why: {one_line(resolution.note)}")
     return "\n".join(lines)
 
 
@@ -86,12 +96,13 @@ def escalation(record: Record) -> str:
 
 def next_step(record: Record) -> str:
     """What a person could do about it now, if anything."""
-    if record.status == "resolved":
-        return ""
     if record.escalated:
         return escalation(record)
-    if record.draft:
-        return f"`disputatio claims accept {record.id}` puts the draft into effect."
-    if record.strategy == "rewrite":
-        return f"The framing may be at fault. `disputatio claims rewrite {record.id}` has a party draft a revision."
-    return f"{record.id} is open for review; work goes on. Decide it with {how_to_resolve(record)}."
+    if not (step := record.next_step):
+        return ""
+    if step.act in ("reopen", "accept", "rewrite"):
+        return f"{record.id}: {step.why} Next: `{step.command}`."
+    return (
+        f"{record.id} is open for review; work goes on. {step.why} Next: `{step.command}`.\n"
+        f"Or decide it with {how_to_resolve(record)}."
+    )

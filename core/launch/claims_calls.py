@@ -1,17 +1,21 @@
-"""The model calls that the register can use. Each blocks, so call it from a thread where an event loop runs."""
+"""The model calls that the register can use. Call those that block from a thread, where an event loop runs."""
 
 import asyncio
 from collections.abc import Sequence
 
-from disputatio.core.claims import judging
+from disputatio.core.claims import Register, judging
 from disputatio.core.claims.model import Claim, Draft, Judgement, Record
 from disputatio.core.config import load_config
+from disputatio.core.errors import InputError
 from disputatio.core.launch.seats import default_seats
-from disputatio.core.launch.single_call import ask_once
+from disputatio.core.launch.single_call import ask_once, call_alone
 from disputatio.core.parties import naming
 from disputatio.core.parties.protocol import PartySpec
+from disputatio.core.run.calls.call import Call
 from disputatio.core.run.calls.schema import each_of
-from disputatio.core.run.journal.recorder import Watcher
+from disputatio.core.run.journal.drift import ASIDE
+from disputatio.core.run.journal.recorder import Recorder, Watcher
+from disputatio.core.run.settings import Settings
 
 
 def party_at_hand(name: str | None = None, preset: str | None = None) -> PartySpec | None:
@@ -23,18 +27,49 @@ def party_at_hand(name: str | None = None, preset: str | None = None) -> PartySp
     return None if usual is None or naming.missing(usual) else usual
 
 
-def judge(party: PartySpec, claim: Claim, candidates: Sequence[Claim], *, watcher: Watcher | None = None) -> Judgement:
-    """Raises CallFailure."""
-    call = ask_once(
+def judge_of_run(settings: Settings) -> PartySpec:
+    """The config's judge, else the first model that sat in the run."""
+    config = load_config()
+    if config.claims.judge:
+        return naming.parse_party(config.claims.judge, config)
+    if party := next((party for party in settings.seats.values() if not naming.is_person(party)), None):
+        return party
+    raise InputError("No model sat in this run.")
+
+
+def _judging(key: str, claim: Claim, candidates: Sequence[Claim]) -> Call[judging.Judged]:
+    return Call(
+        key,
         judging.METHOD,
         judging.JUDGE,
+        judging.JUDGE.name,
+        judging.JUDGE.seat,
         judging.judge_sections(claim, candidates),
-        party,
-        lambda reply: reply.check(candidates),
         hints={"findings": each_of(candidate.id for candidate in candidates)},
-        watcher=watcher,
+        check=lambda reply: reply.check(candidates),
     )
-    return asyncio.run(call).judgement()
+
+
+def judge(party: PartySpec, claim: Claim, candidates: Sequence[Claim], *, watcher: Watcher | None = None) -> Judgement:
+    """Raises CallFailure."""
+    call = _judging("", claim, candidates)
+    asked = ask_once(call.method, call.role, call.sections, party, call.check, hints=call.hints, watcher=watcher)
+    return asyncio.run(asked).judgement()
+
+
+async def check_in_run(recorder: Recorder, register: Register, claim_id: str) -> None:
+    """The call is journalled beside the run's flow, and counts in its cost. Raises CallFailure or InputError."""
+    state, settings = recorder.state, recorder.state.settings
+    # The run has ended, so there is nobody to ask about a limit that the call or its correction could pass.
+    if settings.budget is not None or (settings.max_calls is not None and state.calls + 2 > settings.max_calls):
+        raise InputError("The call could pass the run's limit.")
+    candidates = register.candidates(claim_id)
+    call = _judging(f"{ASIDE}/judge-{state.length}", register.claim(claim_id), candidates)
+    try:
+        reply = await call_alone(recorder, call, judge_of_run(settings))
+    finally:
+        state.settings = settings
+    register.apply_judgement(claim_id, candidates, reply.judgement())
 
 
 def draft_rewrite(party: PartySpec, record: Record, *, watcher: Watcher | None = None) -> Draft:

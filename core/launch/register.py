@@ -2,7 +2,9 @@
 
 import asyncio
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -13,6 +15,7 @@ from disputatio.core.launch import history
 from disputatio.core.plain import counted
 from disputatio.core.run.blocks import Code, Paragraph, Section
 from disputatio.core.run.flow import Order
+from disputatio.core.run.halts import CallFailure
 from disputatio.core.run.journal import events as ev
 from disputatio.core.run.journal.recorder import Recorder
 from disputatio.core.run.journal.store import RunFolder
@@ -23,11 +26,13 @@ from disputatio.core.run.stored import Stored
 from disputatio.core.views.run_view import RunView
 
 if TYPE_CHECKING:
+    from disputatio.core.claims import Register
     from disputatio.core.claims.filing import Filed
     from disputatio.core.claims.model import Record
     from disputatio.core.claims.results import Finished
 
 KEY = "register"  # the scope of these steps, apart from any method's own
+_TO_CHECK = f"{KEY}/remembered/to-check"
 _REPORT_ORDER = 80
 
 
@@ -112,16 +117,70 @@ def after_run(recorder: Recorder, view: RunView) -> None:
             _announce(recorder, "contradiction", record.id, line)
         if view.settings.remember and "remembered" not in view.details:
             claims, contradictions, line = _file(view)
+            if unchecked := _for_the_judge(view, claims):
+                recorder.once(_TO_CHECK, ev.Said(text=f"To compare with earlier claims: {', '.join(unchecked)}."))
             _announce(recorder, "remembered", {"claims": claims, "contradictions": contradictions}, line)
     except InputError as error:
         recorder.warn(f"The result was not filed: {error} `disputatio resume {view.id}` tries again.")
 
 
-def _announce(recorder: Recorder, name: str, value: object, line: str) -> None:
-    section = Section(id=name, title="In the register", blocks=(Paragraph(text=line),), order=_REPORT_ORDER)
-    recorder.once(f"{KEY}/{name}/say", ev.Said(text=line))
-    recorder.once(f"{KEY}/{name}/section", ev.Published(section=section))
-    recorder.once(f"{KEY}/{name}/details", ev.DetailsSet(details={name: value}))
+def _for_the_judge(view: RunView, claim_ids: Sequence[str]) -> list[str]:
+    """Those that are like an earlier claim. The others are checked by that very fact."""
+    from disputatio.core.claims import Judgement, Register
+
+    register, waiting = Register(view.started.cwd), []
+    for claim_id in claim_ids:
+        if not register.claim(claim_id).checked:
+            if register.candidates(claim_id):
+                waiting.append(claim_id)
+            else:
+                register.apply_judgement(claim_id, [], Judgement())
+    return waiting
+
+
+async def check_remembered(recorder: Recorder, view: RunView) -> None:
+    """Have a judge compare what `after_run` filed with the rest of the register. A failure only warns."""
+    if _TO_CHECK not in recorder.state.written or not (filed := view.details.get("remembered")):
+        return
+    from disputatio.core.claims import Register
+    from disputatio.core.launch import claims_calls
+
+    register = Register(view.started.cwd, agent=True)
+    try:
+        for claim_id in _for_the_judge(view, filed["claims"]):
+            await claims_calls.check_in_run(recorder, register, claim_id)
+    except (InputError, CallFailure) as error:
+        recorder.warn(_unchecked_line(error))
+    with suppress(InputError):
+        if records := _clashes(register, filed["claims"], filed["contradictions"]):
+            both = [*filed["contradictions"], *(record.id for record in records)]
+            _announce(recorder, "remembered", filed | {"contradictions": both}, _clash_line(records), step="clashes")
+
+
+def _clashes(register: "Register", claim_ids: Sequence[str], known: Sequence[str]) -> "list[Record]":
+    found = {record.id: record for claim_id in claim_ids for record in register.holding(claim_id)}
+    return [record for name, record in found.items() if name not in known]
+
+
+def _clash_line(records: "list[Record]") -> str:
+    from disputatio.core.claims import wording
+
+    clashes = "; ".join(f"{record.id} ({wording.subject(record, 60)})" for record in records)
+    return (
+        f"It joins a contradiction with earlier claims: {clashes}. `disputatio claims show {records[0].id}` has more."
+    )
+
+
+def _unchecked_line(error: Exception) -> str:
+    return f"What was filed is not yet compared with earlier claims; `disputatio claims check` does that. {error}"
+
+
+def _announce(recorder: Recorder, name: str, value: object, line: str, step: str = "") -> None:
+    step = step or name
+    section = Section(id=step, title="In the register", blocks=(Paragraph(text=line),), order=_REPORT_ORDER)
+    recorder.once(f"{KEY}/{step}/say", ev.Said(text=line))
+    recorder.once(f"{KEY}/{step}/section", ev.Published(section=section))
+    recorder.once(f"{KEY}/{step}/details", ev.DetailsSet(details={name: value}))
 
 
 def _finished(view: RunView) -> "Finished":
@@ -150,8 +209,23 @@ def _filed_line(filed: "Filed") -> str:
 
 
 def remember(folder: RunFolder) -> str:
-    """File a finished run's result, once however often it is asked. Gives a line for the user; raises InputError."""
-    return _file(history.load(folder)[1])[2]
+    """File a finished run's result, once however often it is asked. Gives a line for the user; raises InputError.
+
+    It may call a judge, and blocks meanwhile.
+    """
+    from disputatio.core.claims import Register
+    from disputatio.core.launch import claims_calls
+
+    view = history.load(folder)[1]
+    claims, contradictions, line = _file(view)
+    register = Register(view.started.cwd, agent=True)
+    try:
+        for claim_id in _for_the_judge(view, claims):
+            register.check(claim_id, partial(claims_calls.judge, claims_calls.judge_of_run(view.settings)))
+    except (InputError, CallFailure) as error:
+        return f"{line} {_unchecked_line(error)}"
+    records = _clashes(register, claims, contradictions)
+    return f"{line} {_clash_line(records)}" if records else line
 
 
 def lift_order(contradiction_id: str, values: Mapping[str, Any]) -> Order:

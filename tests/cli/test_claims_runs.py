@@ -1,12 +1,22 @@
 """The results of lifts and loops, in the register."""
 
+import re
+
 import pytest
 
-from disputatio.core.claims import Register
+from disputatio.core.claims import Claim, Register
+from disputatio.core.claims.filing import file_result
 from tests.support import lifts, loops
+from tests.support.server import Status
+from tests.support.workers import work_in_process
 
 CRITICAL = {"scope": 1, "reversibility": 0, "stakes": 1}
 CUSTOM, LISTED = "custom terms pass a fifth", "customers on list prices"
+
+
+@pytest.fixture(autouse=True)
+def no_workers(monkeypatch):
+    work_in_process(monkeypatch)
 
 
 def billing(**impact):
@@ -103,7 +113,7 @@ def test_a_side_that_holds_against_data_gains_evidence(cli, server, project):
     Register().add("Sizes are large", topic="size", value="large")
     (project / "sizes.csv").write_text("size\n1\n2\n3\n6\n")
     server.script(loops.small_script())
-    assert cli("claims", "test", "X1", "--claim", "c2", "--corpus", "sizes.csv").code == 0
+    assert cli("claims", "test", "X1", "--claim", "c2", "--corpus", "sizes.csv", "--sampling", "census").code == 0
     record = Register().contradiction("X1")
     assert ([(entry.claim, entry.weight) for entry in record.evidence_log], record.resolution.keep) == (
         [("C2", 1)],
@@ -111,13 +121,64 @@ def test_a_side_that_holds_against_data_gains_evidence(cli, server, project):
     )
 
 
-def test_a_refuted_side_gives_its_rival_nothing_and_its_successor_can_be_remembered(cli, server, project):
+def judging(relation):
+    def reply(request):
+        ids = re.findall(r"^(C\d+)  ", request.text.partition("<candidates")[2], re.M)
+        findings = [{"id": id, "relation": relation} for id in ids]
+        return {"reason": "", "findings": findings, "scope": 0.5, "reversibility": 0.5, "stakes": 0.5}
+
+    return {"claims/judge": reply}
+
+
+def test_a_refutation_counts_against_its_side_and_its_successor_can_be_remembered(cli, server, project):
     Register().add(loops.CLAIM, topic="bills", value="negative trend")
     Register().add("penguins with longer bills have deeper bills", topic="bills", value="positive trend")
     corpus = loops.arrange(server, project)[2:]
+    server.script(judging("compatible"))
     assert cli("claims", "test", "X1", *corpus, "--remember").code == 1
     record = Register().contradiction("X1")
     (entry,) = record.evidence_log
-    assert (record.status, entry.claim, entry.weight, "refuted" in entry.note) == ("active", "C1", 0, True)
+    assert (record.status, entry.claim, entry.weight, "refuted" in entry.note) == ("active", "C1", -0.5, True)
+    assert entry.corpus and record.next_step.command == "disputatio claims test X1 --claim C2 --corpus PATH"
     refined = Register().claim("C3")
-    assert (refined.statement, "-0.235" in refined.grounds[0].note) == (loops.REFINED, True)
+    assert (refined.statement, "-0.235" in refined.grounds[0].note, refined.checked) == (loops.REFINED, True, True)
+
+
+@pytest.fixture
+def remember(cli, server, project):
+    """A loop that holds, filed beside its opposite, which shares words only with the loop's topic."""
+    Register().add("Widgets are tiny")
+    (project / "sizes.csv").write_text("size\n1\n2\n3\n6\n")
+    server.script(loops.small_script() | judging("contradicts"))
+    command = "loop", "Widgets are large", "--corpus", "sizes.csv", "--sampling", "census", "--remember", "--json"
+    return lambda *flags: cli(*command, *flags).json
+
+
+def test_a_remembered_claim_is_found_to_clash_with_its_opposite(cli, server, remember):
+    result = remember()
+    assert result["details"]["remembered"] == {"claims": ["C2"], "contradictions": ["X1"]}
+    assert (result["usage"]["calls"], result["status"]) == (len(server.requests), "finished")
+    assert "Widgets are large" in server.wait_for("claims/judge").text
+    assert cli("resume", "last", "--json").json == result
+    assert server.roles().count("claims/judge") == 1
+
+
+def test_a_judge_that_fails_leaves_the_outcome_and_is_asked_again(cli, server, remember):
+    server.script({"claims/judge": Status(401)})
+    result = remember()
+    assert (result["exit_code"], Register().claim("C2").checked) == (0, False)
+    assert "claims check" in result["warnings"][-1]
+    server.script(judging("contradicts"))
+    assert cli("resume", "last", "--json").json["details"]["remembered"]["contradictions"] == ["X1"]
+
+
+def test_the_judge_does_not_pass_a_limit_of_the_run(server, remember):
+    assert "limit" in remember("--max-calls", 6)["warnings"][-1]
+    assert "claims/judge" not in server.roles()
+
+
+def test_a_value_on_a_remembered_topic_is_judged(cli, server):
+    file_result("run", [Claim("The mean exceeds 2", topic="size")])
+    server.script(judging("contradicts"))
+    added = cli("claims", "add", "They are small", "--topic", "size", "--value", "small", "--json").json
+    assert [[claim["id"] for claim in record["claims"]] for record in added["contradictions"]] == [["C1", "C2"]]

@@ -53,18 +53,15 @@ def claims() -> None:
 def add(statement: str, party: str | None, preset: str | None, as_json: bool, **fields: Any) -> int:
     """Store a claim, and report what it contradicts."""
     register, code = _register(), int(Exit.SETTLED)
-    if (fields["value"] or "").strip():
-        added = register.add(statement, **fields)
-    else:
+    if party or preset or not (fields["value"] or "").strip():  # a name that is wrong must store nothing
+        from disputatio.core.launch import claims_calls
+
+        claims_calls.party_at_hand(party, preset)
+    added = register.add(statement, **fields)
+    if register.needs_judge(added.claim):
         from disputatio.cli.commands.claims import judged
 
-        judge = judged.chosen_party(party, preset)
-        added = register.add(statement, **fields)
-        if judge:
-            done, code = judged.check(register, [added.claim], judge)
-            added = done[0] if done else added
-        else:
-            output.tell(f"{added.claim} is unchecked until `disputatio claims check`. {judged.NO_PARTY}")
+        added, code = judged.check_new(register, added, party, preset)
     show.added([added], added, "Stored", as_json)
     return code
 
@@ -175,10 +172,11 @@ def bridge(record: str, when: str, prefer: str, as_json: bool) -> None:
 @record_argument
 @click.option("--keep", metavar="CLAIM", help="The claim that stands.")
 @click.option("--synthesis", metavar="TEXT", help="What stands in place of all the sides.")
+@click.option("--note", default="", help="Why you decided so.")
 @json_option
-def resolve(record: str, keep: str | None, synthesis: str | None, as_json: bool) -> None:
+def resolve(record: str, keep: str | None, synthesis: str | None, note: str, as_json: bool) -> None:
     """Record your decision. No claim is removed."""
-    show.record(_register().resolve(record, keep=keep, synthesis=synthesis), as_json)
+    show.record(_register().resolve(record, keep=keep, synthesis=synthesis, note=note), as_json)
 
 
 @claims.command()

@@ -59,11 +59,24 @@ def check(register: Register, claim_ids: Sequence[str], party: PartySpec) -> tup
         try:
             done.append(register.check(claim_id, partial(claims_calls.judge, party, watcher=_Teller())))
         except CallFailure as failure:
-            output.tell(f"error: {failure}\n{claim_id} is stored as unchecked. `disputatio claims check` tries again.")
+            again = f"`disputatio claims check {claim_id}` tries again"
+            output.tell(f"error: {failure}\n{claim_id} is stored as unchecked. {again}.")
             code = failure.exit_code
             if failure.kind not in ("unusable", "too_large"):
                 break
     return done, code
+
+
+def check_new(register: Register, added: Added, name: str | None, preset: str | None) -> tuple[Added, int]:
+    if party := chosen_party(name, preset):
+        done, code = check(register, [added.claim], party)
+        return done[0] if done else added, code
+    if added.checked:
+        command = f"disputatio claims check {added.claim}"
+        output.tell(f"Claims without a value stand on this topic. `{command}` compares it with them. {NO_PARTY}")
+    else:
+        output.tell(f"{added.claim} is unchecked until `disputatio claims check`. {NO_PARTY}")
+    return added, Exit.SETTLED
 
 
 def rewrite(register: Register, record_id: str, name: str | None, preset: str | None, as_json: bool) -> int:

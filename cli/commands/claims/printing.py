@@ -29,6 +29,8 @@ def record(shown: Record, as_json: bool, *, history: bool = False) -> None:
         lines += [
             f"  {one_line(at[:19])}  {one_line(f'{event}: {text}' if text else event)}" for at, event, text in events
         ]
+        if shown.next_step:
+            lines.append(f"  Next: {shown.next_step.command}")
     emit(shown, "\n".join(lines), as_json)
     _advise([shown])
 
@@ -55,6 +57,10 @@ def domains_text(domains: Sequence[Domain]) -> str:
     return f"{table}\nEnergy is a hint at where a lift may pay, and no more."
 
 
+def _next(listed: Record) -> str:
+    return f"claims {listed.next_step.act} {listed.id}" if listed.next_step else ""
+
+
 def listing(records: Sequence[Record], domains: Sequence[Domain], as_json: bool) -> None:
     if as_json:
         energy = {key(domain.domain): domain.energy for domain in domains}
@@ -62,9 +68,10 @@ def listing(records: Sequence[Record], domains: Sequence[Domain], as_json: bool)
         output.result(to_json(rows, indent=2))
         return
     lines = [
-        (r.id, f"{r.impact.composite:.2f}", r.level, r.status, r.strategy, wording.subject(r, 60)) for r in records
+        (r.id, f"{r.impact.composite:.2f}", r.level, r.status, r.strategy, _next(r), wording.subject(r, 60))
+        for r in records
     ]
-    table = output.table([("ID", "δ", "LEVEL", "STATUS", "STRATEGY", "ABOUT"), *lines])
+    table = output.table([("ID", "δ", "LEVEL", "STATUS", "STRATEGY", "NEXT", "ABOUT"), *lines])
     output.result(f"{table if records else 'No contradictions.'}\n\n{domains_text(domains)}")
 
 

@@ -12,6 +12,7 @@ import pytest
 from disputatio.core.claims import Register, database
 from disputatio.core.claims.tables import Tables
 from disputatio.core.errors import InputError, StoreError
+from tests.test_samples import narrowed
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 PROCESSES = multiprocessing.get_context("fork")
@@ -38,12 +39,26 @@ def test_the_file_itself_refuses_to_forget(register, clash, statement):
         sql(register, statement)
 
 
-def test_a_register_of_version_1_opens_whole(register):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_register_opens_whole(register, version):
     register.path.parent.mkdir(parents=True)
-    shutil.copy(SAMPLES / "register-1.sqlite3", register.path)
-    assert json.loads(register.export()) == json.loads((SAMPLES / "register-1.json").read_text())
+    shutil.copy(SAMPLES / f"register-{version}.sqlite3", register.path)
+    stored = json.loads((SAMPLES / f"register-{version}.json").read_text())
+    assert narrowed(json.loads(register.export()), stored) == stored
     assert register.search("lunch")[0].statement == "Lunch is at noon"
     assert register.add("again", topic="port", value="80").contradictions[0].id == "X1"
+
+
+def test_the_grounds_of_an_older_file_become_searchable(register, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "MIGRATIONS", database.MIGRATIONS[:1])
+        register.add("Plain")
+    grounds = json.dumps([{"note": "one"}, {"note": "企鹅的喙更浅 shallower"}])
+    with closing(sqlite3.connect(register.path)) as db, db:
+        db.execute(
+            "INSERT INTO claims VALUES (2, 'r < 0', '', 1, '', '', '', '', 1, 1, 1, ?, '', '', '', '')", [grounds]
+        )
+    assert [claim.id for word in ("shallower", "企鹅") for claim in register.search(word)] == ["C2", "C2"]
 
 
 def test_an_older_file_is_migrated_and_a_newer_one_refused(register, clash, monkeypatch):
