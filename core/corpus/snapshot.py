@@ -15,8 +15,6 @@ from disputatio.core import places
 from disputatio.core.corpus.account import Account
 from disputatio.core.corpus.database_logs import logs_of
 from disputatio.core.corpus.jobs import run_job
-from disputatio.core.corpus.reading import DateOrder as DateOrder
-from disputatio.core.corpus.reading import DecimalMark as DecimalMark
 from disputatio.core.corpus.reading import Reading
 from disputatio.core.errors import InputError, cannot_write
 from disputatio.core.workspace.files import Workspace
@@ -74,11 +72,9 @@ async def load_corpus(
     on_progress: OnProgress | None = None,
     *,
     reading: Reading | None = None,
-    decimal: DecimalMark | None = None,
-    date_order: DateOrder | None = None,
 ) -> Corpus:
     """An InputError when nothing can be loaded, or when a table could be read in two ways."""
-    reading = reading or Reading.chosen({"decimal": decimal, "date_order": date_order})
+    reading = reading or Reading.chosen({})
     corpus = await asyncio.to_thread(Corpus, patterns, cwd)
     workspace = corpus.workspace
     try:

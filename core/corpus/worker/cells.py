@@ -6,6 +6,7 @@ from pathlib import Path
 
 from disputatio.core.corpus.dialect import literal, name, words
 from disputatio.core.corpus.reading import Reading
+from disputatio.core.corpus.worker.profile import excerpt
 from disputatio.core.corpus.worker.sql import Connection, columns_of, compression_of, file_argument
 from disputatio.core.text import MAX_TEXT_BYTES
 
@@ -70,7 +71,9 @@ def settle_na(connection: Connection, table: str, reading: Reading, *, has_nulls
         if reading.na == "text":
             continue
         if not reading.na and (is_code or (has_nulls and not is_the_mark)):
-            remarks[column] = f"has the value NA beside {values[0][:20]!r}; if it means missing, give --na missing"
+            remarks[column] = (
+                f"has the value NA beside {excerpt(values[0], 20)!r}; if it means missing, give --na missing"
+            )
             continue
         missing.append(column)
         if not reading.na and not is_the_mark:

@@ -11,6 +11,7 @@ from disputatio.core.corpus.reading import Reading
 from disputatio.core.corpus.sheets import column_names
 from disputatio.core.corpus.worker import dates
 from disputatio.core.corpus.worker.cells import settle_na
+from disputatio.core.corpus.worker.profile import excerpt
 from disputatio.core.corpus.worker.sql import Connection, columns_of
 from disputatio.core.errors import InputError
 
@@ -147,7 +148,7 @@ class Typist:
             if not kinds:
                 if 2 * fitting.get("number", 0) > total:
                     [odd] = self._ask(column, "min(v) FILTER (NOT (point OR comma))", limit)
-                    self._note(column, f"is mostly numbers, but stays text because of {str(odd)[:40]!r}")
+                    self._note(column, f"is mostly numbers, but stays text because of {excerpt(odd, 40)!r}")
                 return None
         return kinds[0] if total else None
 
@@ -157,12 +158,16 @@ class Typist:
         query = f"SELECT DISTINCT v {first} LIMIT {_MAX_LABELS + 1}"
         labels = sorted(row[0] for row in self.connection.execute(query).fetchall())
         if len(labels) > 1 and _UNIT_NAMES & set(words(column)[-1:] if "code" not in column.lower() else words(column)):
-            self._note(column, f"has {some([one[:20] for one in labels])}: add or compare amounts only within one")
+            self._note(
+                column, f"has {some([excerpt(one, 20) for one in labels])}: add or compare amounts only within one"
+            )
         seen: dict[str, str] = {}
         for label in labels if len(labels) <= _MAX_LABELS else ():
             other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().strip(" ."), label)
             if other != label:
-                self._note(column, f"has both {other[:40]!r} and {label[:40]!r}, which count as different")
+                self._note(
+                    column, f"has both {excerpt(other, 40)!r} and {excerpt(label, 40)!r}, which count as different"
+                )
                 return
 
     def _marks(self, column: str) -> set[str]:

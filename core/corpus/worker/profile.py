@@ -6,12 +6,13 @@ from typing import Any
 from disputatio.core.corpus.account import TEXT_TABLES, Column, Hint, Table
 from disputatio.core.corpus.dialect import NUMERIC, name, words
 from disputatio.core.corpus.worker.sql import Connection, columns_of, count
+from disputatio.core.workspace.secrets import MASK, masked
 
 EXACT_ROWS = 100_000  # in a longer table, a column of many values has their number estimated
 
 _FEW_VALUES = 1_000  # quick to count exactly in a table of any length
 _ALL_VALUES, _COMMONEST = 10, 5
-_SAMPLE_ROWS, _SHOWN_CHARS = 3, 80
+_SAMPLE_ROWS, _SHOWN_CHARS, _READ_CHARS = 3, 80, 4_000
 _AT_ONCE = 50  # columns in one query
 _TEMPORAL = re.compile(r"DATE|TIME.*|INTERVAL")
 _UNIT = re.compile(
@@ -24,8 +25,12 @@ _COUNTS = re.compile(r"n|(.*_)?(freq|frequency|counts?|cnt)|cases|tally")
 
 def describe(connection: Connection, table: str, paths: list[str]) -> Table:
     columns, rows = columns_of(connection, table), count(connection, table)
-    query = f"SELECT left(COLUMNS(*)::VARCHAR, {_SHOWN_CHARS + 1}) FROM {name(table)} LIMIT {_SAMPLE_ROWS}"
-    sample = [[cell and _cut(cell) for cell in row] for row in connection.execute(query).fetchall()]
+    query = f"SELECT left(COLUMNS(*)::VARCHAR, {_READ_CHARS}) FROM {name(table)} LIMIT {_SAMPLE_ROWS}"
+    first = [list(row) for row in connection.execute(query).fetchall()]
+    if table == "lines":  # a key is known only by the line before it
+        for row, line in zip(first, masked("\n".join(row[-1] for row in first)).split("\n"), strict=True):
+            row[-1] = line
+    sample = [[cell and excerpt(cell) for cell in row] for row in first]
     profile: list[Column] = []
     pairs = list(columns.items())
     for start in range(0, len(pairs), _AT_ONCE):
@@ -61,12 +66,12 @@ def _values(connection: Connection, table: str, column: str) -> dict[str, Any]:
     cell = f"hash({name(column)})" if is_text else name(column)
     counts = f"SELECT {cell} AS v, count(*) AS times FROM {name(table)} WHERE {name(column)} NOTNULL GROUP BY 1"
     top = f"SELECT v, times, count(*) OVER () AS many FROM ({counts}) ORDER BY times DESC, v LIMIT {_ALL_VALUES}"
-    shown = f"SELECT left(v::VARCHAR, {_SHOWN_CHARS + 1}), times, many FROM ({top}) ORDER BY times DESC, v"
+    shown = f"SELECT left(v::VARCHAR, {_READ_CHARS}), times, many FROM ({top}) ORDER BY times DESC, v"
     found = connection.execute(shown).fetchall()
     distinct = found[0][2] if found else 0
     if distinct > _ALL_VALUES:
         found = [row for row in found[:_COMMONEST] if row[1] > 1]
-    return {"distinct": distinct, "commonest": () if is_text else tuple((_cut(v), times) for v, times, _ in found)}
+    return {"distinct": distinct, "commonest": () if is_text else tuple((excerpt(v), times) for v, times, _ in found)}
 
 
 def _has_range(kind: str) -> bool:
@@ -77,8 +82,11 @@ def _end(value: str | None, kind: str) -> str | None:
     return f"{float(value):.12g}" if value is not None and kind in ("DOUBLE", "FLOAT") else value
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= _SHOWN_CHARS else f"{text[:-1]}…"
+def excerpt(text: str, width: int = _SHOWN_CHARS) -> str:
+    """A secret is masked first, since what a cut leaves of one would not be recognised."""
+    text = masked(text)
+    width = next((mask.end() + 1 for mask in MASK.finditer(text) if mask.start() < width <= mask.end()), width)
+    return text if len(text) <= width else f"{text[:width]}…"
 
 
 def _repeated_units(profile: list[Column], rows: int) -> list[Hint]:

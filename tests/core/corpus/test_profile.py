@@ -3,6 +3,7 @@ import pytest
 from disputatio.core.corpus.account import Account
 from disputatio.core.corpus.worker import profile
 from disputatio.core.views.profile import profile_blocks
+from tests.support.workers import work_in_process
 
 VISITS = "user_id,arm,spent,day\n" + "".join(
     f"{row // 2},{'ab'[row % 3 > 0]},{row / 4 if row else ''},2024-01-{row + 1:02}\n" for row in range(12)
@@ -48,6 +49,15 @@ def test_the_commonest_lines_of_a_log_are_not_given_away(loaded):
     assert all(table.is_text for table in account.tables) and "timeout" not in account.outline(rows=False)
 
 
+def test_no_part_of_a_secret_is_in_a_sample(loaded):
+    token, body = "ghp_" + "a1B2" * 9, "MIIE" + "owIBAAKC" * 7 + "AQEA"
+    key = f"-----BEGIN RSA {'PRIVATE'} KEY-----\n{body}\n{body}\n"
+    files = {"t.csv": f"n,note\n1,{'x' * 60} {token}\n2,{token}\n{token},y\n", "key.txt": key}
+    outline = loaded(files, named=list(files))[1].outline()
+    assert "a1B2" not in outline and "owIB" not in outline
+    assert f"{'x' * 60} [masked: GitHub token]" in outline and "key.txt | 2 | [masked: private key]" in outline
+
+
 def test_an_account_of_the_first_release_has_no_profile():
     table = {"name": "records", "rows": 1, "columns": {"n": "BIGINT"}, "sample": [["1"]], "paths": ["t.csv"]}
     account = Account.model_validate({"tables": [table]})
@@ -55,7 +65,8 @@ def test_an_account_of_the_first_release_has_no_profile():
     assert profile_blocks(account)[2].rows == (("n", "BIGINT"),)
 
 
-def test_the_command(cli, write):
+def test_the_command(cli, write, monkeypatch):
+    work_in_process(monkeypatch)
     write({"visits.csv": VISITS, "days.csv": "day\n01/02/2024\n"})
     [table] = cli("profile", "visits.csv", "--json").json["tables"]
     assert (table["name"], table["rows"]) == ("records", 12)
