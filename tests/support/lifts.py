@@ -4,7 +4,8 @@ from pathlib import Path
 
 QUESTION = "Should we build our own billing system, or buy one?"
 TESTS = ("conservation", "discrimination", "novelty", "non_vacuity", "dominance", "falsifiability", "feasibility")
-INVOICES = "month,invoices,custom\n2026-01,400,20\n2026-02,500,30\n2026-03,600,40\n"
+_MONTHS = [(400, 20), (500, 30), (600, 40)] * 4
+INVOICES = "month,invoices,custom\n" + "".join(f"2026-{n:02},{a},{b}\n" for n, (a, b) in enumerate(_MONTHS, 1))
 CUSTOM_SHARE = "SELECT sum(custom) / sum(invoices) FROM records"  # 0.06
 BUILD, BUY = "Build it in house.", "Buy a hosted service."
 
@@ -41,12 +42,12 @@ def divergence(type="normative", text="Whether control matters more than focus."
     return {"text": text, "type": type, **premises, "load_bearing": True} | changes
 
 
-def mapping(*divergences, shared_core="Billing must be right, and card data stays with a processor."):
-    return {"shared_core": shared_core, "divergences": list(divergences)}
+def mapping(*divergences, opposed=False, shared_core="Billing must be right, and card data stays with a processor."):
+    return {"shared_core": shared_core, "divergences": list(divergences), "opposed": opposed}
 
 
 def finding(text, **changes):
-    return {"measure": None, "x_wins_if": None, "y_wins_if": None, "finding": text} | changes
+    return {"measure": None, "x_wins_if": None, "y_wins_if": None, "finding": text, "exact": False} | changes
 
 
 def experiment(sql=None, x=(">", 0.2), y=("<", 0.1), text="Take the share of invoices with custom terms."):
@@ -92,6 +93,7 @@ def audit(*failing, evidence="It names a threshold that can be counted.", **chan
         "irreducible_axis": "Control against focus.",
         "x_right_when": "Pricing is the product",
         "y_right_when": "Pricing is plumbing",
+        "decided_for_this_case": None,
     } | changes
 
 

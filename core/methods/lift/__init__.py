@@ -18,4 +18,5 @@ SPEC = MethodSpec(
     ledger="Divergences",
     phases=("Contract", "Sealed", "Mapped", "Adjudicated", "Preserved", "Lifted"),
     hands_to=("infer", "advocate", "loop"),
+    changes=("whole-rule",),
 )

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 from disputatio.core.methods.lift.divergences import Ledger
 from disputatio.core.methods.lift.dossier import Dossier, as_section
-from disputatio.core.methods.lift.replies import Attempt, Audit, Judgement
+from disputatio.core.methods.lift.replies import PARTS_OF_A_RULE, Attempt, Audit, Judgement, check_attempt
 from disputatio.core.methods.lift.roles import ARCHITECT, AUDIT
 from disputatio.core.parties.naming import same_model
+from disputatio.core.run.calls.schema import Hints
 from disputatio.core.run.run import Run
+
+_TRIAL: Hints = {part: {"x-tiny": {"pattern": "^[A-Za-z][A-Za-z0-9 ,.]{19,119}$"}} for part in PARTS_OF_A_RULE}
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,16 @@ class Audited:
 
 async def build(dossier: Dossier, ledger: Ledger, number: int, last: Audited | None) -> Attempt:
     own = {"last_attempt": as_section(last.attempt), "last_audit": last.section} if last else {}
-    return await dossier.ask(ARCHITECT, f"r{number}", own, facts={"awaited": ledger.awaited})
+    check = check_attempt if dossier.run.began_with("whole-rule") else None
+    facts = {"awaited": ledger.awaited}
+    return await dossier.ask(ARCHITECT, f"r{number}", own, facts=facts, hints=_TRIAL, check=check)
 
 
 async def audit(dossier: Dossier, ledger: Ledger, number: int, attempt: Attempt) -> Audit:
     seat = await auditors_seat(dossier.run, number)
     own = {"attempt": as_section(attempt)}
-    return await dossier.ask(AUDIT, f"r{number}", own, seat=seat, facts={"awaited": ledger.awaited})
+    facts = {"awaited": ledger.awaited, "settled": [one.id for one in ledger.settled]}
+    return await dossier.ask(AUDIT, f"r{number}", own, seat=seat, facts=facts)
 
 
 async def auditors_seat(run: Run, number: int) -> str:

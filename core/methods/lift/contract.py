@@ -9,14 +9,29 @@ from disputatio.core.methods.lift.dossier import Dossier, as_pairs, as_section, 
 from disputatio.core.methods.lift.problem import Problem
 from disputatio.core.methods.lift.replies import Draft, Terms
 from disputatio.core.methods.lift.roles import CONTRACT
+from disputatio.core.methods.table import METHODS
 from disputatio.core.run.blocks import Paragraph
 from disputatio.core.run.moderator import STOP, Answer, Choice, FormField, Question
 from disputatio.core.run.run import Run
 
 _ORDER = 70
-_SUITS = {"infer": "the search for a cause", "advocate": "a single proposal", "loop": "a claim about data"}
-_ARGUMENTS = {"infer": "problem", "advocate": "topic", "loop": "claim"}
 _EDITABLE = [name for name in Terms.model_fields if name != "missing_facts"]
+
+
+@dataclass(frozen=True)
+class _Better:
+    """A method that the moderator may switch to."""
+
+    suits: str
+    question_in: str  # the option that takes the question
+    needs_data: bool = False
+
+
+_BETTER = {
+    "infer": _Better("the search for a cause", "problem"),
+    "advocate": _Better("a single proposal", "topic"),
+    "loop": _Better("a claim about data", "claim", needs_data=True),
+}
 
 
 class Contract(Terms):
@@ -73,7 +88,7 @@ async def _refusal(run: Run, problem: Problem, corpus: str) -> str:
 
 
 def _advice(method: str) -> str:
-    return f"This looks like {_SUITS[method]}, which `{method}` suits better than a lift."
+    return f"This looks like {_BETTER[method].suits}, which `{method}` suits better than a lift."
 
 
 def _facts(draft: Draft) -> dict[str, str]:
@@ -90,11 +105,13 @@ def _question(problem: Problem, draft: Draft, edits: Mapping[str, str], refusal:
             field.model_copy(update={"value": "\n".join(value), "kind": "lines"} if listed else {"value": value})
         )
     options = [Choice(key="confirm", label="Confirm the contract")]
-    text = "Check the contract that both solvers will get." + " Supply the facts that you can." * bool(_facts(draft))
+    text = "Check the contract that both solvers will get."
+    if draft.missing_facts:
+        text += " Supply the facts that you can."
     if method := draft.better_method:
         text += f" {_advice(method)}"
         switch = Choice(key="switch", label=f"Switch to {method}")
-        if method == "loop" and not problem.data_options["corpus"]:
+        if _BETTER[method].needs_data and not problem.data_options["corpus"]:
             switch = switch.model_copy(update={"needs": "text", "prompt": "the path of the data to test it on"})
         options.append(switch)
     return Question(
@@ -121,12 +138,12 @@ def _switch(problem: Problem, draft: Draft, contract: Contract, answer: Answer) 
     method = str(draft.better_method)
     words = problem.question if contract.question == draft.question else contract.question
     values: dict[str, Any] = {
-        _ARGUMENTS[method]: "\n".join([words, *contract.facts_from_the_user]),
+        _BETTER[method].question_in: "\n".join([words, *contract.facts_from_the_user]),
         "file": list(problem.material.named),
     }
-    if method != "advocate":
-        values |= problem.data_options
-    if method == "loop" and not values["corpus"]:
+    taken = {option.name for option in METHODS[method].options}
+    values |= {name: value for name, value in problem.data_options.items() if name in taken}
+    if _BETTER[method].needs_data and not values["corpus"]:
         values["corpus"] = [answer.text.strip()]
     return Switch(method, values, problem.texts)
 

@@ -5,13 +5,22 @@ from dataclasses import dataclass
 from typing import Literal
 
 from disputatio.core.methods.lift.replies import Comparison, Difference, Kind, Ruling
-from disputatio.core.methods.measuring import Condition, Taken, gauge, result_words
+from disputatio.core.methods.measuring import (
+    Condition,
+    Taken,
+    gauge,
+    judge,
+    number_text,
+    result_words,
+    rows_to_tell,
+    why_uncertain,
+)
 from disputatio.core.run.blocks import Entry, Gauge, Tone
 
 Route = Literal["term", "contract", "experiment", "lift", "none"]
 Status = Literal[
-    "minor", "open", "registered", "dissolved", "settled", "deferred", "unverified", "inconclusive", "lifted",
-    "irreducible",
+    "minor", "open", "registered", "dissolved", "settled", "deferred", "unverified", "inconclusive", "uncertain",
+    "lifted", "irreducible",
 ]  # fmt: skip
 
 ROUTES: dict[Kind, Route] = {
@@ -33,6 +42,7 @@ _TONES: dict[Status, Tone] = {
     "deferred": "warn",
     "unverified": "warn",
     "inconclusive": "warn",
+    "uncertain": "warn",
     "irreducible": "bad",
 }
 
@@ -54,8 +64,8 @@ class Divergence:
 
     @property
     def awaited(self) -> bool:
-        """Its experiment has no result, and a lift must be conditional on that."""
-        return self.status in ("deferred", "unverified")
+        """Its experiment has no result, or one that may be noise, and a lift must be conditional on that."""
+        return self.status in ("deferred", "unverified", "uncertain")
 
     def rule(self, ruling: Ruling) -> None:
         self.finding = ruling.finding
@@ -80,9 +90,9 @@ class Divergence:
         if taken.value is None:
             self.status = "unverified" if taken.error else "deferred"
             return
-        held = (label for label, wins in zip("XY", self.wins, strict=True) if wins.holds(taken.value))
-        self.winner = next(held, None)
-        self.status = "settled" if self.winner else "inconclusive"
+        verdict = judge(taken, *self.wins)
+        self.winner = {"supported": "X", "refuted": "Y"}.get(verdict)
+        self.status = "settled" if self.winner else "uncertain" if verdict == "uncertain" else "inconclusive"
 
     @property
     def conditions(self) -> str:
@@ -92,6 +102,12 @@ class Divergence:
     def result(self) -> str:
         """What routing came to, as a sentence."""
         favoured = f", for {self.winner}" if self.winner else ", for neither side"
+        if self.status == "uncertain" and self.taken and self.wins and self.value is not None:
+            rows = rows_to_tell(self.taken, *self.wins)
+            return (
+                f"These data cannot tell: the experiment came to {number_text(self.value)}, but "
+                f"{why_uncertain(self.taken)}. It settles nothing" + (f"; about {rows:,} rows might." if rows else ".")
+            )
         if self.awaited:
             failed = "Its measure gave no number" if self.status == "unverified" else "The experiment is deferred"
             return f"{failed}, so the result is not known."
@@ -116,7 +132,7 @@ class Divergence:
     def gauge(self) -> Gauge | None:
         if not self.wins:
             return None
-        return gauge(self.value, (self.wins[0], "X wins", "good"), (self.wins[1], "Y wins", "good"))
+        return gauge(self.taken, (self.wins[0], "X wins", "good"), (self.wins[1], "Y wins", "good"))
 
     @property
     def value(self) -> float | None:
@@ -138,13 +154,15 @@ class Divergence:
             settled=not self.stands or self.status == "lifted",
             data=self.point.model_dump()
             | {"route": self.route, "finding": self.finding, "x_wins_if": x_wins, "y_wins_if": y_wins}
-            | {"value": self.value, "by": self.taken.by if self.taken and number else None, "winner": self.winner},
+            | {"value": self.value, "by": self.taken.by if self.taken and number else None, "winner": self.winner}
+            | (self.taken.facts if self.taken else {}),
         )
 
 
 class Ledger:
     def __init__(self, comparison: Comparison) -> None:
         self.shared_core = comparison.shared_core
+        self.opposed = comparison.opposed
         self.all = [
             Divergence(f"D{number}", point, ROUTES[point.type], "open")
             if point.load_bearing
@@ -160,12 +178,24 @@ class Ledger:
         return [one for one in self.all if one.stands]
 
     @property
+    def settled(self) -> list[Divergence]:
+        return [one for one in self.all if one.status in ("dissolved", "settled")]
+
+    @property
+    def chosen(self) -> str | None:
+        """The side that every point went to, if all are settled and none went to the other."""
+        winners = {one.winner for one in self.settled if one.winner}
+        return winners.pop() if len(winners) == 1 and not self.standing else None
+
+    @property
     def awaited(self) -> list[str]:
         return [one.id for one in self.all if one.awaited]
 
     @property
     def empirical(self) -> str:
-        return "deferred" if self.awaited else "done" if self.on("experiment") else "not_applicable"
+        if self.awaited:
+            return "uncertain" if all(one.status == "uncertain" for one in self.all if one.awaited) else "deferred"
+        return "done" if self.on("experiment") else "not_applicable"
 
     @property
     def section(self) -> str:

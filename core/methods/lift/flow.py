@@ -24,6 +24,8 @@ from disputatio.core.run.run import Run
 async def lift(run: Run, problem: Problem) -> Outcome:
     dossier, measurer = Dossier(run, problem), Measurer(run, problem.sources)
     await measurer.refresh()
+    if problem.data_options["corpus"]:  # what --file names is shown whole
+        dossier.sections["profile"] = measurer.account.outline(rows=False)
     await auditors_seat(run, 1)  # so that a loss of independence is known before any call
 
     async with run.phase("contract", "Contract", pause=False):
@@ -67,7 +69,7 @@ def plan(order: Order) -> Plan[Problem]:
     problem = problem_of(order)
     attempts = order["max_lift_attempts"] or order["max_rounds"]
     calls: dict[Role[Reply], int] = {role: len(role.seat) for role in roles.ROLES}
-    calls[roles.ARBITER] = MOST_DIVERGENCES * (1 + HAND_BACKS * bool(problem.sources))
+    calls[roles.ARBITER] = MOST_DIVERGENCES * (1 + HAND_BACKS if problem.sources else 1)
     calls[roles.ARCHITECT] = calls[roles.AUDIT] = attempts
     return Plan(
         one_line(problem.question, 80),

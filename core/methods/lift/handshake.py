@@ -58,7 +58,7 @@ async def _shake_hands(dossier: Dossier, rival: Rival) -> Preserved:
         verdict = await review(REREVIEW, steelman)
 
     complaint = "" if verdict.faithful else verdict.misrepresented
-    certified = "Certified as faithful" + ", after one repair" * repaired
+    certified = "Certified as faithful, after one repair" if repaired else "Certified as faithful"
     standing = certified if verdict.faithful else "Uncertified: refused again after its one repair"
     show(steelman, f"{standing}.", complaint)
     dossier.run.say(f"Steelman of {rival.label}: {standing[0].lower()}{standing[1:]}")

@@ -5,13 +5,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, model_validator
 
-from disputatio.core.methods.measuring import Condition, Measure, require_exclusive
+from disputatio.core.methods.measuring import Condition, Exact, Measure, require_exclusive
 from disputatio.core.run.calls.replies import BadReply, Reply, Words, steer
 
 MOST_DIVERGENCES = 8
 
 Kind = Literal["semantic", "empirical", "causal", "normative", "constraint", "uncertainty"]
 
+_NOTHING = re.compile(r"\W*(none|nothing|no|n/?a|null|not applicable|tbd|unknown)?\W*", re.IGNORECASE)
 _NO_WAY_TO_BE_WRONG = re.compile(
     r"""\W*(none|nothing|no|n/?a|null|not\ applicable)?\W*$
       | \W*(there\ is\ )?(none\W+)?(nothing|no\ (\w+\ )?(observation|evidence|result|fact|data))(\ that)?
@@ -73,6 +74,15 @@ class Difference(Reply):
 class Comparison(Reply):
     shared_core: Prose = ""
     divergences: Annotated[list[Difference], steer("The weightiest first.", maxItems=MOST_DIVERGENCES)]
+    opposed: Annotated[bool, steer("Whether the conclusions cannot both be acted on.", tiny={"const": False})] = False
+
+
+def check_comparison(comparison: Comparison) -> None:
+    if comparison.opposed and not any(point.load_bearing for point in comparison.divergences):
+        raise BadReply(
+            "The conclusions are `opposed`, but no divergence is `load_bearing`. "
+            "Give the premise that leads them apart, and mark it so."
+        )
 
 
 class Ruling(Reply):
@@ -80,6 +90,7 @@ class Ruling(Reply):
     x_wins_if: Condition | None = None
     y_wins_if: Condition | None = None
     measure: Measure | None = None
+    exact: Exact = False
     favours: Literal["X", "Y", "neither"] | None = None
     settles: bool | None = None  # a finding does, unless it says that it does not
 
@@ -121,6 +132,15 @@ class Attempt(Reply):
     for_this_case: Words
 
 
+PARTS_OF_A_RULE = ("conserves_x", "conserves_y", "new_element", "fails_if", "cause")
+
+
+def check_attempt(attempt: Attempt) -> None:
+    """They have defaults only so that the replies of earlier runs can be read."""
+    if empty := [f"`{part}`" for part in PARTS_OF_A_RULE if _NOTHING.fullmatch(getattr(attempt, part))]:
+        raise BadReply(f"A rule needs all its parts. Say in a sentence what is still missing here: {', '.join(empty)}.")
+
+
 class Judgement(Reply):
     evidence: str = ""  # first, so that a model gives its reason before its answer
     passed: bool
@@ -149,3 +169,4 @@ class Audit(Reply):
     irreducible_axis: str = ""
     x_right_when: str = ""
     y_right_when: str = ""
+    decided_for_this_case: str | None = None

@@ -1,9 +1,10 @@
 """The three endings of a lift, and its attempts as they come. A headline stands alone: a debate gets it as a note."""
 
 import re
+from collections.abc import Sequence
 
 from disputatio.core.methods.lift.attempts import Audited
-from disputatio.core.methods.lift.divergences import Ledger, Status
+from disputatio.core.methods.lift.divergences import Divergence, Ledger, Status
 from disputatio.core.methods.lift.dossier import pairs
 from disputatio.core.methods.lift.replies import Attempt
 from disputatio.core.methods.lift.sealing import Rivals
@@ -20,8 +21,11 @@ def _sentence(text: str) -> str:
 
 
 def _headline(rivals: Rivals, *parts: str) -> str:
+    """A solution that the text only names is spelt out after it."""
     text = " ".join(_sentence(part) for part in parts if part)
-    named = [_sentence(str(rival)) for rival in rivals if re.search(rf"\b{rival.label}\b", text)]
+    named = [
+        _sentence(str(rival)) for rival in rivals if re.search(rf"\b{rival.label}\b", text) and str(rival) not in text
+    ]
     return f"{text} ({' '.join(named)})" if named else text
 
 
@@ -74,9 +78,32 @@ def show_audit(run: Run, rivals: Rivals, audited: Audited) -> None:
 
 
 def show_experiments(run: Run, ledger: Ledger) -> None:
-    run.detail(empirical=ledger.empirical, conditional_on=ledger.awaited)
-    if items := [f"{one.id}: {_sentence(one.point.text)} {one.account}" for one in ledger.all if one.awaited]:
-        run.publish("awaited", "Experiments still to run", Bullets(items=tuple(items)), order=_AWAITED)
+    run.detail(empirical=ledger.empirical, conditional_on=ledger.awaited, chosen=ledger.chosen)
+    if awaited := [one for one in ledger.all if one.awaited]:
+        title = "What these data cannot tell" if ledger.empirical == "uncertain" else "Experiments still to run"
+        items = Bullets(items=tuple(f"{one.id}: {_sentence(one.point.text)} {one.account}" for one in awaited))
+        run.publish("awaited", title, *_gauges(awaited), items, order=_AWAITED)
+
+
+def _gauges(points: Sequence[Divergence]) -> list[Block]:
+    return [
+        one.gauge.model_copy(update={"label": one.id, "verdict": f"for {one.winner}" if one.winner else one.status})
+        for one in points
+        if one.gauge and one.value is not None
+    ]
+
+
+def _settled_blocks(ledger: Ledger) -> list[Block]:
+    rows = tuple((f"{one.id}: {one.point.text}", one.account, one.winner or "neither") for one in ledger.settled)
+    return [*_gauges(ledger.settled), Table(columns=("Point", "What settled it", "For"), rows=rows)] if rows else []
+
+
+def _settled_parts(ledger: Ledger) -> list[str]:
+    return [
+        part
+        for one in ledger.settled
+        for part in (f"{one.id}: {one.point.text}", one.result if one.taken else one.account)
+    ]
 
 
 def _close(run: Run, ledger: Ledger, status: Status) -> None:
@@ -105,7 +132,8 @@ def _memory(question: str, rivals: Rivals, when: tuple[str, str], *, mirror: boo
 
 
 def _unknown(ledger: Ledger) -> str:
-    return f"This is conditional on {', '.join(ledger.awaited)}, whose result is not known" if ledger.awaited else ""
+    why = "which these data cannot tell" if ledger.empirical == "uncertain" else "whose result is not known"
+    return f"This is conditional on {', '.join(ledger.awaited)}, {why}" if ledger.awaited else ""
 
 
 def lifted(run: Run, question: str, rivals: Rivals, ledger: Ledger, audited: Audited) -> Outcome:
@@ -126,31 +154,50 @@ def aporia(run: Run, question: str, rivals: Rivals, ledger: Ledger, audited: Aud
     else:
         cause = f"No rule passed the audit in {counted(audited.number, 'attempt')}"
     _close(run, ledger, "irreducible")
+    # The auditor may say what follows from settled points, but not that there are any.
+    answer = (audit.decided_for_this_case or "").strip() if ledger.settled else ""
     run.publish(
         "aporia",
-        "The aporia",
+        "What is decided, and the aporia" if ledger.settled else "The aporia",
+        *([pairs({"In this case, by the auditor's reading": answer})] if answer else []),
+        *_settled_blocks(ledger),
         pairs({"The axis": axis, "Cause": f"{cause}.", "Failed": ", ".join(audited.failed)}),
         Table(columns=("Side", "Is right when"), rows=tuple(zip(map(str, rivals), when, strict=True))),
         order=_RESULT,
     )
     run.publish(f"audit-{audited.number}", f"The audit of attempt {audited.number}", _checklist(audited), order=_AUDIT)
+    decided = {"settled": [one.id for one in ledger.settled], "for_this_case": answer or None}
     because = "steelman" if audited.uncertified else "audit"
-    run.detail(aporia={"axis": axis, "x_right_when": when[0], "y_right_when": when[1], "cause": because})
+    run.detail(aporia={"axis": axis, "x_right_when": when[0], "y_right_when": when[1], "cause": because} | decided)
     sides = (f"{rival.label} is right when: {text}" for rival, text in zip(rivals, when, strict=True))
-    headline = _headline(rivals, cause, f"The axis: {axis}", *sides)
+    parts = [cause, f"The axis: {axis}", *sides, _unknown(ledger)]
+    if ledger.settled:
+        first, *rest = _settled_parts(ledger)
+        parts = [f"Decided, {first}", *rest, answer and f"In this case: {answer}", "The rest stays open", *parts]
+    headline = _headline(rivals, *parts)
     return Outcome(
         name="aporia", settled=False, headline=headline, memories=_memory(question, rivals, when, mirror=False)
     )
 
 
 def no_material_divergence(run: Run, rivals: Rivals, ledger: Ledger) -> Outcome:
-    if settled := [one for one in ledger.all if one.point.load_bearing]:
-        rows = tuple((f"{one.id}: {one.point.text}", one.account, one.winner or "neither") for one in settled)
-        table = Table(columns=("Point", "What settled it", "For"), rows=rows)
-        run.publish("settled", "What settled each point", table, Bullets(items=tuple(map(str, rivals))), order=_RESULT)
-        parts = ["Every divergence that mattered was settled"]
-        for one in settled:
-            parts += [f"{one.id}: {one.point.text}", one.result if one.taken else one.account]
+    chosen = next((rival for rival in rivals if rival.label == ledger.chosen), None)
+    verdict = ""
+    if ledger.settled:
+        both = Bullets(items=tuple(map(str, rivals)))
+        run.publish("settled", "What settled each point", *_settled_blocks(ledger), both, order=_RESULT)
+        if chosen and (ledger.opposed or len({rival.solution.conclusion.casefold() for rival in rivals}) > 1):
+            measured = any(one.taken and one.winner for one in ledger.settled)
+            opening = f"The {'evidence' if measured else 'contract'} chose {chosen}"
+            verdict = f"settled for {chosen.label}"
+        elif ledger.opposed:
+            split = any(one.winner for one in ledger.settled)
+            how = "they went to different sides" if split else "none went to either side"
+            opening = f"The conclusions are opposed, and neither is chosen: every point was settled, but {how}"
+            verdict = "settled for neither"
+        else:
+            opening = "Every divergence that mattered was settled"
+        parts = [opening, *_settled_parts(ledger)]
     else:
         conclusions = Bullets(items=tuple(map(str, rivals)))
         run.publish("conclusions", "The two conclusions", conclusions, order=_RESULT)
@@ -160,4 +207,5 @@ def no_material_divergence(run: Run, rivals: Rivals, ledger: Ledger) -> Outcome:
     blocks = Bullets(items=tuple(small)) if small else Paragraph(text="None was found.")
     run.publish("small", "Small differences", blocks, order=45)
     caveat = "The run is degraded, so this is not independent confirmation" if run.degraded else ""
-    return Outcome(name="no_material_divergence", settled=True, headline=_headline(rivals, *parts, caveat))
+    headline = _headline(rivals, *parts, caveat)
+    return Outcome(name="no_material_divergence", settled=True, headline=headline, verdict=verdict)

@@ -8,9 +8,9 @@ _RIVALS = ("contract", "solution_x", "solution_y")
 _MAPPED = (*_RIVALS, "ledger", "adjudications")
 _PRESERVED = (*_MAPPED, "preservation")
 
-CONTRACT = Role("contract", "a", Draft, ("files", RECALLED, "question"))
-SOLVER = Role("solver", "ab", Solution, ("files", "contract"), stable=2, sealed=True)
-MAPPER = Role("mapper", "b", Comparison, ("files", *_RIVALS), effort="low")
+CONTRACT = Role("contract", "a", Draft, ("files", "profile", RECALLED, "question"))
+SOLVER = Role("solver", "ab", Solution, ("files", "profile", "contract"), stable=3, sealed=True)
+MAPPER = Role("mapper", "b", Comparison, ("files", "profile", *_RIVALS), effort="low")
 ARBITER = Role(
     "arbiter",
     "b",

@@ -1,10 +1,11 @@
 """Mapping the divergences, and settling those that a definition, the contract or a number can settle."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from disputatio.core.methods.lift.divergences import Divergence, Ledger, adjudications
 from disputatio.core.methods.lift.dossier import Dossier, pairs
-from disputatio.core.methods.lift.replies import Ruling, check_experiment, check_finding
+from disputatio.core.methods.lift.replies import Ruling, check_comparison, check_experiment, check_finding
 from disputatio.core.methods.lift.roles import ARBITER, MAPPER
 from disputatio.core.methods.measuring import HandBack, Measurer, Taken, by_hand, measure_blocks, measure_one
 from disputatio.core.run.blocks import Pairs, Quote
@@ -25,13 +26,13 @@ def _premises(one: Divergence) -> Pairs:
 
 async def map_divergences(dossier: Dossier) -> Ledger:
     run = dossier.run
-    ledger = Ledger(await dossier.ask(MAPPER))
+    ledger = Ledger(await dossier.ask(MAPPER, check=check_comparison))
     dossier.sections["ledger"] = ledger.section
     for one in ledger.all:
         run.enter(one.entry, MAPPER.seat, "mapped", blocks=[_premises(one)])
     if ledger.shared_core:
         run.publish("shared-core", "Shared core", Quote(text=ledger.shared_core), order=_CORE_ORDER)
-    run.detail(shared_core=ledger.shared_core)
+    run.detail(shared_core=ledger.shared_core, opposed=ledger.opposed)
     return ledger
 
 
@@ -49,7 +50,8 @@ def _outline(measurer: Measurer, named_files: Mapping[str, str]) -> str:
         table.model_copy(update={"sample": []}) if named_files.keys() & table.paths else table
         for table in measurer.account.tables
     ]
-    return measurer.account.model_copy(update={"tables": tables}).outline()
+    outline = measurer.account.model_copy(update={"tables": tables}).outline()
+    return f"{outline}\n\n{measurer.sampling_words}".strip()
 
 
 async def _ask(
@@ -60,10 +62,10 @@ async def _ask(
         ARBITER,
         one.id.lower(),
         own,
-        facts={"id": one.id, "type": one.point.type},
+        facts={"id": one.id, "type": one.point.type, "blind": bool(measurer.sources.sampling)},
         hints=_TRIAL,
         check=check,
-        tools=measurer.tools,
+        tools=measurer.row_tools,
     )
 
 
@@ -83,7 +85,14 @@ async def _test(dossier: Dossier, measurer: Measurer, one: Divergence) -> None:
         run.enter(one.entry, ARBITER.seat, "passed on" if one.status == "open" else one.status, one.account)
         return ruling
 
-    _, taken = await measure_one(measurer, one.id, ask, lambda ruling: ruling.measure if measurer.sources else None)
+    _, taken = await measure_one(
+        measurer,
+        one.id,
+        ask,
+        lambda ruling: ruling.measure if measurer.sources else None,
+        exact_in=lambda ruling: ruling.exact,
+        author=replace(ARBITER, name=f"{ARBITER.name}-{one.id.lower()}"),
+    )
     if not one.wins:
         return
     taken = taken or await _by_hand(dossier, one)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from disputatio.core.methods.lift.attempts import Audited
-from disputatio.core.methods.lift.replies import Attempt, Audit, Solution, check_solution
+from disputatio.core.methods.lift.replies import Attempt, Audit, Solution, check_attempt, check_solution
 from disputatio.core.run.calls.replies import BadReply
 from tests.support import lifts
 from tests.support.lifts import BUILD, BUY, TESTS, audit, divergence, mapping, report, review, solution
@@ -125,6 +125,8 @@ def test_with_nothing_load_bearing_no_further_call_is_made(server, lift, small):
     [
         ("mapper", {"shared_core": "All of it."}),
         ("mapper", mapping(divergence("aesthetic"))),
+        ("mapper", mapping(divergence(load_bearing=False), opposed=True)),
+        ("architect-r1", lifts.attempt(cause="")),
         ("review-b", {"misrepresented": ""}),
         ("audit-r1", audit(tests={name: {"passed": True} for name in TESTS[:-1]})),
         ("audit-r1", audit(causal=None)),
@@ -135,6 +137,13 @@ def test_a_reply_that_leaves_out_what_decides_is_corrected_and_never_an_outcome(
     done = lift({role: reply})
     assert (done.code, done.json["outcome"], done.json["error"]["role"]) == (5, None, role)
     assert server.roles().count(f"lift/{role}") == 2
+
+
+@pytest.mark.parametrize("part", ["conserves_x", "conserves_y", "new_element", "cause", "fails_if"])
+@pytest.mark.parametrize("blank", [None, " ", "N/A", "-"])
+def test_a_rule_needs_all_its_parts(part, blank):
+    with pytest.raises(BadReply, match=part):
+        check_attempt(Attempt(**lifts.attempt(**{part: blank})))
 
 
 def test_the_form_of_a_reply_is_forgiven(lift):

@@ -30,7 +30,9 @@ def test_code_measures_and_says_who_won(server, routed, flag):
     assert fate(result) == ("no_material_divergence", "done", "settled", "Y", pytest.approx(0.06))
     assert server.roles()[-1] == "lift/arbiter-d1"
     assert "2026-03,600,40" in server.requests[-1].text
-    assert "came to 0.06, which settles it, for Y" in result["headline"]
+    chosen, other = (result["details"]["solutions"][result["details"]["key"][label]]["conclusion"] for label in "YX")
+    assert result["headline"].startswith(f"The evidence chose Y: {chosen}") and other not in result["headline"]
+    assert "came to 0.06 (95% interval" in result["headline"] and result["details"]["chosen"] == "Y"
     assert report(result).split("\n## ")[1].startswith("What settled each point")
     assert CUSTOM_SHARE in report(result)
 
@@ -46,8 +48,63 @@ def test_a_number_that_fits_neither_side_settles_nothing(routed):
     assert fate(result) == ("lifted", "done", "inconclusive", None, pytest.approx(0.06))
 
 
+CLOSE = {"x": (">", 0.0601), "y": ("<", 0.0601)}
+
+
+def test_a_number_that_may_be_noise_settles_nothing(server, routed):
+    result = routed("empirical", experiment(CUSTOM_SHARE, **CLOSE), "--corpus", "invoices.csv")
+    assert fate(result) == ("lifted", "uncertain", "uncertain", None, pytest.approx(0.06))
+    low, high = result["ledger"][0]["interval"]
+    assert low < 0.0601 < high
+    assert "conditional on D1, which these data cannot tell" in result["headline"]
+    told = server.wait_for("lift/architect-r1").text
+    assert "These data cannot tell" in told and "The result of D1 is not known" in told
+
+
+@pytest.mark.parametrize(("exact", "flags"), [(True, ()), (False, ("--sampling", "census"))])
+def test_a_number_that_is_due_no_interval_decides_by_itself(routed, exact, flags):
+    ruling = experiment(CUSTOM_SHARE, **CLOSE) | {"exact": exact}
+    result = routed("empirical", ruling, "--corpus", "invoices.csv", *flags)
+    assert fate(result)[2:4] == ("settled", "Y")
+    assert ("of these rows only" in result["headline"]) == exact
+
+
+@pytest.mark.parametrize("type", ["empirical", "semantic"])
+def test_the_arbiter_gets_no_aggregate(server, routed, type):
+    look = UseTools(("measure", {"language": "sql", "code": "SELECT sum(invoices) + 123 FROM records"}))
+    routed(type, [look, experiment(CUSTOM_SHARE)], "--corpus", "invoices.csv")
+    assert "6123" not in server.wait_for("lift/arbiter-d1", 2).text
+
+
+@pytest.mark.parametrize(
+    ("favoured", "opening", "chosen"),
+    [("XY", "went to different sides", None), (["neither"] * 2, "none went to", None), (["X", None], "chose X", "X")],
+)
+def test_opposed_conclusions_are_never_reported_as_agreement(lift, favoured, opening, chosen):
+    rulings = {f"arbiter-d{n}": finding("So it reads.", favours=side) for n, side in enumerate(favoured, 1)}
+    result = lift({"mapper": mapping(divergence("constraint"), divergence("semantic"), opposed=True)} | rulings).json
+    assert (result["outcome"], result["details"]["chosen"]) == ("no_material_divergence", chosen)
+    assert opening in result["headline"].partition(". ")[0]
+
+
+def test_an_aporia_leads_with_what_is_decided(lift, project):
+    (project / "invoices.csv").write_text(lifts.INVOICES)
+    replies = {
+        "mapper": mapping(divergence(), divergence("empirical", "How many invoices carry custom terms.")),
+        "arbiter-d2": experiment(CUSTOM_SHARE),
+        "audit-*": lifts.audit("dominance", decided_for_this_case="Buy, since few terms are custom."),
+    }
+    result = lift(replies, "--corpus", "invoices.csv", "--max-rounds", 1).json
+    assert (result["outcome"], result["details"]["aporia"]["settled"]) == ("aporia", ["D2"])
+    decided = result["headline"].partition("No rule passed")[0]
+    assert all(words in decided for words in ("custom terms", "came to 0.06", "for Y", "In this case: Buy, since"))
+    assert report(result).split("\n## ")[1].startswith("What is decided")
+    unfounded = lift(replies | {"mapper": mapping(divergence())}, "--max-rounds", 1).json
+    assert "Buy, since" not in unfounded["headline"]
+
+
 def test_a_mended_measure_cannot_move_the_conditions(server, routed):
-    moved = experiment(CUSTOM_SHARE, x=(">", 0.05), y=("<", 0.05))
+    moved = experiment(CUSTOM_SHARE, x=(">", 0.01), y=("<", 0.01))
     result = routed("empirical", [experiment(BROKEN), moved], "--corpus", "invoices.csv")
     assert fate(result)[2:4] == ("settled", "Y")
     assert "no_such_column" in server.requests[-1].text

@@ -16,10 +16,10 @@ RIVALS = {"contract", "solver-a", "solver-b"}
 MAPPED = RIVALS | {"mapper", "arbiter-d2", "arbiter-d3", "arbiter-d4"}
 PRESERVED = MAPPED | {"repair-a", "repair-b"}
 SEES = {
-    "contract": {"question", "file"},
-    "solver-a": {"contract", "file"},
-    "solver-b": {"contract", "file"},
-    "mapper": RIVALS | {"file"},
+    "contract": {"question", "file", "corpus"},
+    "solver-a": {"contract", "file", "corpus"},
+    "solver-b": {"contract", "file", "corpus"},
+    "mapper": RIVALS | {"file", "corpus"},
     "arbiter-d2": {"contract", "mapper", "corpus"},
     "arbiter-d3": {"contract", "mapper", "corpus", "arbiter-d2"},
     "arbiter-d4": {"contract", "mapper", "corpus", "arbiter-d2"},
@@ -108,6 +108,13 @@ def test_a_resume_before_any_role_shows_it_the_same(server, cli, start):
     assert done.json["outcome"] == "lifted"
     assert sorted(server.roles()) == sorted(f"lift/{role}" for role in [*SEES, *SEES])
     assert_each_sees_its_list(server.requests)
+
+
+def test_the_contract_and_the_solvers_get_the_profile_and_no_row(server, cli, project):
+    cli(*lifts.arrange(server, project))
+    for role in ("contract", "solver-a", "solver-b"):
+        text = server.wait_for(f"lift/{role}").text
+        assert "- custom BIGINT: 3 distinct" in text and "400 | 20" not in text
 
 
 def test_the_draw_goes_both_ways_and_the_report_gives_the_true_key(server, lift):
