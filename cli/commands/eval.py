@@ -34,18 +34,19 @@ def eval() -> None:
 @click.option(
     "--from-humanevalpack", type=click.Path(path_type=Path), metavar="FILE", help="Take a humanevalpack.jsonl."
 )
+@click.option("--grep", metavar="REGEX", help="What marks a commit's message as that of a fix, in this history.")
 @click.option("--out", type=click.Path(path_type=Path), required=True, metavar="FOLDER", help="The new suite.")
 @JSON
-def make(from_history: int | None, from_humanevalpack: Path | None, out: Path, as_json: bool) -> int:
+def make(from_history: int | None, from_humanevalpack: Path | None, grep: str | None, out: Path, as_json: bool) -> int:
     """Make a suite. No model is called."""
     from disputatio.core.evaluation import history, humanevalpack
 
     if from_history is not None and from_humanevalpack is None:
-        made = history.from_history(Path.cwd(), from_history, out)
-    elif from_history is None and from_humanevalpack is not None:
+        made = history.from_history(Path.cwd(), from_history, out, grep)
+    elif from_history is None and grep is None and from_humanevalpack is not None:
         made = humanevalpack.from_humanevalpack(from_humanevalpack, out)
     else:
-        raise click.UsageError("Give one of --from-history and --from-humanevalpack.")
+        raise click.UsageError("Give either --from-history, with any --grep, or --from-humanevalpack.")
     if made.pairs < (from_history or 0):
         output.tell(f"warning: the history has only {counted(made.pairs, 'fix that fits', 'fixes that fit')}.")
     if as_json:

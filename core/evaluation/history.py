@@ -25,8 +25,7 @@ _STORE = "history.git"
 
 _A_FIX = re.compile(r"\b(fix(es|ed|ing)?|(bug|hot)fix|bugs?|regression|crash(es)?|mend(s|ed)?|repairs?)\b", re.I)
 _NO_BUG = re.compile(
-    r"\b(typos?|spelling|grammar|wording|docs?|docstrings?|documentation|comments?|readme|changelog|examples?|links?"
-    r"|tests?|ci|lint(er|ing)?|style|whitespace|formatting|indentation|warnings?|typing|(type )?(hints?|annotations?)"
+    r"\b(typos?|spelling|grammar|wording|docstrings?|lint(er|ing)?|warnings?|typing|type (hints?|annotations?)"
     r"|mypy|pyright|flake8?|pyflakes|pep ?8|ruff|clippy|eslint|revert)\b",
     re.I,
 )
@@ -55,10 +54,12 @@ class _Hunk:
     removed: list[str] = field(default_factory=list)
     added: list[str] = field(default_factory=list)
 
-    @property
-    def changes_code(self) -> bool:
+    def changes_code(self, path: str) -> bool:
+        """More than comments and spacing. In Python, indentation is code."""
+        parts = r"""(?m)"[^"\n]*"|'[^'\n]*'|\S""" + (r"|^[ \t]+" if path.endswith(".py") else "")
         old, new = (
-            [line.rstrip() for line in lines if not _COMMENT.match(line)] for lines in (self.removed, self.added)
+            re.findall(parts, "\n".join(line for line in lines if not _COMMENT.match(line)))
+            for lines in (self.removed, self.added)
         )
         return old != new
 
@@ -91,9 +92,9 @@ def _behaviour(source: bytes) -> str | bytes:
     except (SyntaxError, ValueError, RecursionError):
         return source
     for node in ast.walk(tree):
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            node.value.value = None
-        elif isinstance(node, ast.arg):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            node.body = [s for s in node.body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))]
+        if isinstance(node, ast.arg):
             node.annotation = None
         elif isinstance(node, ast.AnnAssign):
             node.annotation = ast.Constant(None)
@@ -127,7 +128,7 @@ def _pair(store: Path, commit: str, message: str, seen: set[str]) -> Case:
         path: [git_bytes(store, "cat-file", "blob", blob) for blob in blobs] for path, (_, *blobs) in files.items()
     }
     inert = [path for path, (old, new) in texts.items() if path.endswith(".py") and _behaviour(old) == _behaviour(new)]
-    flawed_hunks = [(path, hunk) for path, hunk in hunks if hunk.changes_code and path not in inert]
+    flawed_hunks = [(path, hunk) for path, hunk in hunks if hunk.changes_code(path) and path not in inert]
     if not flawed_hunks:
         raise _Unfit("changes only tests, comments or other text")
     if any(_TELLS.search(line) for _, hunk in hunks for line in hunk.added):
@@ -165,13 +166,27 @@ def _keep(store: Path, kept: Path) -> None:
     git(kept, "update-ref", "--stdin", given=branches)
 
 
-def from_history(cwd: Path, pairs: int, out: Path) -> Made:
-    """The newest fixes that fit, up to `pairs`. The repository is only read, and the suite does not depend on it."""
+def from_history(cwd: Path, pairs: int, out: Path, grep: str | None = None) -> Made:
+    """The newest fixes that fit, up to `pairs`. The repository is only read, and the suite does not depend on it.
+
+    `grep` is a regular expression for the messages of fixes, in place of the usual words.
+    """
+    try:
+        a_fix = _A_FIX if grep is None else re.compile(grep, re.I | re.M)
+    except re.error as error:
+        raise InputError(f"--grep is not a regular expression: {error}.") from None
     if pairs < 1:
         raise InputError("--from-history must be at least 1.")
     repository = Repository(cwd)
     log = repository.git(
-        "log", "--no-show-signature", "--min-parents=1", "--max-parents=1", "--format=%H %s", repository.head(), "--"
+        "log",
+        "--no-show-signature",
+        "--min-parents=1",
+        "--max-parents=1",
+        "--format=%H %B",
+        "-z",
+        repository.head(),
+        "--",
     )
     objects = (repository.root / os.fsdecode(repository.git("rev-parse", "--git-path", "objects")).strip()).resolve()
     cases: list[Case] = []
@@ -181,18 +196,19 @@ def from_history(cwd: Path, pairs: int, out: Path) -> Made:
         store = Path(scratch)
         create(store, like=repository.root, bare=True)
         (store / "objects/info/alternates").write_bytes(os.fsencode(objects))
-        for commit, _, message in (line.partition(" ") for line in log.decode(errors="replace").split("\n")):
-            if len(cases) < pairs and _A_FIX.search(message) and not _NO_BUG.search(message):
+        for commit, _, message in (line.partition(" ") for line in log.decode(errors="replace").split("\0")[:-1]):
+            subject = message.partition("\n")[0]
+            if len(cases) < pairs and a_fix.search(message) and not _NO_BUG.search(subject):
                 try:
-                    cases.append(_pair(store, commit, message, seen))
+                    cases.append(_pair(store, commit, subject, seen))
                 except _Unfit as why:
                     passed_over[str(why)] += 1
         if not cases:
             reasons = "".join(f" {count}: {why}." for why, count in passed_over.most_common())
             shallow = " This clone is shallow: run `git fetch --unshallow`." if repository.is_shallow() else ""
             raise InputError(
-                "No commit here gives a pair. It takes one whose subject speaks of a fix or a bug, and which changes "
-                f"at most {MOST_LINES} lines of code in {MOST_FILES} files."
+                "No commit here gives a pair. It takes one whose message speaks of a fix or a bug (or fits --grep), "
+                f"and which changes at most {MOST_LINES} lines of code in {MOST_FILES} files."
                 f"{reasons and ' Passed over:'}{reasons}{shallow}"
             )
         _keep(store, folder / _STORE)
