@@ -6,10 +6,12 @@ from pathlib import Path
 
 from disputatio.core.errors import InputError
 from disputatio.core.parties.prices import estimate_tokens
-from disputatio.core.plain import counted
+from disputatio.core.plain import counted, one_line
 from disputatio.core.run.calls.prompts import fenced
 from disputatio.core.run.flow import Order
 from disputatio.core.run.stored import Stored
+from disputatio.core.text import read_bytes
+from disputatio.core.workspace.documents import is_document, pages_without_text
 from disputatio.core.workspace.files import IGNORED, Readable, Workspace
 
 SHOWN_TOKENS = 20_000  # more than this is left to the tools, for roles that have them
@@ -31,7 +33,12 @@ class Material(Stored):
     def warnings(self) -> list[str]:
         skipped = [f"{path} ({reason})" for path, reason in self.skipped.items()]
         more = f", and {len(skipped) - 10:,} more" if len(skipped) > 10 else ""
-        return [f"Not read: {', '.join(skipped[:10])}{more}."] if skipped else []
+        scans = [
+            f"{path} has no text on {counted(len(pages), 'page')} ({one_line(', '.join(pages), 60)}), which may be scans."
+            for path, text in self.files.items()
+            if (pages := pages_without_text(text))
+        ]
+        return [f"Not read: {', '.join(skipped[:10])}{more}.", *scans] if skipped else scans
 
 
 def files_section(files: Mapping[str, str]) -> str:
@@ -85,6 +92,13 @@ def gather(named: Sequence[str], cwd: Path, *, whole: int | None = None, exclude
         raise InputError(f"There is no text to read in {', '.join(named)}.")
     skipped |= dict.fromkeys(read[1], "not readable text")
     return Material(files=read[0], named=tuple(named), exclude=tuple(exclude), skipped=skipped)
+
+
+def require_writable(named: Sequence[str], cwd: Path) -> None:
+    """For `--write`, before any call."""
+    for path in Workspace(named, cwd).named_files():
+        if is_document(read_bytes(cwd / path), path):
+            raise InputError(f"--write cannot change {path}, a PDF or a Word document. Without it you get a proposal.")
 
 
 def named_files(order: Order, *, whole: int | None = None) -> Material:

@@ -1,10 +1,15 @@
 """Where an edit's old text is: exactly, or failing that once spaces and quotation marks are normalised."""
 
+import difflib
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from pydantic import BaseModel, ConfigDict
+
 from disputatio.core.errors import InputError
+from disputatio.core.text import decode, encode_like, lines_of
+from disputatio.core.workspace.documents import is_document
 from disputatio.core.workspace.secrets import holds_mask, masked
 
 _SINGLE, _DOUBLE = "'‘’‚‛", '"“”„‟«»'
@@ -12,10 +17,20 @@ _SPACE = r"[^\S\n]"
 _INVISIBLE = "\u00ad\u200b\ufeff"
 _SAME_MARKS = str.maketrans(dict.fromkeys(_SINGLE, "'") | dict.fromkeys(_DOUBLE, '"'))
 _LOOSE_RUN = re.compile(rf"(?:{_SPACE}|[{_INVISIBLE}])+")
+_NO_LINE_END = "\\ No newline at end of file\n"
 
 
 class Misfit(InputError):
     """An edit cannot be made. The message is the cause, such as "its old text was not found"."""
+
+
+class Edit(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    path: str
+    old: str
+    new: str
+    line: int | None = None  # where the old text began, if that is known; it need then not be unique
 
 
 class Replacement(NamedTuple):
@@ -25,7 +40,7 @@ class Replacement(NamedTuple):
 
 
 class LineEdit(NamedTuple):
-    """An edit widened to whole lines. The texts have no last line end."""
+    """An edit widened to whole lines. Each line of its texts has a line end."""
 
     line: int
     end_line: int
@@ -100,10 +115,25 @@ def _reindented(new: str, old: str, found: str) -> str:
     return re.sub(rf"(?m)^{_SPACE}*(?=\S)", lambda indent: own[indent[0]], new)
 
 
-def replaced(text: str, replacements: Iterable[Replacement]) -> str:
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    """The length of their common start."""
+    most = min(len(one), len(other))
+    return next((index for index in range(most) if one[index] != other[index]), most)
+
+
+def _narrowed(text: str, replacement: Replacement) -> Replacement:
+    """Less what it leaves as it is at either end, so that edits which share only context do not overlap."""
+    start, end, new = replacement
+    head = _shared(text[start:end], new)
+    tail = _shared(text[start + head : end][::-1], new[head:][::-1])
+    return Replacement(start + head, end - tail, new[head : len(new) - tail])
+
+
+def _replaced(text: str, replacements: Iterable[Replacement]) -> str:
     """The same replacement twice counts once."""
     parts, done = [], 0
-    for start, end, new in sorted(set(replacements)):
+    distinct = dict.fromkeys(_narrowed(text, replacement) for replacement in replacements)
+    for start, end, new in sorted(distinct, key=lambda replacement: replacement[:2]):
         if start < done:
             raise Misfit("it overlaps another edit")
         parts += [text[done:start], new]
@@ -113,19 +143,87 @@ def replaced(text: str, replacements: Iterable[Replacement]) -> str:
 
 def apply_edits(text: str, edits: Sequence[tuple[str, str]]) -> str:
     """Each old and new text is placed in `text` as given, so their order does not matter."""
-    return replaced(text, [place(text, old, new) for old, new in edits])
+    return _replaced(text, [place(text, old, new) for old, new in edits])
+
+
+def revised(text: str, edits: Sequence[Edit]) -> str:
+    """With each edit placed in `text` as given, or failing that in the result of those before it."""
+    try:
+        return _replaced(text, [_placed(text, edit) for edit in edits])
+    except Misfit as misfit:
+        try:
+            for edit in dict.fromkeys(edits):
+                text = _replaced(text, [_placed(text, edit)])
+        except Misfit:
+            raise misfit from None
+        return text
+
+
+def _placed(text: str, edit: Edit) -> Replacement:
+    old, new = (re.sub("\r\n?", "\n", part) for part in (edit.old, edit.new))
+    if edit.line:
+        start = sum(len(line) + 1 for line in text.split("\n")[: edit.line - 1])
+        if text.startswith(old, start) and (old or not text):
+            return Replacement(start, start + len(old), new)
+    return place(text, old, new)
+
+
+def revised_bytes(data: bytes | None, path: str, edits: Sequence[Edit]) -> bytes:
+    """A file after these edits, in its own encoding and line ends. An InputError names it and says why not."""
+    if data is None:
+        raise InputError(f"{path} is missing, or cannot be read.")
+    if is_document(data, path):
+        raise InputError(f"{path} is a PDF or a Word document, which cannot be edited here.")
+    text = decode(data, path, allow_empty=True).text
+    try:
+        return encode_like(revised(text, edits), data)
+    except Misfit as cause:
+        raise InputError(f"An edit does not fit {path}: {cause}.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def is_made(text: str, edit: Edit) -> bool:
+    """Whether the new text already stands in place of the old. Of an edit that only removes, nobody can tell."""
+    return edit.new not in edit.old and text.count(edit.new) == 1 and edit.old not in text.replace(edit.new, "\0")
 
 
 def changed_lines(before: str, after: str) -> LineEdit:
     """The smallest run of whole lines, of at least one, that must be replaced."""
-    old, new = before.removesuffix("\n").split("\n"), after.removesuffix("\n").split("\n")
-    most = min(len(old) - 1, len(new))
-    head = next((index for index in range(most) if old[index] != new[index]), most)
-    tail = next((index for index in range(most - head) if old[-1 - index] != new[-1 - index]), most - head)
-    return LineEdit(
-        head + 1, len(old) - tail, "\n".join(old[head : len(old) - tail]), "\n".join(new[head : len(new) - tail])
-    )
+    old, new = lines_of(before) or [""], lines_of(after)
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
+    if head + tail == len(old):  # lines are only added, so they take a neighbour along
+        head, tail = (head - 1, tail) if head else (0, tail - 1)
+    texts = ("".join(f"{line}\n" for line in lines[head : len(lines) - tail]) for lines in (old, new))
+    return LineEdit(head + 1, len(old) - tail, *texts)
 
 
 def lines_of_edit(text: str, old: str, new: str) -> LineEdit:
     return changed_lines(text, apply_edits(text, [(old, new)]))
+
+
+def unified_hunks(before: str, after: str) -> str:
+    """A unified diff without its two lines of names."""
+    lines = list(difflib.unified_diff(*(re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))))[2:]
+    return "".join(line if line.endswith("\n") else f"{line}\n{_NO_LINE_END}" for line in lines)
+
+
+def edits_of_diff(diff: str) -> list[Edit]:
+    """One for each hunk of a unified diff."""
+    edits = []
+    lines = re.findall(rf"[^\n]*\n(?:{re.escape(_NO_LINE_END)})?", diff)[::-1]
+    path = ""
+    while lines:
+        line = lines.pop()
+        if line.startswith("+++ b/"):
+            path = line[len("+++ b/") : -1]
+        elif ranges := re.match(r"@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@", line):
+            old: list[str] = []
+            new: list[str] = []
+            while len(old) < int(ranges[2] or 1) or len(new) < int(ranges[3] or 1):
+                body = lines.pop().removesuffix(f"\n{_NO_LINE_END}")
+                for side in {"-": [old], "+": [new], " ": [old, new]}[body[0]]:
+                    side.append(body[1:])
+            edits.append(Edit(path=path, old="".join(old), new="".join(new), line=max(int(ranges[1]), 1)))
+    return edits

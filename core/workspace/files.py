@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Protocol
 
 from disputatio.core import places
 from disputatio.core.errors import InputError
-from disputatio.core.text import cannot_read, decode, read_bytes
+from disputatio.core.text import cannot_read, read_bytes
+from disputatio.core.workspace.documents import text_of
 from disputatio.core.workspace.git import Repository, fields
 from disputatio.core.workspace.names import excluded_by, is_glob, is_valid_pattern
 from disputatio.core.workspace.names import relative as relative
@@ -63,13 +64,6 @@ def holds_secrets(path: str) -> bool:
     return _SECRET_PATH.search(path) is not None
 
 
-def text_to_show(data: bytes, path: str, *, named: bool) -> str:
-    text = decode(data, path, allow_empty=True).text
-    if not named and PRIVATE_KEY.search(text):
-        raise InputError(f"{path} holds a private key, so it is read only when named by itself.")
-    return text
-
-
 def out_of_reach(path: str) -> InputError:
     return InputError(f"{path} is not among the files that may be read.")
 
@@ -98,7 +92,7 @@ class Workspace(Readable):
         real = self._resolve(path)
         if real not in self._named and real not in self._files:
             raise out_of_reach(path)
-        return text_to_show(read_bytes(real), path, named=real in self._named)
+        return text_of(read_bytes(real), path)
 
     def named_files(self) -> list[str]:
         """Those named one by one, which no rule holds back."""
@@ -192,7 +186,7 @@ def _reason_to_skip(entry: os.DirEntry[str], root: Path, rules: "Rules") -> str 
         return "not a regular file"
     if re.search("[\ud800-\udfff]", entry.name):
         return "its name is not valid text"
-    path = entry.path.replace(os.sep, "/") + "/" * entry.is_dir()
+    path = entry.path.replace(os.sep, "/") + ("/" if entry.is_dir() else "")
     if holds_secrets(path):
         return SECRET
     for base, spec in reversed(rules):  # the nearest file that has a say decides

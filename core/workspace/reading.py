@@ -27,11 +27,6 @@ _SIDE = {"type": "string", "enum": ["head", "base"], "description": "head, after
 
 
 @dataclass(frozen=True)
-class _Read(ToolResult):
-    spans: tuple[Span, ...] = ()
-
-
-@dataclass(frozen=True)
 class _Source:
     files: Readable
     send_secrets: bool
@@ -132,7 +127,7 @@ def _read_diff(sides: Sides, arguments: Arguments) -> ToolResult:
     elif last < total:
         text += f"[Cut after hunk {last} of {total}. Read on with first_hunk {last + 1}.]"
     summary = f"read the diff of {file.path} ({len(shown)} of {total} hunks)"
-    return _Read(text, summary, (file.path,), spans=((file.path, "diff", first, last),))
+    return ToolResult(text, summary, (file.path,), spans=((file.path, "diff", first, last),))
 
 
 def _list_files(source: _Source, arguments: Arguments) -> ToolResult:
@@ -168,7 +163,7 @@ def _read_file(source: _Source, arguments: Arguments) -> ToolResult:
     between = zip([first - 1, *cut], [*cut, end + 1], strict=True)
     spans: list[Span] = [(path, source.side, above + 1, below - 1) for above, below in between if below - above > 1]
     summary = f"read {path}:{first}-{end}" + (" at the base" if source.side == "base" else "")
-    return _Read("\n".join(shown), summary, (path,), spans=tuple(spans))
+    return ToolResult("\n".join(shown), summary, (path,), spans=tuple(spans))
 
 
 def _search(source: _Source, arguments: Arguments) -> ToolResult:

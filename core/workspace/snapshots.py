@@ -1,18 +1,17 @@
-"""A project as it is in one commit, in the index or in the working files: to read, or to copy."""
+"""A project as it is in one commit, in the index or in the working files."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from disputatio.core import places
 from disputatio.core.errors import InputError
 from disputatio.core.text import MAX_TEXT_BYTES, decode
 from disputatio.core.workspace.change_set import INDEX, WORKING, ChangeSet, Side
-from disputatio.core.workspace.files import EXCLUDED, SECRET, Readable, Workspace, holds_secrets, out_of_reach
-from disputatio.core.workspace.git import EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE, Entry, Repository
+from disputatio.core.workspace.documents import is_document, text_of
+from disputatio.core.workspace.files import EXCLUDED, SECRET, Readable, holds_secrets, out_of_reach
+from disputatio.core.workspace.git import LINK_MODE, SUBMODULE_MODE, Entry, Repository
 from disputatio.core.workspace.names import escaped, excluded_by, relative, unescaped
 from disputatio.core.workspace.uncommitted import disk_chunks, index_entries, working_entries
 
@@ -114,6 +113,8 @@ class Sides:
 
 def git_text(data: bytes, name: str) -> str:
     """With lines numbered as git numbers them."""
+    if is_document(data, name):
+        return text_of(data, name)
     return decode(data, name, allow_empty=True, cr_ends_line=False).text
 
 
@@ -124,46 +125,3 @@ def _bounded(chunks: Iterable[bytes]) -> bytes:
         if (size := size + len(chunk)) > MAX_TEXT_BYTES:
             break
     return b"".join(parts)
-
-
-def copy_project(cwd: Path, version: str, folder: Path) -> Path:
-    """Write the project into an empty folder, without .git, ignored or secrets' files. Returns its real top."""
-    try:
-        if version == WORKING and places.repository_root(cwd) is None:
-            for path in Workspace(["."], cwd).files():
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(cwd / path, folder / path)
-            return cwd.resolve()
-        snapshot = Snapshot(cwd, version)
-        _copy(snapshot, folder)
-    except OSError as error:
-        raise InputError(f"Cannot copy the project: {error.filename}: {error.strerror}.") from error
-    return snapshot.repository.root
-
-
-def _copy(snapshot: Snapshot, folder: Path) -> None:
-    repository = snapshot.repository
-    # A commit made by hand can hold names that no checkout would write.
-    entries = {
-        place: entry
-        for place, entry in snapshot.entries.items()
-        if not holds_secrets(place) and not {"", ".", "..", ".git"} & set(place.lower().split("/"))
-    }
-    submodules = [place for place, entry in entries.items() if entry.mode == SUBMODULE_MODE]
-    # Folders are made first, and a name is never written twice, so no write can go through a link.
-    for parent in {place.rpartition("/")[0] for place in entries}.union(submodules):
-        (folder / unescaped(parent)).mkdir(parents=True, exist_ok=True)
-    files = [place for place, entry in entries.items() if entry.mode != SUBMODULE_MODE]
-    if snapshot.version == WORKING:
-        files = [place for place in files if os.path.lexists(repository.on_disk(place))]  # a sparse checkout
-        contents: Iterator[Iterator[bytes]] = (disk_chunks(repository.on_disk(place)) for place in files)
-    else:
-        contents = repository.blobs([entries[place].id for place in files])
-    for place, chunks in zip(files, contents, strict=True):
-        target, mode = f"{folder}/{unescaped(place)}", entries[place].mode
-        if mode == LINK_MODE:
-            os.symlink(b"".join(chunks), os.fsencode(target))  # noqa: PTH211
-            continue
-        handle = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755 if mode == EXECUTABLE_MODE else 0o644)
-        with os.fdopen(handle, "wb", buffering=8192) as file:
-            file.writelines(chunks)

@@ -15,7 +15,7 @@ from disputatio.core.workspace.hunks import MAX_HUNK_CHARS
 from disputatio.core.workspace.names import escaped, unescaped
 from disputatio.core.workspace.quotes import find_in_change
 from disputatio.core.workspace.reading import change_tools
-from disputatio.core.workspace.snapshots import Sides, copy_project
+from disputatio.core.workspace.snapshots import Sides
 from tests.support.repositories import KEY, KEY_LINES, commit, git, start
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
@@ -227,28 +227,6 @@ def test_lines_from_the_middle_of_a_key_are_masked_and_can_be_quoted(branch, pro
     assert read == "5: [masked: private key]"
     assert find_in_change("KEY-----\n[masked: private key]", "deploy.py:1", sides).line == 1
     assert KEY_LINES[5] in read_change(project, "main...topic", send_secrets=True).files[0].text()
-
-
-def test_a_copy_has_modes_and_links_and_no_secret(branch, project, tmp_path, write):
-    def more():
-        Path("run.sh").chmod(0o755)
-        Path("link").symlink_to("run.sh")
-
-    change = branch(
-        {"a": "base\n", ".gitignore": "*.log\n"}, {"run.sh": "ls\n", ".env": "A=1\n", f"d/{LATIN}": "x"}, more
-    )
-    write({"x.log": "log", "new": "new"})
-
-    def copied(version):
-        folder = tmp_path / f"copy-{version}"
-        folder.mkdir()
-        assert copy_project(project, version, folder) == project
-        return folder, {path.name for path in folder.rglob("*")} - {".gitignore"}
-
-    folder, names = copied(change.head)
-    assert names == {"a", "run.sh", "link", "d", LATIN}
-    assert ((folder / "link").readlink(), os.access(folder / "run.sh", os.X_OK)) == (Path("run.sh"), True)
-    assert [copied(version)[1] for version in (change.base, INDEX, WORKING)] == [{"a"}, {"a"}, {"a", "new"}]
 
 
 NAMES = ["a.py", "b c.txt", "d/e.md", 'q"uote', "tab\tname", LATIN, "back\\xe9", "ünï.js", "-dash", "[x].py", "x.lock"]
