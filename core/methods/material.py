@@ -34,7 +34,7 @@ class Material(Stored):
         skipped = [f"{path} ({reason})" for path, reason in self.skipped.items()]
         more = f", and {len(skipped) - 10:,} more" if len(skipped) > 10 else ""
         scans = [
-            f"{path} has no text on {counted(len(pages), 'page')} ({one_line(', '.join(pages), 60)}), which may be scans."
+            f"These pages of {path} have no text, and may be scans: {one_line(', '.join(pages), 60)}."
             for path, text in self.files.items()
             if (pages := pages_without_text(text))
         ]

@@ -203,9 +203,10 @@ def lines_of_edit(text: str, old: str, new: str) -> LineEdit:
     return changed_lines(text, apply_edits(text, [(old, new)]))
 
 
-def unified_hunks(before: str, after: str) -> str:
+def unified_hunks(before: str, after: str, context: int = 3) -> str:
     """A unified diff without its two lines of names."""
-    lines = list(difflib.unified_diff(*(re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))))[2:]
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
+    lines = list(difflib.unified_diff(old, new, n=context))[2:]
     return "".join(line if line.endswith("\n") else f"{line}\n{_NO_LINE_END}" for line in lines)
 
 

@@ -60,7 +60,7 @@ class Record(_Part):
     ledger: list[dict[str, Any]]
     journal: JournalHash
     # Since format 2:
-    policy: Policy = Policy()
+    policy: Policy = Policy()  # what the outcome rests on
     exclude: list[str] = []
     modes: dict[str, str] = {}  # git's, for each file whose mode is not 100644
     folder: str | None = None  # where a debate on a commit ran, from the top of the repository

@@ -62,6 +62,9 @@ _LINE_ENDS = re.compile(
 )
 _KEY_ENDS = re.compile(rf"(?:{_BETWEEN}=[A-Za-z0-9+/]{{4}})?{_BETWEEN}(?:-+ ?END |Private-MAC)")
 _FULL_LINE = re.compile(r"(?:(?!END ).){0,200}?(?:\\n)?+([A-Za-z0-9+/]{60,}=*)", re.S)
+_QUOTED_LAST_LINE = re.compile(
+    r"""[^\n]{0,20}\n[^\n"']{0,60}["']([A-Za-z0-9+/]++=*+)(?:\\n)?["'][^\n]{0,20}\n[^\n]{0,60}-END """
+)
 _KINDS = "|".join(dict.fromkeys([PRIVATE_KEY, *(kind for kind, _, _ in _TOKENS)]))
 
 MASK = re.compile(rf"\[masked: ({_KINDS})\]")
@@ -78,7 +81,8 @@ def _key_lines(text: str, position: int) -> Iterator[tuple[int, int]]:
         is_path = line and line[1].startswith("/") and len(line[1]) < 60
         is_last = line and begun and (line[1].endswith("=") or _KEY_ENDS.match(text, line.end()))
         if not (is_last or (stands_alone and not is_path)):
-            line = _FULL_LINE.match(text, position)  # as in `key += "..."`
+            # Code may stand between the lines, as in `key += "..."`.
+            line = _FULL_LINE.match(text, position) or (_QUOTED_LAST_LINE.match(text, position) if begun else None)
         if line is None:
             return
         yield line.span(1)

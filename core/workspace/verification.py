@@ -45,10 +45,8 @@ def differences(record: Record, own: str, cwd: Path, policy: Policy) -> list[str
 
 
 def _outcome(record: Record, allowed: Policy) -> Iterator[str]:
-    if record.outcome in (*AGREEMENTS, NOTHING_TO_REVIEW):
-        return
     used = record.policy
-    if record.outcome != ACCEPTED or used == Policy():
+    if record.outcome not in (*AGREEMENTS, NOTHING_TO_REVIEW) and (record.outcome != ACCEPTED or used == Policy()):
         yield f"the outcome is {record.outcome}, which is no agreement"
         return
     if used.tolerate and (not allowed.tolerate or SEVERITIES.index(allowed.tolerate) > SEVERITIES.index(used.tolerate)):

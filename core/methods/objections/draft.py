@@ -9,9 +9,9 @@ from disputatio.core.plain import one_line
 from disputatio.core.workspace.edits import Misfit, apply_edits, unified_hunks
 
 
-def unified_diff(before: Mapping[str, str], after: Mapping[str, str]) -> str:
+def unified_diff(before: Mapping[str, str], after: Mapping[str, str], context: int = 3) -> str:
     changed = (path for path in after if before[path] != after[path])
-    return "".join(f"--- a/{path}\n+++ b/{path}\n{unified_hunks(before[path], after[path])}" for path in changed)
+    return "".join(f"--- a/{p}\n+++ b/{p}\n{unified_hunks(before[p], after[p], context)}" for p in changed)
 
 
 class Draft:

@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from disputatio.core.tools import ToolResult
 from disputatio.core.workspace.secrets import MASK, masked
 
-# The lines that open a file in a section, and that name one in a search's result.
-_FILE = re.compile(r"^(?:File: (.+)\n<file-|diff --git a/.* b/(.+)$|\+\+\+ b/(.+)$)", re.M)
+# The lines that open a file, a patch or a corpus's table in a section; and those of a search's result.
+_FILE = re.compile(
+    r"^(?:File: (.+)\n<file-|diff --git a/.* b/(.+)$|\+\+\+ b/(.+)$|Table \w+: [\d,]+ rows?, from (.+)$)", re.M
+)
 _HIT = re.compile(r"^(.+?):\d+: ", re.M)
 
 

@@ -54,7 +54,8 @@ def pdf(*pages, password=None):
 def word():
     document = docx.Document()
     document.add_heading("The plan", 2)
-    tracked = '<w:p {}><w:r><w:t xml:space="preserve">We ship </w:t></w:r><w:del><w:r><w:delText>never</w:delText></w:r></w:del>'
+    tracked = '<w:p {}><w:r><w:t xml:space="preserve">We ship </w:t></w:r>'
+    tracked += "<w:del><w:r><w:delText>never</w:delText></w:r></w:del>"
     document.element.body.insert(
         1, parse_xml(tracked.format(nsdecls("w")) + "<w:ins><w:r><w:t>often</w:t></w:r></w:ins></w:p>")
     )
@@ -77,7 +78,7 @@ def test_a_pdf_has_headings_and_tables_and_its_scanned_pages_are_named(project, 
     write({"plan.pdf": pdf(PAGE, DRAWING)})
     material = gather(["plan.pdf"], project)
     assert material.files["plan.pdf"].startswith(f"# The plan\nWe ship every six months, whatever is ready.\n{TABLE}\n")
-    assert material.warnings == ["plan.pdf has no text on 1 page (2), which may be scans."]
+    assert material.warnings == ["These pages of plan.pdf have no text, and may be scans: 2."]
     with pytest.raises(InputError, match=r"--write cannot change plan\.pdf"):
         require_writable(["plan.pdf"], project)
 

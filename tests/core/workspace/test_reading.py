@@ -5,6 +5,7 @@ import pytest
 from disputatio.core.errors import InputError
 from disputatio.core.workspace import reading
 from disputatio.core.workspace.files import Workspace
+from tests.support.repositories import commit, git, start
 
 DUMMY_KEY = "-----BEGIN PRIVATE KEY-----\n" + "A" * 64
 
@@ -23,7 +24,7 @@ def tree(project, write):
             "src/keep.log": "kept",
             "src/.env": "hidden",
             "src/deploy/id_rsa": "hidden",
-            "src/deploy/token.txt": f"hidden\n{DUMMY_KEY}",
+            "src/deploy/token.txt": DUMMY_KEY,
             "src/vendor/.git/HEAD": "hidden",
         }
     )
@@ -48,11 +49,29 @@ def test_a_folder_lists_what_may_be_read(tree):
 
 async def test_nothing_else_can_be_read(tree, project):
     paths = ["outside.txt", "src/../outside.txt", str(project / "outside.txt"), "src/out", "src/up/outside.txt"]
-    paths += ["src/.env", "src/settings", "src/debug.log", "src/deploy/id_rsa", "src/deploy/token.txt", "src/pipe"]
+    paths += ["src/.env", "src/settings", "src/debug.log", "src/deploy/id_rsa", "src/pipe"]
     for path in [*paths, ".git/config", "src/vendor/.git/HEAD", "src/loop", "a\0b", "x" * 5000, "\ud800"]:
         assert (await use(tree, "read_file", path=path)).failed, path
-    assert (await use(tree, "search", pattern="hidden", path=".")).paths == ()
+    assert (await use(tree, "search", pattern="hidden|AAAA", path=".")).paths == ()
     assert (await use(tree, "list_files", path="..")).failed
+
+
+def test_what_git_ignores_by_any_means_is_read_only_when_named(project, write, tmp_path, monkeypatch):
+    start()
+    write({"a.txt": "a", ".git/info/exclude": "shared.txt\n", tmp_path / "ignore": "own.txt\nprivate/\n"})
+    git("config", "core.excludesFile", tmp_path / "ignore")
+    commit()
+    git("worktree", "add", tmp_path / "other")
+    monkeypatch.chdir(tmp_path / "other")
+    write({"shared.txt": "x", "sub/own.txt": "x", "sub/new.txt": "x", "private/deep/b.txt": "x"})
+
+    def files(*named, **options):
+        return Workspace(named, tmp_path / "other", **options).files()
+
+    assert files(".") == files("**/*.txt") == ["a.txt", "sub/new.txt"]
+    assert files("sub") == files(".", exclude=["a.*"]) == ["sub/new.txt"]
+    assert files("shared.txt", "private") == files("shared.txt", "private/deep") == ["private/deep/b.txt", "shared.txt"]
+    assert files("..") == ["../ignore", "../project/a.txt", "a.txt", "sub/new.txt"]
 
 
 def test_stored_runs_are_never_part_of_a_folder(project, write, monkeypatch):
