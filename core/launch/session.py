@@ -2,9 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import ExitStack, suppress
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from disputatio.core.crash import log_crash
 from disputatio.core.errors import Exit, InputError, StoreError
@@ -25,6 +25,8 @@ from disputatio.core.run.moderation import Moderation
 from disputatio.core.run.moderator import Act, Answer, Moderator
 from disputatio.core.run.run import Run
 from disputatio.core.views.run_view import RunView
+
+T = TypeVar("T")
 
 _IDLE_DELAY = 0.05  # seconds after a request, when the engine has nothing to do but wait
 
@@ -49,7 +51,7 @@ class Session:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._early: list[Callable[[], None]] = []
         self._moderation: Moderation | None = None
-        self._flow: asyncio.Task[Outcome] | None = None
+        self._work: asyncio.Task[Any] | None = None
         self._state_due: asyncio.TimerHandle | None = None
 
     def act(self, act: Act) -> None:
@@ -76,26 +78,47 @@ class Session:
                 self._loop.call_soon_threadsafe(work)
 
     def _receive(self, act: Act) -> None:
-        if self._moderation and self._flow and not self._flow.done():
+        if self._moderation and self._work and not self._work.done():
             with suppress(StoreError), scope.outermost():  # the flow meets the same error at its next event
                 self._moderation.receive(act)
 
     def _cancel(self) -> None:
-        if self._flow and not self._flow.cancelling():
-            self._flow.cancel()
+        if self._work and not self._work.cancelling():
+            self._work.cancel()
 
     async def run(self, watcher: Watcher | None = None, moderator: Moderator | None = None) -> RunView:
         """Never raises for what happens in the run: the view tells how it ended."""
         self._tee.watcher = watcher or Watcher()
         with self._held:
-            if self.view.status != "finished":
-                await self._play(moderator)
             try:
-                register.after_run(self.recorder, self.view)
-                history.save(self.folder, self.view)
-            except InputError as error:
-                self._tee.on_event(ev.Warned(seq=self.view.seq, at=self.view.updated, text=str(error)))
+                if self.view.status != "finished":
+                    await self._play(moderator)
+                    self._moderation = None
+                await self._tidy_up()
+            finally:
+                with self._guard:
+                    self._loop = None
+                if self._state_due:
+                    self._state_due.cancel()
         return self.view
+
+    def _begin(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """From here on, acts and interruptions reach this work."""
+        self._work = task = asyncio.create_task(work)
+        with self._guard:
+            self._loop = asyncio.get_running_loop()
+            while self._early:
+                self._early.pop(0)()
+        return task
+
+    async def _tidy_up(self) -> None:
+        try:
+            register.after_run(self.recorder, self.view)
+            with suppress(asyncio.CancelledError):  # the outcome stands, and the claims stay unchecked
+                await self._begin(register.check_remembered(self.recorder, self.view))
+            history.save(self.folder, self.view)
+        except InputError as error:
+            self._tee.on_event(ev.Warned(seq=self.view.seq, at=self.view.updated, text=str(error)))
 
     async def _play(self, moderator: Moderator | None) -> None:
         spec = METHODS[self.view.started.card.name]
@@ -107,18 +130,9 @@ class Session:
             moderation.catch_up()
             return await flows.play(run, self.view.started, answered=self.given is not None)
 
-        self._flow = asyncio.create_task(flow())
-        with self._guard:
-            self._loop = asyncio.get_running_loop()
-            for work in self._early:
-                work()
         try:
-            self._end(await self._ending(self._flow))
+            self._end(await self._ending(self._begin(flow())))
         finally:
-            with self._guard:
-                self._loop = None
-            if self._state_due:
-                self._state_due.cancel()
             await run.cleanup.aclose()
             await seating.aclose()
 
