@@ -7,7 +7,7 @@ from disputatio.core.methods.advocate.verdict import grave, held, worst
 from disputatio.core.methods.objections.briefs import open_contradictions
 from disputatio.core.methods.objections.case import Case, case_of
 from disputatio.core.methods.objections.exchange import Exchange
-from disputatio.core.methods.objections.ledger import ids
+from disputatio.core.methods.objections.objection import ids
 from disputatio.core.methods.objections.opening import LEAD, OPENING, STATE, known_sections, lay_out
 from disputatio.core.methods.objections.replies import Critique
 from disputatio.core.methods.objections.write_back import hand_over

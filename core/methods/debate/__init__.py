@@ -1,8 +1,12 @@
 """A lead defends and revises, and a critic attacks."""
 
 from disputatio.core.method_spec import MethodSpec
+from disputatio.core.methods import proofs
 from disputatio.core.methods.objections import ACTS, CHARGE, TOPIC, WRITE
 from disputatio.core.options import SEVERITIES, Option
+
+JOBS = 4
+PART_TOKENS = 40_000
 
 SPEC = MethodSpec(
     name="debate",
@@ -13,10 +17,25 @@ SPEC = MethodSpec(
     own_options=(
         TOPIC,
         Option("diff", "Review a git range, such as main...HEAD. Any PATH narrows it.", metavar="RANGE"),
+        Option("staged", "Review what is staged for the next commit.", "flag"),
+        Option("exclude", "Leave these files out of a diff or a folder.", metavar="GLOB", repeat=True),
+        Option("since", "Carry over the ledger of an earlier run, or of a file of its --json.", metavar="RUN"),
         CHARGE,
         WRITE,
+        Option("tolerate", "End as accepted once nothing unsettled is more severe than this.", choices=SEVERITIES),
         Option("fail_on", "Exit 0 when every unsettled objection is less severe than this.", choices=SEVERITIES),
         Option("binding", "Pin what is judged, and write a record that `verify` checks.", "flag"),
+        Option("allow_empty", "Exit 0 when a diff has no file to review.", "flag"),
+        Option("critic_only", "Stop after the critic's first reply, and call no lead.", "flag"),
+        Option("jobs", f"How many parts of a large diff to review at once. Default: {JOBS}.", "int", "N", minimum=1),
+        Option(
+            "part_size",
+            f"The most of a diff that one prompt holds. Default: {PART_TOKENS}.",
+            "int",
+            "TOKENS",
+            minimum=100,
+        ),
+        *proofs.OPTIONS,
     ),
     rounds=5,
     seats=("Lead", "Critic"),

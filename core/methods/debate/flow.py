@@ -2,18 +2,26 @@
 
 from itertools import count
 
-from disputatio.core.methods.debate import roles
+from disputatio.core.methods.debate import report
+from disputatio.core.methods.debate.change import ChangeUnderReview
+from disputatio.core.methods.debate.coverage import Coverage
+from disputatio.core.methods.debate.earlier import Earlier
 from disputatio.core.methods.debate.inputs import Inputs, inputs_of
 from disputatio.core.methods.debate.manifest import Manifest
-from disputatio.core.methods.debate.record import write_record
-from disputatio.core.methods.debate.roles import AGREEMENT, DISPUTE, BindingJudgement
-from disputatio.core.methods.objections.briefs import open_contradictions
+from disputatio.core.methods.debate.parts import patch_of, shared_sections
+from disputatio.core.methods.debate.policy import Ending, Policy, Standing
+from disputatio.core.methods.debate.record import save_record
+from disputatio.core.methods.debate.roles import AGREEMENT, DISPUTE, Cast, cast_of
+from disputatio.core.methods.objections.briefs import entry_of, open_contradictions
 from disputatio.core.methods.objections.exchange import Exchange
-from disputatio.core.methods.objections.ledger import Ledger, at_least, ids
+from disputatio.core.methods.objections.objection import CODE, Objection, ids
 from disputatio.core.methods.objections.opening import OPENING, known_sections, lay_out
+from disputatio.core.methods.objections.rules import Rules
+from disputatio.core.methods.objections.subject import Subject
 from disputatio.core.methods.objections.write_back import hand_over
-from disputatio.core.plain import counted
-from disputatio.core.run.blocks import Block, Bullets, Outcome, Paragraph
+from disputatio.core.methods.proofs.prover import REPAIR, Prover
+from disputatio.core.methods.proofs.settings import Proving
+from disputatio.core.run.blocks import Outcome, Paragraph
 from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.flow import Flow, Order, Plan
 from disputatio.core.run.roles import Role
@@ -21,145 +29,243 @@ from disputatio.core.run.run import Run
 
 
 async def debate(run: Run, inputs: Inputs) -> Outcome:
-    case, cast = inputs.case, roles.BINDING if inputs.pins else roles.ADVISORY
-    _publish_standing(run, inputs)
-    subject = await lay_out(run, case)
-    binding = inputs.pins is not None
-    exchange = Exchange(
-        run, case, subject, cast.lead, cast.recheck, facts={"binding": binding}, defects_are_final=binding
-    )
-    ledger = exchange.ledger
-    manifest = Manifest(exchange, inputs.pins) if inputs.pins else None
-    if manifest:
-        exchange.more_sections = manifest.sections
-        manifest.publish()
-        if case.commit:
-            await manifest.explore()
+    report.publish_standing(run, inputs)
+    if inputs.change:
+        subject: Subject = ChangeUnderReview(run, inputs.case, inputs.change, inputs.parts)
+        subject.publish()
+    else:
+        subject = await lay_out(run, inputs.case)
+    debate = Debate(run, inputs, subject)
+    if inputs.earlier:
+        debate.carry_over(inputs.earlier)
+    if inputs.change and not inputs.parts:
+        return await debate.conclude(agreed=False, reviewed=False)
+    if inputs.proving:
+        await debate.start_proving(inputs.proving)
+    if debate.manifest and inputs.case.commit:
+        await debate.manifest.explore(debate.cast.exploration)
+    return await debate.conclude(agreed=await debate.rounds())
 
-    in_extra_exchange = False
-    for number in count(1):
-        async with run.round(number, pause=False):
-            heard = await exchange.hear_critics(cast.critic, number)
-            critiques = zip(exchange.critics, heard.replies, strict=True)
-            wanted = [(seat, want) for seat, r in critiques if isinstance(r, BindingJudgement) for want in r.requests]
-            requested = await manifest.take(wanted) if manifest else 0
-            said_so = all(reply.verdict == AGREEMENT for reply in heard.replies)
-            agreed = said_so and not (heard.objects or requested or ledger.unsettled)
-            await exchange.checkpoint()
-            agreed = agreed and not ledger.unsettled
-            _publish_verdict(run, agreed=agreed, said_so=said_so)
-            if not agreed:
-                await exchange.hear_lead()
-            exchange.end_round(AGREEMENT if agreed else DISPUTE)
-            if agreed or (_only_defects_left(ledger) and not requested):
-                break
-            if await run.at_cap(number):
-                if in_extra_exchange or not requested:
+
+class Debate:
+    def __init__(self, run: Run, inputs: Inputs, subject: Subject) -> None:
+        case, binding, is_diff = inputs.case, inputs.pins is not None, inputs.change is not None
+        self.run, self.inputs, self.subject, self.cast = run, inputs, subject, _cast(inputs)
+        self.policy = Policy(binding, inputs.tolerate, inputs.fail_on, bool(inputs.proving and inputs.proving.require))
+        self.exchange = Exchange(
+            run,
+            case,
+            subject,
+            self.cast.lead,
+            self.cast.recheck,
+            Rules(case.as_submitted, gate=binding or is_diff, changed=bool(inputs.earlier and inputs.earlier.changed)),
+            facts={"binding": binding, "review": is_diff, "since": inputs.earlier is not None},
+            defects_are_final=binding,
+            jobs=inputs.jobs,
+            # A record must not cover an edit that no critic has seen.
+            takes_edits=lambda: case.as_submitted or not (binding and self._is_tolerable()),
+        )
+        self.ledger = self.exchange.ledger
+        self.manifest = Manifest(self.exchange, inputs.pins) if inputs.pins else None
+        self.coverage = Coverage(run, inputs, subject) if case.is_project and not case.first_release else None
+        self._agreeing: dict[int, bool] = {}  # for each part, whether its critics said so when last asked
+        if self.manifest:
+            self.exchange.more_sections.append(self.manifest.sections)
+            self.manifest.publish()
+        if self.coverage:
+            self.coverage.publish()
+
+    def carry_over(self, earlier: Earlier) -> None:
+        for entry in earlier.entries:
+            part = self.subject.part_of(entry.path, entry.line)
+            self.ledger.carry(entry.as_objection(self.exchange.critics, part), entry.why)
+        self.exchange.announce()
+
+        def changed_since(part: int) -> dict[str, str]:
+            own = self.subject.files_in(part)
+            paths = [path for path in earlier.changes if path in own or self.subject.part_of(path) == part]
+            return {"changed_since": earlier.section(paths)}
+
+        self.exchange.more_sections.append(changed_since)
+
+    async def start_proving(self, proving: Proving) -> None:
+        """The project's checks and the earlier run's proofs are run before any party speaks."""
+        ledger, exchange = self.ledger, self.exchange
+        revision = None if self.inputs.case.as_submitted else lambda: self.subject.draft.changed
+        prover = exchange.prover = Prover(self.run, proving, tools=self.subject.tools, revision=revision)
+        failed_checks = await prover.start()
+        standing = [o for o in ledger.all if o.unsettled or (o.status == "resolved" and o.proved)]
+        exchange.enter_proofs(await prover.again({o.id: o.proof.as_json() for o in standing if o.proof}))
+        known = {o.proof.command for o in ledger.unsettled if o.proof and o.proof.check}
+        for failed in failed_checks:
+            if failed.result.command not in known:
+                objection = Objection(failed.text, "critical", exchange.critics, origin=CODE, proof=failed.result)
+                prover.attach(ledger.add(objection, CODE), failed.result)
+        exchange.announce()
+
+    async def rounds(self) -> bool:
+        """Returns whether they ended in agreement."""
+        in_extra_exchange = False
+        for number in count(1):
+            async with self.run.round(number, pause=False):
+                agreed, requested = await self._hear_critics(number)
+                if not (agreed or self.inputs.critic_only):
+                    await self.exchange.hear_lead()
+                self.exchange.end_round(AGREEMENT if agreed else DISPUTE)
+                if agreed or self.inputs.critic_only or self._is_tolerable() or (self._is_decided() and not requested):
                     break
-                in_extra_exchange = True
+                if await self.run.at_cap(number):
+                    if in_extra_exchange or not requested:
+                        break
+                    in_extra_exchange = True
+        return agreed
 
-    exchange.close()
-    in_place = await hand_over(run, subject, write=case.write) or case.as_submitted
-    name = "dispute_remains" if not agreed else "agreement" if in_place or not binding else "agreement_if_revised"
-    if manifest:
+    async def _hear_critics(self, number: int) -> tuple[bool, int]:
+        """Returns whether they agree, and how many files they have newly requested."""
+        parts = [part for part in range(self.subject.parts) if self._needs_critics(part)]
+        heard = await self.exchange.hear_critics(self.cast.critic, number, parts or [0])
+        if self.coverage:
+            await self.coverage.take(heard.turns)
+        requested = await self.manifest.take(heard.turns) if self.manifest else 0
+        for part in {turn.part for turn in heard.turns}:
+            self._agreeing[part] = all(turn.reply.verdict == AGREEMENT for turn in heard.turns if turn.part == part)
+        said_so = all(self._agreeing.values())
+        agreed = said_so and not (heard.objects or requested or self.ledger.unsettled)
+        await self.exchange.checkpoint()
+        agreed = agreed and not self.ledger.unsettled
+        report.publish_verdict(self.run, agreed=agreed, said_so=said_so)
+        return agreed, requested
+
+    def _needs_critics(self, part: int) -> bool:
+        """A part is not sent again once it is agreed, or once nothing in it can be changed."""
+        if part not in self._agreeing or (self.manifest and self.manifest.awaits(part)):
+            return True
+        unsettled = [objection for objection in self.ledger.unsettled if objection.part == part]
+        return not (all(map(self.ledger.is_decided, unsettled)) if unsettled else self._agreeing[part])
+
+    def _is_decided(self) -> bool:
+        return bool(self.ledger.unsettled) and all(map(self.ledger.is_decided, self.ledger.unsettled))
+
+    def _is_tolerable(self) -> bool:
+        return self.policy.ends_early(self.ledger.unsettled) and not (self.manifest and self.manifest.has_open)
+
+    async def conclude(self, *, agreed: bool, reviewed: bool = True) -> Outcome:
+        case, manifest, coverage = self.inputs.case, self.manifest, self.coverage
+        self.exchange.close()
+        in_place = await hand_over(self.run, self.subject, write=case.write) or case.as_submitted
+        standing = Standing(
+            agreed,
+            self.ledger.unsettled,
+            requests_open=manifest is not None and manifest.has_open,
+            unwritten=not in_place,
+            gap=coverage.gap if coverage else "",
+            reviewed=reviewed,
+        )
+        ending = self.policy.ending(standing)
+        if self.policy.tolerate or self.policy.require_proof:
+            report.publish_what_passed(self.exchange, ending)
+        if manifest:
+            await self._record(manifest, ending)
+        headline = report.headline(ending, standing, self.policy, self.exchange)
+        return Outcome(
+            name=ending.name,
+            settled=ending.passes,
+            headline=f"{headline} {coverage.line}" if coverage else headline,
+            memories=open_contradictions(self.inputs.title, self.ledger.unsettled),
+        )
+
+    async def _record(self, manifest: Manifest, ending: Ending) -> None:
+        pins, policy = manifest.pins, self.policy if ending.by_policy else Policy()
+
+        def save() -> str:
+            return save_record(
+                self.run,
+                outcome=ending.name,
+                manifest=manifest.entries(),
+                not_covered=pins.not_covered,
+                scope=pins.scope,
+                exclude=self.inputs.case.exclude,
+                range=pins.range,
+                base=pins.base,
+                head=self.inputs.case.commit,
+                ledger=map(entry_of, self.ledger.all),
+                tolerate=policy.tolerate,
+                require_proof=policy.require_proof,
+            )
+
         manifest.publish()
-        record = await run.step("record", str, lambda: write_record(exchange, manifest, name))
-        run.detail(record=record)
-        run.publish("record", "Record", Paragraph(text=f"Check it with: disputatio verify {record}"), order=71)
-    passes = not agreed and _passes_anyway(inputs, ledger, manifest)
-    return Outcome(
-        name=name,
-        settled=name == "agreement" or passes,
-        headline=_headline(name, exchange, revised=not in_place)
-        + (f" Nothing unsettled is as severe as {inputs.fail_on}." if passes else ""),
-        memories=open_contradictions(inputs.title, ledger.unsettled),
+        record = await self.run.step("record", str, save)
+        self.run.detail(record=record)
+        flags = [
+            f"--tolerate {policy.tolerate}" if policy.tolerate else "",
+            "--require-proof" if policy.require_proof else "",
+        ]
+        command = " ".join(filter(None, ["disputatio verify", record, *flags]))
+        self.run.publish("record", "Record", Paragraph(text=f"Check it with: {command}"), order=71)
+
+
+def _cast(inputs: Inputs) -> Cast:
+    return cast_of(
+        binding=inputs.pins is not None,
+        diff=inputs.change is not None,
+        since=inputs.earlier is not None,
+        proving=inputs.proving is not None,
     )
 
 
-def _only_defects_left(ledger: Ledger) -> bool:
-    return bool(ledger.unsettled) and all(objection.confirmed for objection in ledger.unsettled)
+def _known_sections(inputs: Inputs) -> dict[str, str]:
+    """The largest part stands as `subject`, which is what must fit a prompt."""
+    sections = known_sections(inputs.case)
+    if change := inputs.change:
+        patches = {f"subject, part {n}": patch_of(change, part) for n, part in enumerate(inputs.parts, 1)}
+        largest = patches.pop(max(patches, key=lambda name: len(patches[name]))) if patches else ""
+        sections = sections | shared_sections(change) | {"subject": largest} | patches
+    if earlier := inputs.earlier:
+        sections["changed_since"] = earlier.section(list(earlier.changes))
+    return sections
 
 
-def _passes_anyway(inputs: Inputs, ledger: Ledger, manifest: Manifest | None) -> bool:
-    """`--fail-on`. In a binding debate, a confirmed defect or an open request never passes."""
-    if inputs.fail_on is None or (manifest and (manifest.has_open or any(o.confirmed for o in ledger.unsettled))):
-        return False
-    return not any(at_least(objection.severity, inputs.fail_on) for objection in ledger.unsettled)
-
-
-def _headline(name: str, exchange: Exchange, *, revised: bool) -> str:
-    ledger = exchange.ledger
-    rounds, critic = counted(ledger.round, "round"), "critics" if len(exchange.critics) > 1 else "critic"
-    if name != "dispute_remains":
-        agreed = f"The {critic} agreed after {rounds}, with {counted(len(ledger.all), 'objection')} settled."
-        return agreed + " That is for the revised text, which was not written back." * revised
-    if not ledger.unsettled:
-        return f"After {rounds} no objection is unsettled, but the {critic} did not agree."
-    headline = f"Unsettled after {rounds}: {', '.join(ids(ledger.unsettled))}."
-    if defects := ids(objection for objection in ledger.unsettled if objection.confirmed):
-        return f"{headline} Confirmed defects: {', '.join(defects)}."
-    unreviewed = ids(objection for objection in ledger.unsettled if objection.unreviewed)
-    return headline + (f" No critic has reviewed the concessions on {', '.join(unreviewed)}." if unreviewed else "")
-
-
-def _publish_verdict(run: Run, *, agreed: bool, said_so: bool) -> None:
-    verdict = AGREEMENT if agreed else DISPUTE
-    blocks = [Paragraph(text=f"VERDICT: {verdict}")]
-    if said_so and not agreed:
-        blocks.append(
-            Paragraph(text="The critic's reply claimed to agree while a point stood open, which does not count.")
-        )
-    run.publish("verdict", "The critic's last verdict", *blocks, order=1)
-    run.detail(verdict=verdict)
-
-
-def _publish_standing(run: Run, inputs: Inputs) -> None:
-    run.detail(binding=inputs.pins is not None)
-    if inputs.pins:
-        text = "This debate is binding: it covers the bytes in its manifest, and nothing else."
-        run.publish("standing", "Standing", Paragraph(text=text), order=65)
-        return
-    blocks: list[Block] = [Paragraph(text="This debate is advisory: a second opinion, not a gate.")]
-    if inputs.case.is_project:
-        head = f" For context, HEAD was {inputs.head}." if inputs.head else ""
-        blocks.append(Paragraph(text=f"The files were not pinned, and may have changed while they were read.{head}"))
-        run.detail(head=inputs.head)
-    if inputs.case.subject.outline and not (inputs.case.patch or inputs.case.subject.files):
-        blocks.append(
-            Paragraph(text="The subject was too large to show. The parties had an outline, and tools to read.")
-        )
-    if inputs.listed_only:
-        blocks.append(Bullets(items=tuple(f"listed, not shown: {p} ({why})" for p, why in inputs.listed_only.items())))
-    run.publish("standing", "Standing", *blocks, order=65)
+def _warnings(inputs: Inputs) -> list[str]:
+    warnings = [*inputs.case.subject.warnings, *inputs.case.material.warnings]
+    warnings += inputs.change.warnings if inputs.change else ()
+    if earlier := inputs.earlier:
+        warnings += earlier.warnings
+        carried = (entry.as_objection((), 0) for entry in earlier.entries)
+        if not inputs.proving and (proved := ids(o for o in carried if o.unsettled and o.proved)):
+            warnings.append(f"Without --prove nothing is run, so {', '.join(proved)} cannot be resolved.")
+    return warnings
 
 
 def plan(order: Order) -> Plan[Inputs]:
     inputs = inputs_of(order)
-    case, cast = inputs.case, roles.BINDING if inputs.pins else roles.ADVISORY
-    rounds = order["max_rounds"] + (inputs.pins is not None)
+    case, cast = inputs.case, _cast(inputs)
+    parts, critics = len(inputs.parts) if inputs.change else 1, max(len(order["b"]), 1)
+    turns = parts * (1 if inputs.critic_only else order["max_rounds"] + (inputs.pins is not None))
     calls: dict[Role[Reply], int] = {
         OPENING: int(bool(case.topic)),
-        roles.EXPLORATION: int(bool(case.commit)),
-        cast.critic: rounds * max(len(order["b"]), 1),
-        cast.lead: rounds,
-        cast.recheck: rounds,
+        cast.exploration: parts if case.commit else 0,
+        cast.critic: turns * critics,
+        cast.lead: 0 if inputs.critic_only else turns,
+        cast.recheck: 0 if inputs.critic_only else turns,
+        REPAIR: turns * critics if inputs.proving else 0,
     }
     return Plan(
         inputs.title,
         inputs,
         calls,
-        known_sections(case),
+        _known_sections(inputs),
         reads=case.reads,
         independence="pinned" if inputs.pins else "both",
-        warnings=[*case.subject.warnings, *case.material.warnings],
+        warnings=_warnings(inputs),
         writes=case.write,
     )
 
 
+_CAST = cast_of()
 FLOW = Flow(
     Inputs,
     plan,
     debate,
-    roles=(OPENING, roles.ADVISORY.critic, roles.ADVISORY.lead, roles.ADVISORY.recheck, roles.EXPLORATION),
+    roles=(OPENING, _CAST.critic, _CAST.lead, _CAST.recheck, _CAST.exploration, REPAIR),
     opposed=(("lead", "critic"), ("recheck", "critic")),
 )

@@ -1,21 +1,28 @@
 """From an order to what a debate judges: documents, a folder or a diff, pinned if the debate is binding."""
 
 import base64
+import re
 from collections.abc import Sequence
 
 from disputatio.core.errors import InputError
-from disputatio.core.methods.material import Material, is_folder, listing, named_files, read_within
+from disputatio.core.methods.debate import JOBS, PART_TOKENS
+from disputatio.core.methods.debate.earlier import Earlier, Now, earlier_of
+from disputatio.core.methods.debate.parts import Part, cut
+from disputatio.core.methods.material import Material, is_folder, named_files, read_within
 from disputatio.core.methods.objections.case import Case, case_of, sha256
-from disputatio.core.plain import counted
+from disputatio.core.methods.proofs.settings import Proving, proving_of
+from disputatio.core.parties.prices import estimate_tokens
 from disputatio.core.run.flow import Order
 from disputatio.core.run.roles import INPUT_LIMIT
 from disputatio.core.run.stored import Stored
 from disputatio.core.text import read_bytes
-from disputatio.core.workspace.changes import Change, changed_files, patch, resolve_range
+from disputatio.core.workspace.change_set import INDEX, ChangeSet, FileChange
+from disputatio.core.workspace.changes import read_change
+from disputatio.core.workspace.files import Workspace
 from disputatio.core.workspace.git import Repository
 from disputatio.core.workspace.pinned import PinnedWorkspace
-
-_PATCH_BYTES = 200_000  # an advisory diff larger than this becomes an outline, leaving room to read
+from disputatio.core.workspace.quotes import find_evidence, find_in_change
+from disputatio.core.workspace.snapshots import Sides
 
 
 class Pins(Stored):
@@ -35,24 +42,91 @@ class Inputs(Stored):
     case: Case
     title: str
     fail_on: str | None = None
-    head: str | None = None  # for an advisory review: context, and no more
-    listed_only: dict[str, str] = {}  # path -> why it is not shown
+    tolerate: str | None = None
+    head: str | None = None  # the commit that is judged; for files on disk, context and no more
+    listed_only: dict[str, str] = {}  # of a folder: path -> why it is not shown
     pins: Pins | None = None
+    change: ChangeSet | None = None
+    parts: tuple[Part, ...] = ()  # of the change
+    jobs: int = JOBS
+    critic_only: bool = False
+    earlier: Earlier | None = None
+    proving: Proving | None = None
+
+    @property
+    def scope(self) -> tuple[str, ...]:
+        return self.change.scope if self.change else self.case.subject.named
+
+    @property
+    def digests(self) -> dict[str, str] | None:
+        """Of what each file puts before the critics, by which a later run tells what has changed."""
+        if self.change:
+            texts = {file.path: re.sub(r"(?m)^@@.*", "", file.text()) for file in self.change.files}
+        elif self.case.subject.files:
+            texts = self.case.subject.files
+        else:
+            return None
+        return {path: sha256(text.encode("utf-8", "replace"))[:16] for path, text in texts.items()}
 
 
 def inputs_of(order: Order) -> Inputs:
-    paths = order["paths"]
-    if order["binding"] and (order["topic"] or "-" in paths):
-        raise InputError("--binding needs files or --diff: a topic or piped text cannot be verified later.")
-    if order["diff"] is not None:
+    is_diff = order["diff"] is not None or order["staged"]
+    has_folder = any(is_folder(path, order.cwd) for path in order["paths"])
+    _check_options(order, is_diff=is_diff, has_folder=has_folder)
+    if is_diff:
         inputs = _diff(order)
-    elif order["binding"] and any(is_folder(path, order.cwd) for path in paths):
-        inputs = _pinned_folder(order)
     else:
-        inputs = _documents(order)
-    if order["write"] and inputs.case.as_submitted:
-        raise InputError("--write cannot go with --diff or a binding folder: that work is judged as submitted.")
-    return inputs.model_copy(update={"fail_on": order["fail_on"]})
+        inputs = _pinned_folder(order) if order["binding"] and has_folder else _documents(order)
+    change = inputs.change
+    proving = proving_of(
+        order,
+        head=change.commit if change else inputs.case.commit,
+        staged=change is not None and change.head == INDEX,
+        base=change.base if change else None,
+    )
+    earlier = None if order["since"] is None else earlier_of(order["since"], _now(order, inputs))
+    given = {name: order[name] for name in ("fail_on", "tolerate", "critic_only")}
+    return inputs.model_copy(update=given | {"jobs": order["jobs"] or JOBS, "proving": proving, "earlier": earlier})
+
+
+def _check_options(order: Order, *, is_diff: bool, has_folder: bool) -> None:
+    unfiled = order["topic"] or "-" in order["paths"]
+    refusals = {
+        "--binding needs files or --diff: a topic or piped text cannot be verified later.": order["binding"]
+        and unfiled,
+        "--diff and --staged cannot go with --topic or standard input.": is_diff and unfiled,
+        "--binding needs committed work, so it cannot go with --staged.": order["binding"] and order["staged"],
+        "--write cannot go with a diff or a binding folder: that work is judged as submitted.": order["write"]
+        and (is_diff or (order["binding"] and has_folder)),
+        "--write needs a lead, so it cannot go with --critic-only.": order["write"] and order["critic_only"],
+        "--since needs a subject that was there before, so it cannot go with --topic.": order["topic"]
+        and order["since"] is not None,
+        "--allow-empty needs --diff or --staged.": order["allow_empty"] and not is_diff,
+    }
+    for message, applies in refusals.items():
+        if applies:
+            raise InputError(message)
+
+
+def _now(order: Order, inputs: Inputs) -> Now:
+    case, files = inputs.case, inputs.case.subject.files
+    sides = Sides(inputs.change, order.cwd) if inputs.change else None
+    read = sides.head.read if sides else files.get if files else Workspace(inputs.scope, order.cwd, case.exclude).read
+    return Now(
+        cwd=order.cwd,
+        binding=inputs.pins is not None,
+        as_submitted=case.as_submitted,
+        scope=inputs.scope,
+        exclude=case.exclude,
+        digests=inputs.digests,
+        files=files,
+        change=inputs.change,
+        read=read,
+        find=lambda quote, path: (
+            find_in_change(quote, path, sides) if sides else find_evidence(quote, path, files, read)
+        ),
+        send_secrets=bool(order.values.get("send_secrets")),
+    )
 
 
 def _documents(order: Order) -> Inputs:
@@ -84,24 +158,18 @@ def _require_clean(repository: Repository, scope: Sequence[str]) -> None:
         )
 
 
-def _too_large(what: str) -> InputError:
-    return InputError(
-        f"{what} is too large to show whole (the limit is {INPUT_LIMIT:,} tokens), and a binding debate shows nothing "
-        "less. Name the paths of one part at a time, or leave out --binding."
-    )
-
-
-def _as_submitted(order: Order, subject: Material, reads: Sequence[str], commit: str | None, text: str = "") -> Case:
+def _as_submitted(order: Order, subject: Material, reads: Sequence[str], commit: str | None) -> Case:
     material = named_files(order)
     return Case(
         subject=subject,
-        patch=text,
         material=material,
         charge=(order["charge"] or "").strip(),
         reads=(*reads, *(() if commit else material.named)),
         commit=commit,
         is_project=True,
         as_submitted=True,
+        exclude=tuple(order["exclude"]),
+        first_release=False,
     )
 
 
@@ -110,59 +178,52 @@ def _pinned_folder(order: Order) -> Inputs:
     repository = Repository(order.cwd)
     commit = repository.head()
     _require_clean(repository, scope)
-    workspace = PinnedWorkspace(scope, order.cwd, commit)
+    workspace = PinnedWorkspace(scope, order.cwd, commit, order["exclude"])
     if (read := read_within(workspace, workspace.files(), INPUT_LIMIT)) is None:
-        raise _too_large(", ".join(scope))
+        raise InputError(
+            f"{', '.join(scope)} is too large to show whole (the limit is {INPUT_LIMIT:,} tokens), and a binding "
+            "debate shows nothing less. Name the paths of one part at a time, or leave out --binding."
+        )
     if not any(text.strip() for text in read[0].values()):
         raise InputError(f"There is no text to read in {', '.join(scope)}.")
     case = _as_submitted(order, Material(files=read[0], named=tuple(scope)), scope, commit)
     left_out = workspace.skipped | dict.fromkeys(read[1], "not readable text")
     subject = repository.hashes(commit, list(read[0]))
     pins = Pins(subject=subject, material=_hashes(order, case.material), not_covered=left_out, scope=tuple(scope))
-    return Inputs(case=case, title=case.title, listed_only=left_out, pins=pins)
+    return Inputs(case=case, title=case.title, head=commit, listed_only=left_out, pins=pins)
 
 
-def _declared(change: Change) -> str:
-    return f"{change.status}: {change.old_path + ' -> ' if change.old_path else ''}{change.path}"
+def _declared(file: FileChange) -> str:
+    return f"{file.status}: {file.old_path + ' -> ' if file.old_path else ''}{file.path}"
 
 
 def _diff(order: Order) -> Inputs:
-    scope, binding = order["paths"], order["binding"]
-    if order["topic"] or "-" in scope:
-        raise InputError("--diff cannot go with --topic or standard input.")
-    repository = Repository(order.cwd)
-    span = resolve_range(repository, order["diff"])
+    binding, repository = order["binding"], Repository(order.cwd)
+    change = read_change(
+        order.cwd,
+        order["diff"],
+        staged=order["staged"],
+        scope=order["paths"],
+        exclude=order["exclude"],
+        committed=binding,
+        send_secrets=bool(order.values.get("send_secrets")),
+    )
     if binding:
-        _require_clean(repository, scope)
-        span = span.model_copy(update={"head": span.head or repository.head()})
-    changes = changed_files(repository, span, scope)
-    withheld = {change.path: reason for change in changes if (reason := change.withheld)}
-    shown = [change for change in changes if not change.withheld]
-    text = patch(repository, span, shown, INPUT_LIMIT * 4 if binding else _PATCH_BYTES)
-    if binding and (text is None or not shown):
-        nothing = InputError("This range changes only files that are not shown, so agreement would cover nothing.")
-        raise _too_large(f"The change to {counted(len(changes), 'file')}") if shown else nothing
-    parts = [listing([f"{p} ({why})" for p, why in withheld.items()], "Changed, and not shown:")] if withheld else []
-    if text is None:
-        by_size = sorted(shown, key=lambda change: -change.added - change.removed)
-        heading = (
-            f"The diff is too large to show. This is an outline of its {counted(len(shown), 'file')}, largest first."
-        )
-        lines = [f"{_declared(change)} (+{change.added} -{change.removed})" for change in by_size]
-        parts.insert(0, listing(lines, f"{heading} Read them with the tools:"))
-    root = repository.shown(".")
-    subject = Material(outline="\n\n".join(parts))
-    case = _as_submitted(order, subject, [root], span.head if binding else None, text or "")
+        _require_clean(repository, order["paths"])
+    if not order["allow_empty"]:
+        change.require_something()
+    case = _as_submitted(order, Material(), [change.root], change.commit if binding else None)
+    change, parts = cut(change, order["part_size"] or PART_TOKENS, estimate_tokens(case.material.section + case.charge))
     pins = None
-    if span.head and binding:
+    if case.commit:
         pins = Pins(
-            subject=repository.hashes(span.head, [change.path for change in shown]),
+            subject=repository.hashes(case.commit, [file.path for file in change.to_show]),
             material=_hashes(order, case.material),
-            declared=tuple(_declared(change) for change in changes if change.status != "modified"),
-            not_covered=withheld,
-            scope=tuple(scope or [root]),
-            range=span.text,
-            base=span.base,
+            declared=tuple(_declared(file) for file in change.files if file.status != "modified"),
+            not_covered={file.path: reason for file in change.files if (reason := file.excluded or file.unseen)},
+            scope=change.scope or (change.root,),
+            range=change.range,
+            base=change.base,
         )
-    title = " ".join([span.text, *scope])
-    return Inputs(case=case, title=title, head=repository.commit("HEAD"), listed_only=withheld, pins=pins)
+    head = change.commit or repository.commit("HEAD")
+    return Inputs(case=case, title=change.title, head=head, pins=pins, change=change, parts=parts)

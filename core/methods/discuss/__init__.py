@@ -11,7 +11,7 @@ SPEC = MethodSpec(
     package=__name__,
     argument=Option("goal", "The question to settle.", metavar="GOAL"),
     own_options=(
-        Option("out", "Where to save the conclusion. No file is ever overwritten.", "path", "PATH", writes=True),
+        Option("out", "Where to save the conclusion. No file is ever overwritten.", "path", "PATH", grant="write"),
         Option("no_read", "Do not let the parties read the current repository.", "flag"),
     ),
     rounds=6,

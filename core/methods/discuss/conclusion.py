@@ -1,12 +1,12 @@
 """The conclusion of a discussion: assembled by code from what was said, and saved under a name that is still free."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from itertools import count
 from pathlib import Path
 
-from disputatio.core.methods.objections.ledger import Objection
+from disputatio.core.methods.objections.objection import Objection
 from disputatio.core.options import SEVERITIES
 from disputatio.core.plain import one_line
 from disputatio.core.run.blocks import Block, Bullets, Paragraph, Quote, Section
@@ -20,38 +20,71 @@ ENDINGS = {
     "error": "It was cut short by a failed call, and did not converge.",
     "stopped": "It was cut short by the moderator, and did not converge.",
 }
-_STRONGEST = 5
+STRONGEST = 5
+_ANSWERS = {"conceded": "Accepted:", "rebutted": "The answer:", "deferred": "Left open:"}
+_ID = re.compile(r"\bO[1-9]\d*\b")
+_IDS_ASIDE = re.compile(r" \((?:see )?O\d+(?:(?:, | and )O\d+)*\)")
 
 
-def _with_answer(objection: Objection) -> str:
-    ruling = objection.ruling
-    answer = f"The lead {ruling.kind}: {ruling.reason or 'no reason given'}" if ruling else "The lead has not answered."
-    unreviewed = " (The critic has not reviewed this.)" if objection.unreviewed else ""
-    return f"{objection.id} ({objection.severity}, {objection.status}): {objection.text} {answer}{unreviewed}"
+def listed(items: Sequence[str]) -> tuple[Block, ...]:
+    return (Bullets(items=tuple(items)) if items else Paragraph(text="None."),)
 
 
-def sections(position: str, objections: Sequence[Objection], ended_by: str, how: Sequence[str]) -> list[Section]:
+def for_outsiders(objections: Sequence[Objection], own_words: str, cwd: Path) -> Callable[[str, str], str]:
+    """Gives a function of a text and the id that it belongs to, which drops the ledger's ids and local paths.
+
+    An id that is among `own_words` is left alone: there O2 is oxygen."""
+    ids = {objection.id for objection in objections} - set(_ID.findall(own_words))
+    folders = {str(folder): name for folder, name in ((cwd, ""), (Path.home(), "~/")) if folder != folder.parent}
+
+    def tidied(text: str, own: str) -> str:
+        def in_words(match: re.Match[str]) -> str:
+            words = "this objection" if match[0] == own else "another objection" if own else "an objection"
+            starts_sentence = re.search(r"(^|[.!?]\s+|\n)$", match.string[: match.start()])
+            return match[0] if match[0] not in ids else words.capitalize() if starts_sentence else words
+
+        for folder, name in folders.items():
+            text = text.replace(f"{folder}/", name)
+        text = _IDS_ASIDE.sub(lambda aside: "" if set(_ID.findall(aside[0])) <= ids else aside[0], text)
+        return _ID.sub(in_words, text)
+
+    return tidied
+
+
+def sections(
+    position: str, objections: Sequence[Objection], ended_by: str, how: Sequence[str], tidied: Callable[[str, str], str]
+) -> list[Section]:
+    """The decision comes first, then what still stands against it. No objection is told twice."""
     standing = [objection for objection in objections if not objection.replaced_by]
     by_weight = sorted(standing, key=lambda objection: SEVERITIES.index(objection.severity))
-    decisions = [f"{m.reason or o.text} ({o.id})" for o in standing if (m := o.ruling) and m.kind == "conceded"]
+    settled = [objection for objection in by_weight if not objection.unsettled]
+    taken_up = [o for o in settled if o.status == "resolved" and o.ruling and o.ruling.kind == "conceded"]
+    set_aside = [objection for objection in settled if objection not in taken_up][:STRONGEST]
+
+    def told(objection: Objection) -> str:
+        ruling, dismissal = objection.ruling, objection.last("dismissed")
+        if dismissal:
+            answer = f"The moderator set it aside. {dismissal.reason}"
+        else:
+            answer = f"{_ANSWERS[ruling.kind]} {ruling.reason}" if ruling else "It was not answered."
+        unreviewed = " (The critic has not reviewed this.)" if objection.unreviewed else ""
+        return tidied(f"{objection.text} ({objection.severity}) {answer.strip()}{unreviewed}", objection.id)
+
+    decision = Quote(text=tidied(position, "")) if position else Paragraph(text="No position was reached.")
     remaining = "Refinements" if ended_by == "goal_settled" else "Unresolved tensions"
-
-    def listed(items: Sequence[str]) -> tuple[Block, ...]:
-        return (Bullets(items=tuple(items)) if items else Paragraph(text="None."),)
-
     parts: dict[str, tuple[str, tuple[Block, ...]]] = {
-        "text": ("Position", (Quote(text=position) if position else Paragraph(text="No position was reached."),)),
-        "decisions": ("Decisions", listed(decisions)),
-        "strongest": ("The strongest objections, and their fate", listed([*map(_with_answer, by_weight[:_STRONGEST])])),
-        "remaining": (remaining, listed([_with_answer(o) for o in by_weight if o.unsettled])),
-        "ending": ("How it ended", tuple(Paragraph(text=text) for text in (ENDINGS[ended_by], *how))),
+        "text": ("Decision", (decision,)),
+        "remaining": (remaining, listed([told(objection) for objection in by_weight if objection.unsettled])),
+        "decisions": ("Objections that changed it", listed([*map(told, taken_up)]) if taken_up else ()),
+        "strongest": ("The strongest that did not", listed([*map(told, set_aside)]) if set_aside else ()),
+        "ending": ("How it ended", tuple(Paragraph(text=tidied(text, "")) for text in (ENDINGS[ended_by], *how))),
     }
     return [Section(id=id, title=title, blocks=blocks) for id, (title, blocks) in parts.items()]
 
 
-def document(goal: str, parts: Sequence[Section], day: date, run: str, *, cut_short: bool) -> str:
+def document(goal: str, parts: Sequence[Section], day: date, *, cut_short: bool) -> str:
     title = f"Conclusion{' (cut short)' if cut_short else ''}: {one_line(goal)}"
-    return f"# {title}\n\n{day.isoformat()} · run {run}\n\n{sections_markdown(parts)}"
+    return f"# {title}\n\n{sections_markdown([part for part in parts if part.blocks])}\n{day.isoformat()}\n"
 
 
 def default_name(goal: str, day: date) -> str:

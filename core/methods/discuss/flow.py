@@ -1,19 +1,25 @@
 """The rules of a discussion."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal
 
 from disputatio.core.errors import InputError
-from disputatio.core.methods.discuss import conclusion
+from disputatio.core.methods.discuss import conclusion, first_conclusion
 from disputatio.core.methods.material import named_files, required_text
+from disputatio.core.methods.objections import opening
 from disputatio.core.methods.objections.briefs import open_contradictions
 from disputatio.core.methods.objections.case import POSITION, Case
-from disputatio.core.methods.objections.exchange import Exchange, Heard, OnFailure
-from disputatio.core.methods.objections.opening import LEAD, OPENING, known_sections, lay_out
-from disputatio.core.methods.objections.replies import MOST_NEW, Critique, Point
+from disputatio.core.methods.objections.critiques import Heard
+from disputatio.core.methods.objections.exchange import Exchange, OnFailure
+from disputatio.core.methods.objections.objection import Objection, at_least
+from disputatio.core.methods.objections.opening import OPENING, known_sections, lay_out
+from disputatio.core.methods.objections.replies import MOST_NEW, Critique, Point, Restatement
+from disputatio.core.parties.protocol import PartySpec
 from disputatio.core.places import repository_root
 from disputatio.core.plain import counted
 from disputatio.core.run.blocks import Memory, Outcome, Paragraph, Side
@@ -40,7 +46,10 @@ class Challenge(Critique):
     verdict: Literal["NO FURTHER OBJECTIONS", "OBJECTIONS REMAIN"]
 
 
-PREFLIGHT = Role("preflight", "b", Ready, (), effort="low", timeout=60, retries=0, corrects=False)
+PREFLIGHT = Role(
+    "preflight", "b", Ready, (), effort="low", timeout=60, retries=0, corrects=False, person_says=(("ok", True),)
+)
+LEAD = replace(opening.LEAD, reply=Restatement)
 CRITIC = Role("critic", "b", Challenge, LEAD.sees, stable=LEAD.stable, tools=READING)
 
 
@@ -86,13 +95,20 @@ async def _rounds(run: Run, exchange: Exchange) -> str:
             before = exchange.ledger.open
             await exchange.checkpoint()
             moderator_opened_one = any(objection not in before for objection in exchange.ledger.open)
-            ended_by = None if moderator_opened_one else convergence(heard, anything_raised=bool(exchange.ledger.all))
+            goes_on = moderator_opened_one or (
+                _has_unanswered(exchange.ledger.open) and not exchange.case.first_release
+            )
+            ended_by = None if goes_on else convergence(heard, anything_raised=bool(exchange.ledger.all))
             if not ended_by:
                 await exchange.hear_lead()
             exchange.end_round("NO FURTHER OBJECTIONS" if ended_by == "no_objections" else "OBJECTIONS REMAIN")
             if ended_by or await run.at_cap(number):
                 break
     return ended_by or "cap"
+
+
+def _has_unanswered(objections: Sequence[Objection]) -> bool:
+    return any(at_least(objection.severity, "high") and not objection.ruling for objection in objections)
 
 
 def convergence(heard: Heard[Challenge], *, anything_raised: bool) -> str | None:
@@ -122,19 +138,34 @@ def _once_more() -> OnFailure:
     return handle
 
 
+def _name(party: PartySpec) -> str:
+    """Without an address or a folder, which mean nothing elsewhere."""
+    return party.model.rpartition("/")[2] or party.kind
+
+
 async def _conclude(run: Run, inputs: Inputs, exchange: Exchange | None, ended_by: str, cause: list[str]) -> None:
     position, objections = (exchange.subject.draft.current[POSITION], exchange.ledger.all) if exchange else ("", [])
-    seats = " and ".join(party.label for party in run.settings.seats.values())
+    case = inputs.case
+    names = (party.label if case.first_release else _name(party) for party in run.settings.seats.values())
+    seats = " and ".join(names)
     how = [*cause, f"{counted(exchange.ledger.round if exchange else 0, 'round')} between {seats}."]
     if run.degraded:
         how.append("The run was degraded, so this is not independent confirmation.")
-    parts = conclusion.sections(position, objections, ended_by, how)
+    if case.first_release:
+        parts = first_conclusion.sections(position, objections, ended_by, how)
+    else:
+        own_words = case.topic + (exchange.subject.draft.original[POSITION] if exchange else "")
+        tidied = conclusion.for_outsiders(objections, own_words, run.cwd)
+        parts = conclusion.sections(position, objections, ended_by, how, tidied)
     for part in parts:
         run.publish(part.id, part.title, *part.blocks)
 
     def save() -> str:
-        goal, today = inputs.case.topic, date.today()
-        text = conclusion.document(goal, parts, today, run.folder.id, cut_short=ended_by in ("error", "stopped"))
+        goal, today, cut_short = case.topic, date.today(), ended_by in ("error", "stopped")
+        if case.first_release:
+            text = first_conclusion.document(goal, parts, today, run.folder.id, cut_short=cut_short)
+        else:
+            text = conclusion.document(goal, parts, today, cut_short=cut_short)
         kept = run.folder.write("conclusion.md", text)
         if inputs.out is None:
             return str(kept)
@@ -158,7 +189,8 @@ def plan(order: Order) -> Plan[Inputs]:
         raise InputError(f"--out: there is no folder {Path(out).parent}.")
     material = named_files(order)
     root = None if order["no_read"] else repository_root(order.cwd)
-    case = Case(topic=goal, material=material, reads=(*([relative(root, order.cwd)] if root else []), *material.named))
+    reads = (*([relative(root, order.cwd)] if root else []), *material.named)
+    case = Case(topic=goal, material=material, reads=reads, first_release=False)
     rounds = order["max_rounds"]
     calls: dict[Role[Reply], int] = {PREFLIGHT: 1, OPENING: 1, CRITIC: rounds, LEAD: rounds}
     inputs, sections = Inputs(case=case, out=out), known_sections(case)

@@ -2,7 +2,7 @@
 
 from disputatio.core.options import Option
 
-ACTS = ("object", "uphold", "dismiss", "split", "merge")
+ACTS = ("object", "uphold", "dismiss", "split", "merge", "grade")
 TOPIC = Option("topic", "Argue over the lead's answer to this, in place of a document.", metavar="TEXT")
 CHARGE = Option("charge", "What to attack, and what is out of scope.", metavar="TEXT")
-WRITE = Option("write", "Apply the lead's edits to the original files at the end.", "flag", writes=True)
+WRITE = Option("write", "Apply the lead's edits to the original files at the end.", "flag", grant="write")

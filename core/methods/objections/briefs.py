@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
-from disputatio.core.methods.objections.ledger import LEAD, MODERATOR, Ledger, Move, Objection
+from disputatio.core.methods.objections.ledger import Ledger
+from disputatio.core.methods.objections.objection import CODE, CRITIC, LEAD, MODERATOR, Move, Objection, Replacement
+from disputatio.core.methods.objections.rules import Rules
 from disputatio.core.plain import one_line
-from disputatio.core.run.blocks import Entry, Memory, Side, Tone
+from disputatio.core.run.blocks import Block, Code, Entry, Memory, Pairs, Side, Tone
 
 _CLOSED_WIDTH = 140
+_EDIT_WIDTH = 2_000
 _RECENT_MOVES = 3  # enough to tell a new argument from a restatement, and the same in any round
 _TONES: dict[str, Tone] = {
     "open": "open",
@@ -18,64 +21,133 @@ _TONES: dict[str, Tone] = {
 }
 
 
-def _who(move: Move) -> str:
-    return {LEAD: "lead", MODERATOR: "moderator"}.get(move.by, "critic")
+def place_of(objection: Objection) -> str:
+    """Where code found its quote or citation."""
+    found = objection.evidence
+    place = f"{found.path}:{found.line}" if found.line else found.path or ""
+    return f"{place} (base)" if found.side == "base" else place
 
 
 def _evidence(objection: Objection) -> list[str]:
-    given = [f'quote "{objection.quote}"'] * bool(objection.quote) + [f"at {objection.citation}"] * bool(
-        objection.citation
-    )
-    check = {True: "verified", False: "NOT VERIFIED: code could not find it", None: "not checked"}[objection.verified]
-    return [f"  Evidence: {' '.join(given)} ({check})"] if given else []
+    given = [f'quote "{objection.quote}"'] if objection.quote else []
+    if place := (objection.citation and (place_of(objection) or objection.citation)):
+        given.append(f"at {place}")
+    check = {True: "verified", False: "NOT VERIFIED: code could not find it", None: "not checked"}
+    return [f"  Evidence: {' '.join(given)} ({check[objection.evidence.verified]})"] if given else []
 
 
-def _in_full(objection: Objection) -> list[str]:
-    state = "confirmed defect" if objection.confirmed else objection.status
-    lines = [f"{objection.id} ({objection.severity}, {state}): {objection.text}", *_evidence(objection)]
+def _move_line(move: Move) -> str:
+    who = {LEAD: "lead", MODERATOR: "moderator", CODE: "code"}.get(move.by, "critic")
+    when = f"Round {move.round}" if move.round else "Earlier"
+    return f"  {when}, {who} {move.kind}" + (f": {move.reason}" if move.reason else "")
+
+
+def _as_diff(edits: Sequence[Replacement]) -> str:
+    lines = []
+    for edit in edits:
+        lines += [f"@@ {edit.path}", *(f"-{line}" for line in edit.old.splitlines())]
+        lines += [f"+{line}" for line in edit.new.splitlines()]
+    return "\n".join(lines)
+
+
+def _in_full(objection: Objection, rules: Rules) -> list[str]:
+    marks = [objection.severity, "confirmed defect" if objection.confirmed else objection.status]
+    if objection.origin != CRITIC:
+        marks.append("the moderator's" if objection.origin == MODERATOR else "raised by code")
+    if objection.carried:
+        marks.append("from the earlier review")
+    lines = [f"{objection.id} ({', '.join(marks)}): {objection.text}", *_evidence(objection)]
     if objection.alternative:
         lines.append(f"  Alternative: {objection.alternative}")
-    for move in objection.moves[1:][-_RECENT_MOVES * len(objection.owners) :]:
-        lines.append(f"  Round {move.round}, {_who(move)} {move.kind}" + (f": {move.reason}" if move.reason else ""))
+    lines += map(_move_line, objection.moves[1:][-_RECENT_MOVES * len(objection.owners) :])
+    if objection.edits and rules.as_submitted and not objection.confirmed:
+        lines.append(f"  The lead's suggested edit, which is not made:\n{_as_diff(objection.edits)[:_EDIT_WIDTH]}")
+    if objection.disputed:
+        lines.append(f"  The lead holds its severity to be {objection.disputed}.")
     if objection.upheld:
         lines.append("  The moderator upheld this objection: it must be conceded.")
+    elif objection.status != "open" and not objection.confirmed and (why := rules.against_satisfaction(objection)):
+        lines.append(f"  `satisfied` will not close it. {why}")
     return lines
 
 
-def ledger_section(ledger: Ledger) -> str:
-    closed = [o for o in ledger.all if not o.unsettled]
-    lines = [f"{o.id} ({o.status}): {one_line(o.text, _CLOSED_WIDTH)}" for o in closed]
-    unsettled = [line for objection in ledger.unsettled for line in _in_full(objection)]
-    return "\n".join([*["Closed:"] * bool(lines), *lines, *["Unsettled:"] * bool(unsettled), *unsettled])
+def _in_brief(objection: Objection) -> str:
+    status = "resolved by an edit that the subject does not hold" if objection.unwritten else objection.status
+    return f"{objection.id} ({status}): {one_line(objection.text, _CLOSED_WIDTH)}"
+
+
+def ledger_section(objections: Sequence[Objection], rules: Rules) -> str:
+    groups = {
+        "Closed:": [_in_brief(objection) for objection in objections if not objection.unsettled],
+        "Unsettled:": [line for objection in objections if objection.unsettled for line in _in_full(objection, rules)],
+    }
+    return "\n".join(line for heading, lines in groups.items() if lines for line in (heading, *lines))
+
+
+def blocks_of(objection: Objection, move: Move) -> list[Block]:
+    """What the views show beside a move."""
+    if move.kind in ("suggested a fix", "edited the text"):
+        return [Code(text=_as_diff(objection.edits), language="diff")]
+    given = {}
+    if move.kind in ("raised", "supported it", "carried it over"):
+        given = {"Quote": objection.quote, "Citation": objection.citation, "Alternative": objection.alternative}
+    elif move == objection.ruling:
+        given = {"Disputes the severity, as": objection.disputed}
+    items = tuple((name, text) for name, text in given.items() if text)
+    return [Pairs(items=items)] if items else []
+
+
+def _checked(objection: Objection) -> str:
+    mark = {True: "✓", False: "✗ not found", None: ""}[objection.evidence.verified]
+    place = objection.citation and (place_of(objection) or objection.citation)
+    checked = [objection.proof.label if objection.proof else "", mark and f"{one_line(place or 'quote', 40)} {mark}"]
+    return " · ".join(filter(None, checked))
 
 
 def entry_of(objection: Objection) -> Entry:
-    flags = {"defect": objection.confirmed, "unreviewed": objection.unreviewed, "deadlock": objection.deadlocked}
-    flag = next((word for word, applies in (flags | {"upheld": objection.upheld}).items() if applies), "")
-    mark = {True: "✓", False: "✗ not found", None: ""}[objection.verified]
-    ruling = objection.ruling
+    flags = {
+        "tolerated": objection.tolerated,
+        "defect": objection.confirmed,
+        "unreviewed": objection.unreviewed,
+        "deadlock": objection.deadlocked,
+        "upheld": objection.upheld,
+    }
+    flag = next((word for word, applies in flags.items() if applies and objection.unsettled), "")
+    ruling, found = objection.ruling, objection.evidence
     return Entry(
         id=objection.id,
         text=objection.text,
         status=objection.status,
-        tone="bad" if objection.confirmed else "warn" if flag else _TONES.get(objection.status, "muted"),
+        tone="bad" if flag == "defect" else "warn" if flag else _TONES.get(objection.status, "muted"),
         rank=objection.severity,
-        evidence=f"{one_line(objection.citation or 'quote', 40)} {mark}" if mark else "",
-        flag=flag if objection.unsettled else "",
+        evidence=_checked(objection),
+        flag=flag,
         settled=not objection.unsettled,
         data={
             "severity": objection.severity,
             "quote": objection.quote,
             "citation": objection.citation,
-            "quote_verified": objection.verified,
+            "quote_verified": found.verified,
+            "path": found.path,
+            "line": found.line,
+            "end_line": found.end_line,
+            "side": found.side,
             "raised_by": objection.moves[0].by,
+            "origin": objection.origin,
             "owners": list(objection.owners),
             "round": objection.moves[0].round,
             "ruling": ruling and ruling.kind,
             "reason": ruling and ruling.reason,
+            "disputed_severity": objection.disputed,
             "unreviewed": objection.unreviewed,
             "confirmed": objection.confirmed,
+            "settled": not objection.unsettled,
+            "tolerated": objection.tolerated,
+            "carried": objection.carried,
+            "fingerprint": objection.fingerprint,
             "replaced_by": list(objection.replaced_by),
+            "edits": [dict(vars(edit)) for edit in objection.edits],
+            "proof": objection.proof and objection.proof.as_json(),
         },
     )
 

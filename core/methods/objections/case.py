@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from disputatio.core.errors import InputError
-from disputatio.core.methods.material import Material, gather, is_folder, named_files
+from disputatio.core.methods.material import Material, gather, is_folder, named_files, require_writable
 from disputatio.core.plain import one_line
 from disputatio.core.run.flow import Order
 from disputatio.core.run.roles import INPUT_LIMIT
@@ -17,7 +17,7 @@ STDIN, POSITION = "stdin", "position"
 class Case(Stored):
     topic: str = ""  # with no document, the lead's opening becomes the subject
     subject: Material = Material()
-    patch: str = ""  # a change under review, shown in place of files
+    patch: str = ""  # release 1 only: a change under review, shown in place of files
     hashes: dict[str, str] = {}  # of the subject's files as they were on disk, for `--write`
     material: Material = Material()
     charge: str = ""
@@ -26,6 +26,8 @@ class Case(Stored):
     is_project: bool = False  # a folder or a diff: objections must cite lines
     as_submitted: bool = False
     write: bool = False
+    exclude: tuple[str, ...] = ()  # globs that are left out of a folder
+    first_release: bool = True  # it began under the rules of release 1, and keeps them
 
     @property
     def title(self) -> str:
@@ -47,7 +49,10 @@ def case_of(order: Order, *, show_all: bool = False) -> Case:
     if order["write"] and (topic or "-" in paths):
         raise InputError("--write needs a subject that is in files.")
     is_project = any(is_folder(path, order.cwd) for path in on_disk)
-    subject = gather(on_disk, order.cwd, whole=None if is_project and not show_all else INPUT_LIMIT)
+    exclude = tuple(order.values.get("exclude", ()))
+    subject = gather(on_disk, order.cwd, whole=None if is_project and not show_all else INPUT_LIMIT, exclude=exclude)
+    if order["write"]:
+        require_writable(on_disk, order.cwd)
     hashes = {path: sha256(read_bytes(order.cwd / path)) for path in subject.files}
     if "-" in paths:
         if "-" not in order.texts:
@@ -63,4 +68,6 @@ def case_of(order: Order, *, show_all: bool = False) -> Case:
         reads=(*(on_disk if is_project else ()), *material.named),
         is_project=is_project,
         write=order["write"],
+        exclude=exclude,
+        first_release=False,
     )

@@ -1,15 +1,15 @@
-"""The roles that all three exchanges have, and how its subject is set up."""
+"""The roles that all three exchanges have, and how the subject is set up."""
 
 from disputatio.core.methods.objections.case import Case
 from disputatio.core.methods.objections.exchange import OnFailure
 from disputatio.core.methods.objections.replies import Defence, Opening
-from disputatio.core.methods.objections.subject import Subject, subject_section
+from disputatio.core.methods.objections.subject import EDITS, Subject, subject_section
+from disputatio.core.methods.objections.submitted import FirstSubmitted, Submitted
 from disputatio.core.run.roles import READING, RECALLED, Role
 from disputatio.core.run.run import Run
-from disputatio.core.workspace.reading import reading_tools
 
 CONTEXT = ("topic", "charge", RECALLED, "material", "subject")
-STATE = ("ledger", "edits_that_failed")
+STATE = (EDITS, "ledger", "edits_that_failed")
 
 OPENING = Role("opening", "a", Opening, ("topic", RECALLED, "material"), tools=READING, template="objections/opening")
 LEAD = Role("lead", "a", Defence, (*CONTEXT, *STATE), stable=len(CONTEXT), tools=READING)
@@ -26,12 +26,16 @@ async def lay_out(run: Run, case: Case, on_failure: OnFailure | None = None) -> 
     if case.topic:
         async with run.phase("opening", "Opening", pause=False):
             sections = {"topic": case.topic, "material": case.material.section}
-            tools = reading_tools(Subject(run, case)) if case.reads else ()
             reply = await run.ask(
-                OPENING, sections, tools=tools, files=list(case.material.files), on_failure=on_failure
+                OPENING,
+                sections,
+                tools=Subject(run, case).tools,
+                files=list(case.material.files),
+                on_failure=on_failure,
             )
             position = reply.position
             run.say(f"Opening position: {position}")
-    subject = Subject(run, case, position)
+    kind = Subject if not case.as_submitted else FirstSubmitted if case.first_release else Submitted
+    subject = kind(run, case, position)
     subject.publish()
     return subject

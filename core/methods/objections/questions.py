@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from disputatio.core.methods.objections.ledger import Ledger, Objection
+from disputatio.core.methods.objections.ledger import Ledger
+from disputatio.core.methods.objections.objection import Objection
 from disputatio.core.methods.objections.replies import Defence
 from disputatio.core.run.blocks import Block, Bullets, Code, Pairs
 from disputatio.core.run.moderator import STOP, Choice, FormField, Question

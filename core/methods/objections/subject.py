@@ -1,51 +1,83 @@
 """The subject in the course of a run: what prompts and tools show of it, and what edits make of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from disputatio.core.methods.material import files_section
 from disputatio.core.methods.objections.case import POSITION, Case, sha256
 from disputatio.core.methods.objections.draft import Draft, unified_diff
-from disputatio.core.methods.objections.replies import Edit, Point
+from disputatio.core.methods.objections.objection import Replacement
+from disputatio.core.methods.objections.replies import Edit
+from disputatio.core.parties.prices import estimate_tokens
 from disputatio.core.run.blocks import Bullets, Code, Paragraph
 from disputatio.core.run.run import Run
 from disputatio.core.text import read_bytes
 from disputatio.core.tools import Tool
 from disputatio.core.workspace.files import Readable, Workspace
 from disputatio.core.workspace.pinned import PinnedWorkspace
-from disputatio.core.workspace.quotes import check_evidence
+from disputatio.core.workspace.quotes import Evidence, find_evidence
 from disputatio.core.workspace.reading import reading_tools
 
+EDITS = "edits_so_far"
+Made = dict[str, list[Replacement]]  # by objection
 
-def subject_section(case: Case, files: dict[str, str]) -> str:
+_LEAST_CACHED = 1_500  # tokens; vendors cache nothing much smaller
+_MOST_EDITED = 0.2  # of the subject's length; past that it is shown afresh
+_EDITS_HEADING = "The subject now stands with this diff applied. Quote and edit it as it now stands."
+
+
+def subject_section(case: Case, files: Mapping[str, str]) -> str:
     if list(files) == [POSITION] and case.topic:
         return files[POSITION]
     return "\n\n".join(filter(None, [case.patch, files_section(files), case.subject.outline]))
 
 
+class Texts(Mapping[str, str]):
+    """Files that are read only when someone looks at them."""
+
+    def __init__(self, source: Readable, paths: Sequence[str]) -> None:
+        self._source, self._paths = source, paths
+
+    def __getitem__(self, path: str) -> str:
+        return self._source.read(path) or ""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+
 class Subject(Readable):
-    """As a Readable it is what the user named, with the lead's edits laid over it."""
+    """Documents, a folder or a position, which the lead revises. As a Readable it has the edits laid over it."""
+
+    parts = 1
+    diff_title = "Diff"
 
     def __init__(self, run: Run, case: Case, position: str = "") -> None:
         self._run = run
         self._case = case
         files = {POSITION: position} if case.topic else case.subject.files
-        self.draft = Draft(files, single=len(files) == 1 and not case.is_project)
+        self.draft = Draft(files, single=len(files) == 1 and not case.is_project, exact=case.first_release)
         self.hashes = dict(case.hashes)
-        self.failed_edits: list[str] = []  # those of the lead's last turn
+        self.edits: Made = {}
+        self.failed_edits: list[tuple[str, str]] = []  # of the lead's last turn: the objection, and why
         self._all_failed: list[str] = []
         self._listed = list(files)
+        self._in_prompts = dict(files)  # it lags behind the draft, so that a vendor's cache holds
 
     @cached_property
     def _source(self) -> Readable:
         """Opened on first use, so that a replay needs none of the original files."""
-        if self._case.commit:
-            return PinnedWorkspace(self._case.reads, self._run.cwd, self._case.commit)
-        return Workspace(self._case.reads, self._run.cwd)
+        case = self._case
+        if case.commit:
+            return PinnedWorkspace(case.reads, self._run.cwd, case.commit, exclude=case.exclude)
+        return Workspace(case.reads, self._run.cwd, exclude=case.exclude)
 
     @property
     def _version(self) -> dict[str, str]:
-        return self.draft.original if self._case.as_submitted else self.draft.current
+        """The one that is being judged."""
+        return self.draft.current
 
     @property
     def shown(self) -> dict[str, str]:
@@ -63,59 +95,98 @@ class Subject(Readable):
 
     @property
     def tools(self) -> tuple[Tool, ...]:
-        return reading_tools(self) if self._case.reads else ()
+        return reading_tools(self, send_secrets=self._run.settings.send_secrets) if self._case.reads else ()
 
-    @property
-    def section(self) -> str:
-        unlisted = {path: text for path, text in self._version.items() if path not in self._listed}
-        edited = unified_diff(self.draft.original, unlisted)
-        heading = "The lead's edits so far, which the tools show as made:"
-        return subject_section(self._case, self.shown) + (f"\n\n{heading}\n{edited}" if edited else "")
+    def files_in(self, part: int) -> list[str]:
+        return list(self._listed)
 
-    def check(self, point: Point, read: Sequence[str]) -> bool | None:
-        """Against the version that is being judged, which is the one that the point's author saw."""
-        if point.citation:
+    def part_of(self, path: str | None, line: int | None = None) -> int:
+        return 0
+
+    def part_named_in(self, text: str) -> int:
+        return 0
+
+    def editable(self, part: int, cited: Sequence[str]) -> Mapping[str, str]:
+        """For a person in the lead's seat. `cited` names the files that open objections are about."""
+        return self.shown or Texts(self, cited)
+
+    def as_it_stands(self, part: int) -> str:
+        return subject_section(self._case, self.shown)
+
+    def sections(self, part: int) -> dict[str, str]:
+        edits = self._edits_not_in_prompts()
+        return {"subject": subject_section(self._case, self._in_prompts), EDITS: edits and f"{_EDITS_HEADING}\n{edits}"}
+
+    def _edits_not_in_prompts(self) -> str:
+        return unified_diff(self.draft.original | self._in_prompts, self._version, context=1)
+
+    def _show_afresh_if_due(self) -> None:
+        text = "".join(self._in_prompts.values())
+        if estimate_tokens(text) < _LEAST_CACHED or len(self._edits_not_in_prompts()) > _MOST_EDITED * len(text):
+            self._in_prompts = self.shown
+
+    def find(self, quote: str | None, citation: str | None, read: Sequence[str]) -> Evidence:
+        """In the version that is being judged, which is the one that the point's author saw."""
+        if citation:
             subjects = {} if self._case.is_project else self.shown
             known = self._case.material.files
-            return check_evidence(point.quote, point.citation, subjects, lambda p: self.read(p) or known.get(p))
+            return find_evidence(quote, citation, subjects, lambda path: self.read(path) or known.get(path))
         seen = {path: self.read(path) or "" for path in read} if self._case.is_project else {}
-        return check_evidence(point.quote, None, {"": self._case.patch, **seen, **self.shown})
+        return find_evidence(quote, None, self.shown | seen)
 
-    async def edit(self, edits: Sequence[Edit], label: str) -> None:
+    async def edit(self, edits: Sequence[Edit], label: str) -> Made:
+        """Returns those that fitted."""
         wanted = [path for edit in edits if (path := self.draft.path_of(edit)) not in self.draft.current]
         if wanted and self._case.is_project:
             found = await self._run.step("originals", dict[str, tuple[str, str]], lambda: self._originals(wanted))
             self.draft.take_in({path: text for path, (text, _) in found.items()})
             self.hashes |= {path: digest for path, (_, digest) in found.items()}
-        before = dict(self.draft.current)
-        self.failed_edits = [problem for edit in edits if (problem := self.draft.apply(edit))]
-        for problem in self.failed_edits:
+        before, self.failed_edits = dict(self.draft.current), []
+        made = self._make(edits)
+        for _, problem in self.failed_edits:
             self._run.say(problem)
+            self._all_failed.append(f"{label}: {problem}")
         if self.failed_edits:
-            self._all_failed += [f"{label}: {problem}" for problem in self.failed_edits]
-            self._run.publish(
-                "failed-edits", "Edits that did not apply", Bullets(items=tuple(self._all_failed)), order=62
-            )
+            failed = Bullets(items=tuple(self._all_failed))
+            self._run.publish("failed-edits", "Edits that did not apply", failed, order=62)
         if diff := unified_diff(before, self.draft.current):
             self._run.revise(label, diff)
+        if self._has_news(diff, made):
+            self._show_afresh_if_due()
             self.publish()
+        return made
+
+    def _has_news(self, diff: str, made: Made) -> bool:
+        return bool(diff)
+
+    def _make(self, edits: Sequence[Edit]) -> Made:
+        made: Made = {}
+        for edit in edits:
+            id = edit.objection or ""
+            if problem := self.draft.apply(edit):
+                self.failed_edits.append((id, problem))
+            else:
+                made.setdefault(id, []).append(Replacement(self.draft.path_of(edit), edit.old, edit.new))
+                self.edits.setdefault(id, []).append(made[id][-1])
+        return made
 
     def _originals(self, paths: Sequence[str]) -> dict[str, tuple[str, str]]:
         """Text and hash of those that belong to the subject. What is only material cannot be edited."""
-        case, cwd = self._case, self._run.cwd
-        subject = self._source if case.as_submitted else Workspace(case.subject.named, cwd)
-        texts = {path: text for path in paths if subject.locate(path) == path and (text := subject.read(path))}
-        return {
-            path: (text, "" if case.as_submitted else sha256(read_bytes(cwd / path))) for path, text in texts.items()
-        }
+        cwd = self._run.cwd
+        texts = readable_among(paths, Workspace(self._case.subject.named, cwd, exclude=self._case.exclude))
+        return {path: (text, sha256(read_bytes(cwd / path))) for path, text in texts.items()}
 
     def publish(self) -> None:
         diff = self.draft.diff
-        self._run.detail(diff=diff)
+        edits = [{"objection": id, **vars(edit)} for id, made in self.edits.items() for edit in made]
+        self._run.detail(diff=diff, edits=edits)
         if self._case.topic:
             self._run.detail(position=self.draft.current[POSITION])
             self._run.publish("text", "Position", Code(text=self.draft.current[POSITION]), order=60)
             return
-        heading = "Suggested edits, which were not judged" if self._case.as_submitted else "Diff"
         block = Code(text=diff, language="diff") if diff else Paragraph(text="No edit was made.")
-        self._run.publish("diff", heading, block, order=60)
+        self._run.publish("diff", self.diff_title, block, order=60)
+
+
+def readable_among(paths: Sequence[str], source: Readable) -> dict[str, str]:
+    return {path: text for path in paths if source.locate(path) == path and (text := source.read(path))}

@@ -94,16 +94,6 @@ def test_a_diff_is_judged_as_submitted(server, cli, repo):
     assert repo.git("status", "--porcelain") == ""
 
 
-def test_a_diff_too_large_to_show_is_an_outline_or_if_binding_a_refusal(server, cli, repo):
-    repo.commit({f"big/{number}.txt": "A line of text.\n" * 100 for number in range(400)})
-    server.script({"debate/critic-r1": agrees()})
-    assert "too large to show" in cli("debate", "--diff", "main...HEAD").out
-    assert "outline" in server.requests[0].text
-    refused = cli("debate", "--diff", "main...HEAD", "--binding")
-    assert (refused.code, len(server.requests)) == (2, 1)
-    assert "too large" in refused.err
-
-
 @pytest.mark.parametrize(
     "flags",
     [("--diff", "nope...HEAD"), ("--diff", "HEAD..HEAD"), ("--diff=--output=x",), ("--diff", "main", "--write")],

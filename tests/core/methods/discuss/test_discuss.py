@@ -25,13 +25,13 @@ def conclusion(result):
     ("second", "ended_by", "heading"),
     [
         (critic(verdict=DONE, O1="satisfied", O2="withdraw"), "no_objections", "tensions\n\nNone."),
-        (critic(verdict=REMAIN, moved=False, O1="satisfied", O2="maintain"), "repeats", "tensions\n\n- O2"),
+        (critic(verdict=REMAIN, moved=False, O1="satisfied", O2="maintain"), "repeats", "tensions\n\n- Too dear."),
         (
             critic(verdict=REMAIN, O1="satisfied", O2="maintain") | {"goal_settled": True},
             "goal_settled",
-            "Refinements\n\n- O2",
+            "Refinements\n\n- Too dear.",
         ),
-        (critic(verdict=DONE, O1="satisfied", O2="maintain"), "cap", "tensions\n\n- O2"),
+        (critic(verdict=DONE, O1="satisfied", O2="maintain"), "cap", "tensions\n\n- Too dear."),
     ],
 )
 def test_the_ways_to_end(server, cli, second, ended_by, heading):
@@ -39,7 +39,9 @@ def test_the_ways_to_end(server, cli, second, ended_by, heading):
     done = cli("discuss", GOAL, "--max-rounds", 2, "--json")
     ending = (1, "round_cap") if ended_by == "cap" else (0, "converged")
     assert (done.code, done.json["outcome"], done.json["details"]["ended_by"]) == (*ending, ended_by)
-    assert all(words in conclusion(done.json) for words in ("Split it next year.", "Why I rebut O2.", heading))
+    assert all(
+        words in conclusion(done.json) for words in ("Split it next year.", "Why I rebut this objection.", heading)
+    )
     assert all(words in done.err for words in ("Split it now.", "Too soon.", "Why I concede O1."))
 
 

@@ -1,11 +1,12 @@
 from contextlib import suppress
-from copy import deepcopy
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from disputatio.core.methods.advocate.verdict import VERDICTS, held
-from disputatio.core.methods.objections.ledger import Ledger, NotAllowed, Objection, Response, ids
+from disputatio.core.methods.objections.ledger import Ledger, NotAllowed
+from disputatio.core.methods.objections.objection import Objection, Response, ids
+from disputatio.core.methods.objections.rules import Rules
 from disputatio.core.options import SEVERITIES
 
 IDS = st.sampled_from([f"O{number}" for number in range(1, 6)])
@@ -28,11 +29,11 @@ HISTORIES = st.tuples(
 def transitions(history):
     """Each move that was allowed, with the ledger before and after it. One that is refused must change nothing."""
     first, moves, as_submitted = history
-    ledger = Ledger(as_submitted=as_submitted)
+    ledger = Ledger(Rules(as_submitted))
     for objection in first:
         ledger.add(objection, "b")
     for name, *arguments in moves:
-        before = deepcopy(ledger)
+        before = ledger.copy()
         with suppress(NotAllowed):
             getattr(ledger, name)(*arguments)
             yield name, arguments, before, ledger
