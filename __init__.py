@@ -6,24 +6,34 @@ The names here are public; docs/library.md describes them. Each is loaded when i
 TYPE_CHECKING = False  # `typing` is not worth its import on the way to `--help`
 if TYPE_CHECKING:
     from disputatio.core.errors import InputError
-    from disputatio.core.launch.library import aresume, arun, ask, compare, fork, load, resume, run, runs
+    from disputatio.core.evaluation.runner import evaluate
+    from disputatio.core.launch.library import (
+        apply,
+        aresume,
+        arun,
+        ask,
+        compare,
+        export,
+        fork,
+        load,
+        profile,
+        resume,
+        retest,
+        run,
+        runs,
+        verify,
+    )
     from disputatio.core.launch.results import Entry, Question, Result
 
-__all__ = [
-    "Entry",
-    "InputError",
-    "Question",
-    "Result",
-    "aresume",
-    "arun",
-    "ask",
-    "compare",
-    "fork",
-    "load",
-    "resume",
-    "run",
-    "runs",
-]
+__all__ = [  # noqa: RUF022
+    "run", "arun", "resume", "aresume", "fork", "load", "runs",
+    "ask", "compare", "export", "verify", "apply", "profile", "retest", "evaluate",
+    "Result", "Entry", "Question", "InputError",
+]  # fmt: skip
+
+_HOMES = {"InputError": "errors", "evaluate": "evaluation.runner"} | dict.fromkeys(
+    ("Result", "Entry", "Question"), "launch.results"
+)
 
 
 def __getattr__(name: str) -> object:
@@ -31,8 +41,7 @@ def __getattr__(name: str) -> object:
 
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "errors" if name == "InputError" else "launch.results" if name[0].isupper() else "launch.library"
-    return getattr(import_module(f"{__name__}.core.{module}"), name)
+    return getattr(import_module(f"{__name__}.core.{_HOMES.get(name, 'launch.library')}"), name)
 
 
 def __dir__() -> list[str]:

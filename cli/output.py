@@ -31,9 +31,14 @@ def result(text: str) -> None:
     exactly(visible(text).rstrip("\n") + "\n")
 
 
-def exactly(text: str) -> None:
+def exactly(text: str | bytes) -> None:
+    """Bytes go out as they are, as a patch must, unless a terminal would act on them."""
     try:
-        print(text, end="", flush=True)
+        if isinstance(text, bytes) and hasattr(sys.stdout, "buffer") and not sys.stdout.isatty():
+            sys.stdout.buffer.write(text)
+        else:
+            sys.stdout.write(visible(text.decode(errors="replace")) if isinstance(text, bytes) else text)
+        sys.stdout.flush()
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -9,6 +9,7 @@ import click
 from disputatio.cli import output
 from disputatio.cli.parameters import JSON
 from disputatio.core.launch import history
+from disputatio.core.launch.export import FORMATS, export_bytes, export_to, format_of
 from disputatio.core.plain import counted, one_line
 from disputatio.core.run.journal.store import Store
 
@@ -49,31 +50,25 @@ def runs(limit: int, search: str, everything: bool, as_json: bool) -> None:
 @JSON
 def show(run: str, as_json: bool) -> None:
     """Print a run's report, or its interim report. RUN is an id, either end of one, or `last`."""
-    from disputatio.core.launch.export import export as exported
-
     folder = Store.of().find(run)
     if as_json:
         output.result_json(history.result(folder))
     else:
-        output.result(exported(folder, "md"))
+        output.result(export_bytes(folder, "md").decode())
 
 
 @click.command()
 @click.argument("run")
-@click.option("--format", "form", type=click.Choice(["md", "json", "html"]), help="Default: by --out's ending, or md.")
+@click.option("--format", "form", type=click.Choice(list(FORMATS)), help="Default: by --out's ending, or md.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file, not to stdout.")
 def export(run: str, form: str | None, out: Path | None) -> None:
-    """Write a run as one self-contained document."""
-    from disputatio.core.launch.export import export as exported
-    from disputatio.core.launch.export import export_to
-
-    folder = Store.of().find(run)
-    form = form or {".html": "html", ".htm": "html", ".json": "json"}.get(out.suffix.lower() if out else "", "md")
+    """Write a run as one self-contained document: its report, its findings for a review, its edits or its queries."""
+    folder, form = Store.of().find(run), form or format_of(out)
     if out:
         export_to(out, folder, form)
         output.tell(f"Wrote {out}.")
     else:
-        output.result(exported(folder, form))
+        output.exactly(export_bytes(folder, form))
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""The MCP tools that work on stored runs, and start none."""
+"""The MCP tools that start no run."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,7 +7,8 @@ from typing import Any
 
 from disputatio.cli.mcp.tool import RUN, Granted, Result, Tell, Tool, require
 from disputatio.core.launch import history, library
-from disputatio.core.options import Option
+from disputatio.core.launch.export import FORMATS
+from disputatio.core.options import CORPUS, READING, SEVERITIES, Option
 from disputatio.core.run.journal.store import Store
 
 _LISTED = ("run", "method", "title", "started_at", "status", "outcome", "headline")
@@ -34,6 +35,10 @@ def tools(granted: Granted) -> list[Tool]:
             require(["secrets"], granted, f"A question about run {run} would.")
         return library.ask(run, question, seat=seat)
 
+    def apply(run: str, **options: Any) -> Result:
+        require([] if options["check"] else ["write"], granted, "Give `check`, or `export` the run as a patch.")
+        return library.apply(run, **options)
+
     return [
         _tool(
             "runs",
@@ -59,6 +64,53 @@ def tools(granted: Granted) -> list[Tool]:
             lambda first, second: library.compare(first, second),
             replace(RUN, name="first"),
             replace(RUN, name="second"),
+            needs=2,
+            only_reads=True,
+        ),
+        _tool(
+            "export",
+            "A run as one document. `comment` is the verdict and the unsettled findings, in short.",
+            lambda run, format: {"text": library.export(run, format)},
+            RUN,
+            Option("format", "Default: md, the report.", default="md", choices=tuple(FORMATS)),
+            needs=1,
+            only_reads=True,
+        ),
+        _tool(
+            "verify",
+            "Check a binding debate's record against the files as they are now.",
+            lambda record, **policy: library.verify(record, **policy),
+            Option("record", "A run, or the file of its record."),
+            Option("tolerate", "Pass a record that left findings up to this severity.", choices=SEVERITIES),
+            Option("require_proof", "Pass a record that left unproved findings.", "flag"),
+            needs=1,
+            only_reads=True,
+        ),
+        _tool(
+            "apply",
+            "Put a run's edits into the working tree, all or none. `ok` is false if one no longer fits.",
+            apply,
+            RUN,
+            Option("ids", "The objections whose edits to take. Default: all.", repeat=True),
+            Option("check", "Only try.", "flag"),
+            Option("with_proofs", "Add the files of their proofs too, as regression tests.", "flag"),
+            needs=1,
+        ),
+        _tool(
+            "profile",
+            "Each table and column of some data, and the choices made in reading it. It calls no model.",
+            lambda paths, **reading: library.profile(paths, **reading),
+            Option("paths", "Files, folders or globs.", "path", repeat=True),
+            *READING,
+            needs=1,
+            only_reads=True,
+        ),
+        _tool(
+            "retest",
+            "Take a run's last measures again on new data, and give old beside new. It calls no model.",
+            lambda run, **options: library.retest(run, **options),
+            RUN,
+            *(replace(option, default=None) for option in CORPUS),
             needs=2,
             only_reads=True,
         ),

@@ -15,10 +15,15 @@ from disputatio.core.run.journal.store import RunFolder
 Fields = Mapping[str, str] | Sequence[str]  # or as FIELD=VALUE
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+def plain(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """With strings for paths."""
+
+    def one(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return list(map(one, value))
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    return {name: one(value) for name, value in arguments.items()}
 
 
 def order_of(method: str, arguments: Mapping[str, Any], cwd: Path | None = None, *, read_only: bool = False) -> Order:
@@ -28,7 +33,7 @@ def order_of(method: str, arguments: Mapping[str, Any], cwd: Path | None = None,
     folder = (cwd or Path.cwd()).absolute()
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    values, subject = {name: _plain(value) for name, value in arguments.items()}, METHODS[method].argument
+    values, subject = plain(arguments), METHODS[method].argument
     if subject.kind != "path" or (text := values.pop("text", None)) is None:
         return Order(method, values, folder, read_only=read_only)
     if not isinstance(text, str) or not text.strip():

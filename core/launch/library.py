@@ -5,11 +5,12 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 from disputatio.core.launch import begin, comparison, door, followup, history
+from disputatio.core.launch import export as exporting
 from disputatio.core.launch.callbacks import Callbacks, Moderate, OnEvent
 from disputatio.core.launch.dry_run import dry_run as facts_of
 from disputatio.core.launch.prepare import prepare
@@ -170,3 +171,47 @@ def ask(run: "str | Result", question: str, /, *, seat: str | None = None, **whe
 
 def compare(first: "str | Result", second: "str | Result", /, **where: Unpack[Where]) -> dict[str, Any]:
     return comparison.compare(_find(first, **where), _find(second, **where))
+
+
+def export(run: "str | Result", format: str = "md", /, **where: Unpack[Where]) -> str:
+    return exporting.export(_find(run, **where), format)
+
+
+def verify(
+    record: "Folder | Result", /, *, tolerate: str | None = None, require_proof: bool = False, cwd: Folder | None = None
+) -> dict[str, Any]:
+    """`record` is a binding run, or the file of its record."""
+    from disputatio.core.launch.verify import verify
+
+    target = _find(record) if isinstance(record, Result) else os.fspath(record)
+    return verify(target, _cwd(cwd), tolerate=tolerate, require_proof=require_proof).to_json()
+
+
+def apply(
+    run: "str | Result",
+    /,
+    ids: Sequence[str] = (),
+    *,
+    check: bool = False,
+    with_proofs: bool = False,
+    **where: Unpack[Where],
+) -> dict[str, Any]:
+    from disputatio.core.launch.apply import apply
+
+    named = [ids] if isinstance(ids, str) else ids
+    return apply(_find(run, **where), _cwd(where.get("cwd")), named, check=check, with_proofs=with_proofs).to_json()
+
+
+def profile(paths: Folder | Sequence[Folder], /, *, cwd: Folder | None = None, **reading: Any) -> dict[str, Any]:
+    from disputatio.core.launch.profile import profile, profile_json
+
+    named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    return profile_json(in_own_loop(profile(named, _cwd(cwd), reading)))
+
+
+def retest(
+    run: "str | Result", /, *, cwd: Folder | None = None, store: Folder | None = None, **options: Any
+) -> dict[str, Any]:
+    from disputatio.core.launch.retest import retest
+
+    return in_own_loop(retest(_find(run, cwd, store), door.plain(options), _cwd(cwd)))

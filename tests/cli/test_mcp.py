@@ -14,9 +14,10 @@ from disputatio.cli.mcp.server import make_server
 from disputatio.core.claims import Register
 from disputatio.core.methods.table import METHODS
 from disputatio.core.run.journal.store import Store
-from tests.support import debates
+from tests.support import debates, loops
 from tests.support.product import COMMAND, spawn
 from tests.support.server import Held, Status
+from tests.support.workers import work_once
 
 PLAN = {"paths": ["plan.md"]}
 DISCUSSION = {
@@ -133,6 +134,30 @@ async def test_an_agent_takes_a_seat_with_arguments_that_its_client_sent_as_stri
         fork = await use(client, "fork", run="last", at="lead-r1")
         assert len((await use(client, "compare", first=done["run"], second=fork["run"]))["both"]) == 2
         assert [row["run"] for row in (await use(client, "runs", search="undone"))["runs"]] == [done["run"]]
+
+
+async def test_an_agent_applies_a_fix_only_where_it_may_write(server, project):
+    debates.arrange(server, project)
+    async with connected() as client:
+        await use(client, "debate", **PLAN, binding=True)
+        assert (await use(client, "apply", run="last", check=True))["files"] == ["plan.md"]
+        assert "+4. Keep the old table" in (await use(client, "export", run="last", format="patch"))["text"]
+        assert "--allow-write" in await refusal(client, "apply", run="last")
+        assert not (await use(client, "verify", record="last"))["verified"]
+    assert (project / "plan.md").read_text() == debates.PLAN
+    async with connected("write") as client:
+        assert (await use(client, "apply", run="last"))["applied"]
+    assert "for a week" in (project / "plan.md").read_text()
+
+
+async def test_an_agent_profiles_data_and_retests_a_claim(server, project, cli, monkeypatch):
+    work_once(monkeypatch)
+    arguments = loops.arrange(server, project)
+    corpus = arguments[arguments.index("--corpus") + 1]
+    await asyncio.to_thread(cli, *arguments)
+    async with connected() as client:
+        assert (await use(client, "profile", paths=[str(corpus)]))["tables"][0]["rows"] == 344
+        assert (await use(client, "retest", run="last", corpus=[str(corpus)]))["same"]
 
 
 async def test_a_run_that_sends_secrets_goes_on_only_where_that_is_allowed(server, project, cli):

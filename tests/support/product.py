@@ -31,13 +31,13 @@ class Done:
 
 def cli(*arguments, stdin=b""):
     """The command, headless, in this process. It runs its own event loop, so call it from a plain test."""
-    out, err = io.StringIO(), io.StringIO()
+    out, err = io.TextIOWrapper(io.BytesIO(), "utf-8", "surrogateescape", "", write_through=True), io.StringIO()
     piped = io.TextIOWrapper(io.BytesIO(stdin.encode() if isinstance(stdin, str) else stdin))
     with redirect_stdout(out), redirect_stderr(err), patch("sys.stdin", piped):
         code = run([str(argument) for argument in arguments])
     if code == 70:
         raise AssertionError(Path(err.getvalue().rpartition("The log is at ")[2].splitlines()[0]).read_text())
-    return Done(int(code), out.getvalue(), err.getvalue())
+    return Done(int(code), out.buffer.getvalue().decode(errors="surrogateescape"), err.getvalue())
 
 
 def spawn(*arguments, **options):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from disputatio.core.launch.begin import start
-from disputatio.core.methods.objections.exchange import Heard
+from disputatio.core.methods.objections.critiques import Heard
 from disputatio.core.methods.objections.ledger import Ledger
 from disputatio.core.run.flow import Order
 from disputatio.core.run.journal import events as ev
