@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from disputatio.core.methods.loop.inquiry import Inquiry, Round, Score
 from disputatio.core.methods.loop.replies import Candidate, Prediction
-from disputatio.core.methods.measuring import Taken, result_words
+from disputatio.core.methods.measuring import Taken, missing_words, result_words
 
 
 def standing(inquiry: Inquiry, earlier: Sequence[Round]) -> dict[str, str]:
@@ -41,7 +41,8 @@ def scorecard(round: Round) -> str:
         f"{_prediction(score.id, score.prediction)}\n"
         f"Measured: {result_words(score.measured)}\n"
         f"Recomputed: {result_words(score.recomputed)}\n"
-        f"Verdict: {score.verdict}"
+        + (f"Missing values: {missing_words(score.measured)}\n" if score.measured.missing else "")
+        + f"Verdict: {score.verdict}"
         for score in round.scores
     )
 
@@ -60,8 +61,12 @@ def _heading(round: Round) -> str:
 
 
 def _prediction(id: str, prediction: Prediction) -> str:
+    kinds = [
+        kind for kind, applies in (("counter-test", prediction.counter_test), ("exact", prediction.exact)) if applies
+    ]
+    name = f"{id} ({', '.join(kinds)})" if kinds else id
     return (
-        f"{id}{' (counter-test)' * prediction.counter_test}: {prediction.text}\n"
+        f"{name}: {prediction.text}\n"
         f"Quantity: {prediction.quantity}\n"
         f"Supported if {prediction.supports_if}; refuted if {prediction.refutes_if}"
     )

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from disputatio.core.methods.loop import briefs, ledger, report, roles, rules
+from disputatio.core.methods.loop import answer, briefs, edits, ledger, report, roles, rules
 from disputatio.core.methods.loop.abduction import Start, abduce
 from disputatio.core.methods.loop.inputs import Inputs, plan
 from disputatio.core.methods.loop.inquiry import Inquiry
@@ -26,18 +26,20 @@ async def loop(run: Run, inputs: Inputs) -> Outcome:
         sections = {"corpus": measurer.outline, "files": inputs.files, "claim": start.claim}
         definition = await run.ask(roles.DEFINITION, sections)
         inquiry = Inquiry(start.claim, start.abduced, start.abduced and not held_out, definition)
-        report.publish(run, inquiry, inputs.tolerance)
+        report.publish(run, inquiry, inputs)
 
     for number in count(1):
         async with run.round(number, pause=False):
             if number > 1:
                 await measurer.refresh()
-            predictions = await _deduce(run, inputs, measurer, inquiry, number)
-            await _test(run, inputs, measurer, inquiry, predictions)
+            predictions, edited = await _deduce(run, inputs, measurer, inquiry, number)
+            await _test(
+                run, inputs, inquiry, Trial(run, measurer, inputs, inquiry, predictions, edited), list(predictions)
+            )
             await _arbitrate(run, inputs, measurer, inquiry, number)
-            if inquiry.converged or await run.at_cap(number):
+            if inquiry.converged or inquiry.inconclusive or await run.at_cap(number):
                 break
-    return report.outcome_of(inquiry)
+    return answer.outcome_of(inquiry)
 
 
 async def _kept_apart(run: Run, holdout: Measurer, corpus: Measurer) -> bool:
@@ -48,9 +50,12 @@ async def _kept_apart(run: Run, holdout: Measurer, corpus: Measurer) -> bool:
     return not copies
 
 
-async def _deduce(run: Run, inputs: Inputs, measurer: Measurer, inquiry: Inquiry, number: int) -> dict[str, Prediction]:
+async def _deduce(
+    run: Run, inputs: Inputs, measurer: Measurer, inquiry: Inquiry, number: int
+) -> tuple[dict[str, Prediction], list[str]]:
+    """The predictions, and the ids of those whose thresholds the moderator changed."""
     holder, _ = rules.seats_of(number, rotate=inputs.rotate)
-    async with run.phase("deduction", "Deduction"):
+    async with run.phase("deduction", "Deduction", pause=not inputs.with_intervals):
         reply = await run.ask(
             roles.DEDUCTION,
             {"corpus": measurer.outline, **briefs.standing(inquiry, inquiry.rounds)},
@@ -61,20 +66,20 @@ async def _deduce(run: Run, inputs: Inputs, measurer: Measurer, inquiry: Inquiry
         )
         predictions = prediction_ids(reply.predictions)
         ledger.register(run, number, holder, predictions)
-        return predictions
+        edited = await edits.thresholds(run, predictions) if inputs.with_intervals else {}
+        ledger.register(run, number, "moderator", edited, "changed the thresholds")
+        return predictions | edited, list(edited)
 
 
-async def _test(
-    run: Run, inputs: Inputs, measurer: Measurer, inquiry: Inquiry, predictions: dict[str, Prediction]
-) -> None:
-    async with run.phase("induction", "Induction"):
-        trial = Trial(run, measurer, inputs, inquiry, predictions)
-        ids = list(predictions)
+async def _test(run: Run, inputs: Inputs, inquiry: Inquiry, trial: Trial, ids: list[str]) -> None:
+    async with run.phase("induction", "Induction", pause=not inputs.with_intervals):
         while ids:
-            round = await trial.attempt(ids)
-            inquiry.add(round)
-            report.publish(run, inquiry, inputs.tolerance)
-            ids = await trial.to_retry(round)
+            inquiry.add(await trial.attempt(ids))
+            report.publish(run, inquiry, inputs)
+            ids = await trial.to_retry(inquiry.rounds[-1])
+        while inputs.with_intervals and (edited := await trial.edit(inquiry.rounds[-1])):
+            inquiry.add(edited)
+            report.publish(run, inquiry, inputs)
 
 
 async def _arbitrate(run: Run, inputs: Inputs, measurer: Measurer, inquiry: Inquiry, number: int) -> None:
@@ -82,6 +87,7 @@ async def _arbitrate(run: Run, inputs: Inputs, measurer: Measurer, inquiry: Inqu
     sections = {
         "corpus": measurer.outline,
         **briefs.standing(inquiry, earlier),
+        "first_hypothesis": inquiry.first_hypothesis if inquiry.changes else "",
         "false_if": inquiry.definition.false_if,
         "scorecard": briefs.scorecard(round),
         "evidence": briefs.evidence(round),
@@ -91,9 +97,9 @@ async def _arbitrate(run: Run, inputs: Inputs, measurer: Measurer, inquiry: Inqu
         inquiry.arbitrate(reply, degraded=await run.step("degraded", bool, lambda: run.degraded))
         if reply.changed:
             run.revise(f"Round {number}", f"-{round.hypothesis}\n+{reply.hypothesis}\n")
-        report.publish(run, inquiry, inputs.tolerance)
+        report.publish(run, inquiry, inputs)
         change = f"The hypothesis is now: {reply.hypothesis}" if reply.changed else "The hypothesis is unchanged."
-        run.say(f"Round {number}: {report.tally(round)}. {change}")
+        run.say(f"Round {number}: {answer.tally(round)}. {change}")
 
 
 FLOW = Flow(Inputs, plan, loop, roles.ROLES, roles.OPPOSED)

@@ -24,6 +24,11 @@ class Inputs(Stored):
     abduce: bool
     require_both: bool
 
+    @property
+    def with_intervals(self) -> bool:
+        """False for a run from before them, which also has no picture and offers no edits."""
+        return bool(self.corpus.sampling)
+
 
 def plan(order: Order) -> Plan[Inputs]:
     abduce, rounds = order["abduce"], order["max_rounds"]

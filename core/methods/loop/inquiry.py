@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from disputatio.core.methods.loop import rules
 from disputatio.core.methods.loop.replies import Arbitration, Definition, Prediction
-from disputatio.core.methods.measuring import Taken
+from disputatio.core.methods.measuring import Drawn, Taken, rows_to_tell
 from disputatio.core.methods.reply_fields import Confidence
 
 
@@ -27,6 +27,22 @@ class Score:
     recomputed: Taken
     examples: tuple[Example, ...]
     verdict: rules.Verdict
+    edited: tuple[str, ...] = ()  # by the moderator: any of thresholds, measure and recompute
+    drawn: Drawn | None = None
+
+    @property
+    def supports(self) -> bool:
+        return self.verdict == "supported" and not self.measured.these_rows_only
+
+    @property
+    def query_was_edited(self) -> bool:
+        return bool({"measure", "recompute"}.intersection(self.edited))
+
+    @property
+    def rows_to_tell(self) -> int | None:
+        if self.verdict not in ("uncertain", "partial"):
+            return None
+        return rows_to_tell(self.measured, self.prediction.supports_if, self.prediction.refutes_if)
 
 
 @dataclass
@@ -36,11 +52,20 @@ class Round:
     scores: list[Score]
     missed: list[str]  # by the tester's account
     arbitration: Arbitration | None = None
+    with_intervals: bool = True  # before them, any round without a refutation was enough
 
     @property
     def tested(self) -> rules.Tested:
         changed = self.arbitration.changed if self.arbitration else None
-        return rules.Tested([score.verdict for score in self.scores], changed)
+        verdicts = [score.verdict for score in self.scores]
+        enough = rules.is_enough(verdicts, [score.prediction for score in self.scores if score.supports])
+        return rules.Tested(verdicts, changed, enough or not self.with_intervals)
+
+    @property
+    def rows_to_tell(self) -> int | None:
+        """The most that an uncertain prediction needs; without one, the most that a partial one does."""
+        uncertain = [score for score in self.scores if score.verdict == "uncertain"]
+        return max(filter(None, (score.rows_to_tell for score in uncertain or self.scores)), default=None)
 
 
 @dataclass
@@ -64,6 +89,18 @@ class Inquiry:
     @property
     def converged(self) -> bool:
         return bool(self.rounds) and rules.converged(self.rounds[-1].tested)
+
+    @property
+    def inconclusive(self) -> bool:
+        return bool(self.rounds) and rules.inconclusive(self.rounds[-1].tested)
+
+    @property
+    def first_hypothesis(self) -> str:
+        return self.rounds[0].hypothesis if self.rounds else self.definition.hypothesis
+
+    @property
+    def changes(self) -> int:
+        return sum(bool(tested.changed) for tested in self.tested)
 
     @property
     def in_sample(self) -> bool:
@@ -90,5 +127,9 @@ class Inquiry:
             changes = {"hypothesis": reply.hypothesis, "extraction_rule": rule, "false_if": ""}
             self.definition = self.definition.model_copy(update=changes)
         self.confidence, self.lowered_because = rules.capped(
-            reply.confidence, last.tested.verdicts, degraded=degraded, in_sample=self.in_sample
+            reply.confidence,
+            last.tested,
+            degraded=degraded,
+            in_sample=self.in_sample,
+            edited=any(score.query_was_edited for score in last.scores),
         )

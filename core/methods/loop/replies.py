@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from disputatio.core.methods.measuring import Condition, Measure, require_exclusive
+from disputatio.core.methods.measuring import Condition, Drawing, Exact, Measure, require_exclusive
 from disputatio.core.methods.reply_fields import Confidence, Items
 from disputatio.core.run.calls.replies import BadReply, Id, Reply, Words, require_each, steer
 
@@ -38,6 +38,7 @@ class Prediction(Reply):
     counter_test: Annotated[
         bool, steer("True if it looks where the hypothesis is most likely to fail.", tiny={"enum": [True]})
     ] = False
+    exact: Exact = False
 
 
 class Deduction(Reply):
@@ -52,6 +53,9 @@ class Measured(Reply):
 class Finding(Measured):
     examples: Annotated[Items, steer("Up to three cases that fit the prediction.", tiny={"maxItems": 1})] = []
     counterexamples: Annotated[Items, steer("Up to three cases that go against it.", tiny={"maxItems": 1})] = []
+    table: Annotated[
+        Drawing | None, steer("A picture of what lies behind the number, or null.", tiny={"anyOf": [{"type": "null"}]})
+    ] = None
 
 
 class Induction(Reply):
@@ -71,6 +75,7 @@ class Arbitration(Reply):
     hypothesis: Annotated[Words, steer("The refined hypothesis in one sentence, or the same one if it stands.")]
     extraction_rule: Annotated[str, steer("The whole new rule if the refined hypothesis needs one; else empty.")] = ""
     confidence: Confidence
+    moved: Annotated[str, steer("If it is no longer the first hypothesis: what of that one it has given up.")] = ""
 
 
 def prediction_ids(predictions: Sequence[Prediction]) -> dict[str, Prediction]:

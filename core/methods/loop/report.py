@@ -1,12 +1,16 @@
 """The loop's account of itself. It is published after every step, so that a run cut short reports what it has."""
 
-from collections import Counter
+import re
+from collections import defaultdict
+from collections.abc import Iterator
 
-from disputatio.core.methods.loop import ledger, rules
-from disputatio.core.methods.loop.inquiry import Inquiry, Round
-from disputatio.core.methods.reply_fields import WEIGHTS
+from disputatio.core.methods.loop import answer, ledger, rules
+from disputatio.core.methods.loop.inputs import Inputs
+from disputatio.core.methods.loop.inquiry import Inquiry, Round, Score
+from disputatio.core.methods.measuring import Taken, interval_text, missing_words
+from disputatio.core.methods.measuring.blocks import sampling_words
 from disputatio.core.plain import counted
-from disputatio.core.run.blocks import Block, Bullets, Memory, Outcome, Pairs, Paragraph, Side, Table
+from disputatio.core.run.blocks import Block, Bullets, Pairs, Paragraph, Table
 from disputatio.core.run.run import Run
 
 _CONFIRMATORY = "Confirmatory: the hypothesis was not shaped on the data that tests it."
@@ -19,10 +23,10 @@ _IN_SAMPLE = (
 def announce(run: Run, claim: str) -> None:
     """Every key of `details` is there from the start."""
     run.detail(claim=claim, claim_fate="untested", hypothesis=None, confidence=None, evidence_scope=None)
-    run.detail(converged=False, missed=[], scorecard=[])
+    run.detail(converged=False, missed=[], scorecard=[], first_hypothesis=None, changes=0, rows_needed=None)
 
 
-def publish(run: Run, inquiry: Inquiry, tolerance: float) -> None:
+def publish(run: Run, inquiry: Inquiry, inputs: Inputs) -> None:
     run.detail(
         claim=inquiry.claim,
         claim_fate=inquiry.fate,
@@ -30,70 +34,57 @@ def publish(run: Run, inquiry: Inquiry, tolerance: float) -> None:
         extraction_rule=inquiry.definition.extraction_rule,
         converged=inquiry.converged,
         confidence=inquiry.confidence,
-        evidence_scope=_scope(inquiry),
+        evidence_scope=answer.scope(inquiry),
         missed=inquiry.missed,
         scorecard=[ledger.row_of(round.number, score) for round in inquiry.rounds for score in round.scores],
+        first_hypothesis=inquiry.first_hypothesis,
+        changes=inquiry.changes,
+        rows_needed=inquiry.rounds[-1].rows_to_tell if inquiry.inconclusive else None,
     )
-    run.publish("claim", "The claim", _pairs(("Claim", inquiry.claim), ("Fate", _fate(inquiry))), order=1)
-    title = "The hypothesis" if inquiry.converged else "The hypothesis so far (not converged)"
+    if inquiry.rounds and inputs.with_intervals:
+        run.publish("picture", "The numbers", *_picture(inquiry.rounds), order=0)
+    if charts := list(_charts(inquiry.rounds)):
+        run.publish("charts", "The data", *charts, order=3)
+    run.publish("claim", "The claim", _pairs(("Claim", inquiry.claim), ("Fate", answer.fate(inquiry))), order=1)
+    title = "The hypothesis" if inquiry.converged or inquiry.inconclusive else "The hypothesis so far (not converged)"
     run.publish("hypothesis", title, _hypothesis(inquiry), order=2)
     if inquiry.rounds:
-        run.publish("scorecard", "Scorecard", *_scorecards(inquiry.rounds, tolerance), order=3)
+        run.publish("scorecard", "Scorecard", *_scorecards(inquiry.rounds, inputs), order=3)
         run.publish("history", "Round by round", *map(_history, inquiry.rounds), order=4)
     if inquiry.missed:
         said = Paragraph(text="These are the parties' own remarks. Code has not checked them.")
         run.publish("missed", "What the hypothesis missed", said, Bullets(items=tuple(inquiry.missed)), order=5)
 
 
-def outcome_of(inquiry: Inquiry) -> Outcome:
-    return Outcome(
-        name="converged" if inquiry.converged else "round_cap",
-        settled=inquiry.converged and inquiry.fate != "refuted",
-        headline=f"{_fate(inquiry)} {_ending(inquiry)}",
-        memories=_memories(inquiry),
+def _picture(rounds: list[Round]) -> Iterator[Block]:
+    for round in rounds:
+        for score in round.scores:
+            name = f"R{round.number} {score.id}" if len(rounds) > 1 else score.id
+            yield ledger.gauge_of(score, f"{name}: {score.prediction.quantity}")
+    first = next((round for round in rounds if round.hypothesis != rounds[0].hypothesis), None)
+    if first:
+        yield Paragraph(text=f"From round {first.number} on, the numbers test a refined hypothesis, not the claim.")
+
+
+def _charts(rounds: list[Round]) -> Iterator[Block]:
+    for round in rounds:
+        for score in round.scores:
+            name = f"R{round.number} {score.id}"
+            if score.drawn and (chart := score.drawn.chart):
+                yield chart.model_copy(update={"title": f"{name}: {chart.title or score.prediction.text}"})
+            elif score.drawn:
+                yield Paragraph(text=f"The table for {name} could not be made: {score.drawn.error}")
+
+
+def _moved(inquiry: Inquiry) -> str:
+    if not inquiry.changes:
+        return ""
+    first, now = (
+        set(re.findall(r"\w+", text.casefold())) for text in (inquiry.first_hypothesis, inquiry.definition.hypothesis)
     )
-
-
-def tally(round: Round) -> str:
-    return ", ".join(f"{count} {verdict}" for verdict, count in Counter(round.tested.verdicts).items())
-
-
-def _scope(inquiry: Inquiry) -> str:
-    return "exploratory_in_sample" if inquiry.in_sample else "confirmatory"
-
-
-def _fate(inquiry: Inquiry) -> str:
-    subject = "The abduced claim" if inquiry.abduced else "Your claim"
-    own = inquiry.rounds[: len(rules.of_the_claim(inquiry.tested))]
-    if not own:
-        return f"{subject} is untested so far."
-    counts = "; ".join(f"round {round.number}: {tally(round)}" for round in own)
-    match inquiry.fate:
-        case "held":
-            return f"{subject} held ({counts})."
-        case "refuted":
-            return f"{subject} did not hold as stated: it was refuted ({counts})."
-        case "refined":
-            return f"{subject} did not hold as stated: nothing refuted it, but it had to be refined ({counts})."
-    if all(rules.VERIFIED.isdisjoint(round.tested.verdicts) for round in own):
-        return f"{subject} is untested: none of its predictions could be verified ({counts})."
-    return f"{subject} counts as untested: nothing refuted it, but its test is not complete ({counts})."
-
-
-def _ending(inquiry: Inquiry) -> str:
-    last, hypothesis = inquiry.rounds[-1], inquiry.definition.hypothesis
-    reshaped = any(tested.changed for tested in inquiry.tested)
-    if not inquiry.converged:
-        cap = f"The loop did not converge in {counted(last.number, 'round')}."
-        if not reshaped:
-            return cap
-        return f"{cap} The hypothesis so far{', not yet tested' * bool(last.tested.changed)}: {hypothesis}"
-    standing = f"{inquiry.confidence} confidence{', in-sample' * inquiry.in_sample}"
-    if reshaped:
-        return f"A refined hypothesis converged in round {last.number} ({standing}): {hypothesis}"
-    if inquiry.fate == "refuted":
-        return f"It passed other predictions in round {last.number}, which does not undo that."
-    return f"The loop converged ({standing})."
+    said = [round.arbitration.moved for round in inquiry.rounds if round.arbitration and round.arbitration.moved]
+    kept = f"It has changed {counted(inquiry.changes, 'time')}, and keeps {len(first & now)} of the first one's {len(first)} words."
+    return f"{kept} By the arbitration's account: {said[-1]}" if said else kept
 
 
 def _hypothesis(inquiry: Inquiry) -> Pairs:
@@ -104,6 +95,8 @@ def _hypothesis(inquiry: Inquiry) -> Pairs:
     verified = any(verdict in rules.VERIFIED for tested in inquiry.tested for verdict in tested.verdicts)
     return _pairs(
         ("Hypothesis", inquiry.definition.hypothesis),
+        ("At first", inquiry.first_hypothesis if inquiry.changes else ""),
+        ("How far it moved", _moved(inquiry)),
         ("Extraction rule", inquiry.definition.extraction_rule),
         ("False if", inquiry.definition.false_if),
         ("Confidence", confidence),
@@ -111,29 +104,59 @@ def _hypothesis(inquiry: Inquiry) -> Pairs:
     )
 
 
-def _scorecards(rounds: list[Round], tolerance: float) -> list[Block]:
-    rows = tuple(
-        (
-            f"R{round.number} {score.id}",
-            score.prediction.quantity,
-            *ledger.numbers(score),
-            str(score.prediction.supports_if),
-            str(score.prediction.refutes_if),
-            score.verdict,
-        )
-        for round in rounds
-        for score in round.scores
-    )
+def _scorecards(rounds: list[Round], inputs: Inputs) -> list[Block]:
+    scores = [(f"R{round.number} {score.id}", score) for round in rounds for score in round.scores]
+    columns = {
+        "Id": [name for name, _ in scores],
+        "Quantity": [score.prediction.quantity for _, score in scores],
+        "Value": [ledger.numbers(score)[0] for _, score in scores],
+        "Recomputed": [ledger.numbers(score)[1] for _, score in scores],
+        "95% interval": [_interval(score.measured) for _, score in scores],
+        "Supported if": [str(score.prediction.supports_if) for _, score in scores],
+        "Refuted if": [str(score.prediction.refutes_if) for _, score in scores],
+        "Verdict": [ledger.verdict_words(score) for _, score in scores],
+    }
+    used = {heading: cells for heading, cells in columns.items() if any(cells)}
     how = (
         "The thresholds were registered before measuring, and code computed every number. A number counts only if "
-        f"the other seat's blind recompute agrees with it within {tolerance * 100:g}%."
+        f"the other seat's blind recompute agrees with it within {inputs.tolerance * 100:g}%."
     )
-    columns = ("Id", "Quantity", "Value", "Recomputed", "Supported if", "Refuted if", "Verdict")
-    return [Table(columns=columns, rows=rows), Paragraph(text=how)]
+    blocks: list[Block] = [
+        Table(columns=tuple(used), rows=tuple(zip(*used.values(), strict=True))),
+        Paragraph(text=how),
+    ]
+    if remarks := _remarks(scores):
+        blocks.append(Bullets(items=remarks))
+    return blocks
+
+
+def _interval(taken: Taken) -> str:
+    if taken.interval:
+        return interval_text(taken.interval)
+    return "none sound" if taken.no_interval else "exact" if taken.exact else ""
+
+
+def _remarks(scores: list[tuple[str, Score]]) -> tuple[str, ...]:
+    """Each once, with the predictions that it is about."""
+    about: defaultdict[str, list[str]] = defaultdict(list)
+    for name, score in scores:
+        taken = score.measured
+        remarks = [
+            sampling_words(taken),
+            taken.no_interval and f"No sound interval can be had: {taken.no_interval}",
+            missing_words(taken),
+            *(f"The moderator changed the {part}" for part in score.edited),
+        ]
+        for remark in filter(None, remarks):
+            about[remark].append(name)
+    return tuple(
+        f"{remark}." if len(names) == len(scores) else f"{', '.join(names)}: {remark}."
+        for remark, names in about.items()
+    )
 
 
 def _history(round: Round) -> Pairs:
-    tested = (f"Round {round.number} tested", round.hypothesis), ("Result", tally(round))
+    tested = (f"Round {round.number} tested", round.hypothesis), ("Result", answer.tally(round))
     if not (reply := round.arbitration):
         return _pairs(*tested)
     return _pairs(
@@ -146,20 +169,3 @@ def _history(round: Round) -> Pairs:
 
 def _pairs(*items: tuple[str, str]) -> Pairs:
     return Pairs(items=tuple((name, text) for name, text in items if text))
-
-
-def _memories(inquiry: Inquiry) -> tuple[Memory, ...]:
-    """The hypothesis is worth filing if numbers bear on it and none has refuted it."""
-    last, hypothesis = inquiry.rounds[-1], inquiry.definition.hypothesis
-    own = [round for round in inquiry.rounds if round.hypothesis == hypothesis]
-    if rules.VERIFIED.isdisjoint(last.tested.verdicts) or any("refuted" in round.tested.verdicts for round in own):
-        return ()
-    whose = "" if own else "Of the hypothesis that it replaced: "
-    evidence = [
-        f"{whose}{score.prediction.text} ({score.prediction.quantity}: {ledger.numbers(score)[0]}, {score.verdict})"
-        for score in last.scores
-    ]
-    evidence.append(f"{'Converged' if inquiry.converged else 'Not converged'}; {_scope(inquiry)}.")
-    weight = WEIGHTS[inquiry.confidence if inquiry.converged else "low"]
-    side = Side(statement=hypothesis, source="loop", confidence=weight, evidence=tuple(evidence))
-    return (Memory(topic=inquiry.claim, sides=(side,)),)

@@ -22,6 +22,7 @@ INDUCTION = Role(
     ("corpus", "hypothesis", "extraction_rule", "earlier_scorecards", "earlier_evidence", "predictions", FAILED),
     tools=MEASURING,
     input_limit=CORPUS_INPUT_LIMIT,
+    sealed=True,  # from a person who plays the recompute
 )
 RECOMPUTE = Role(
     "recompute",
@@ -35,7 +36,16 @@ ARBITRATION = Role(
     "arbitration",
     "a",
     replies.Arbitration,
-    ("corpus", "earlier_scorecards", "hypothesis", "extraction_rule", "false_if", "scorecard", "evidence"),
+    (
+        "corpus",
+        "earlier_scorecards",
+        "first_hypothesis",
+        "hypothesis",
+        "extraction_rule",
+        "false_if",
+        "scorecard",
+        "evidence",
+    ),
 )
 
 ROLES = (ABDUCTION, SELECTION, DEFINITION, DEDUCTION, INDUCTION, RECOMPUTE, ARBITRATION)

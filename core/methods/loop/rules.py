@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from disputatio.core.methods.loop.replies import Prediction
+from disputatio.core.methods.measuring import Taken, judge
 from disputatio.core.methods.reply_fields import Confidence
 
-Verdict = Literal["supported", "refuted", "partial", "disputed", "unverified"]
-Fate = Literal["held", "refined", "refuted", "untested"]
+Verdict = Literal["supported", "refuted", "uncertain", "partial", "disputed", "unverified"]
+Fate = Literal["held", "refined", "refuted", "inconclusive", "untested"]
 
-VERIFIED = frozenset({"supported", "refuted", "partial"})
-PASSING = frozenset({"supported", "partial"})
+VERIFIED = frozenset({"supported", "refuted", "uncertain", "partial"})
+UNOPPOSED = frozenset({"supported", "uncertain", "partial"})
 _ROUNDING = 1e-12  # a sum that should be zero comes out a little off it, by an amount that depends on its order
 
 
@@ -22,25 +23,41 @@ class Tested:
 
     verdicts: Sequence[Verdict]
     changed: bool | None
+    enough: bool = True  # see `is_enough`
 
 
 def judged(prediction: Prediction, value: float) -> Verdict:
-    if prediction.supports_if.holds(value):
-        return "supported"
-    return "refuted" if prediction.refutes_if.holds(value) else "partial"
+    """By the number alone."""
+    return judge(Taken(value=value), prediction.supports_if, prediction.refutes_if)
 
 
-def verdict_of(prediction: Prediction, value: float | None, recomputed: float | None, tolerance: float) -> Verdict:
-    if value is None:
+def verdict_of(prediction: Prediction, measured: Taken, recomputed: float | None, tolerance: float) -> Verdict:
+    if (value := measured.value) is None:
         return "unverified"
     if recomputed is None or not math.isclose(value, recomputed, rel_tol=tolerance, abs_tol=_ROUNDING):
         return "disputed"
-    verdict = judged(prediction, value)
-    return verdict if verdict == judged(prediction, recomputed) else "disputed"
+    if judged(prediction, value) != judged(prediction, recomputed):
+        return "disputed"
+    return judge(measured, prediction.supports_if, prediction.refutes_if)
+
+
+def is_enough(verdicts: Sequence[Verdict], support: Sequence[Prediction]) -> bool:
+    """For a hypothesis to hold. `support` has the predictions whose support says something beyond these rows."""
+    most = len(support) > len(verdicts) / 2
+    return most and any(prediction.counter_test for prediction in support) and "uncertain" not in verdicts
 
 
 def converged(tested: Tested) -> bool:
-    return tested.changed is False and PASSING.issuperset(tested.verdicts)
+    return _stands(tested) and tested.enough
+
+
+def inconclusive(tested: Tested) -> bool:
+    """The run ends here, since more rounds on the same rows would only fish."""
+    return _stands(tested) and not tested.enough
+
+
+def _stands(tested: Tested) -> bool:
+    return tested.changed is False and UNOPPOSED.issuperset(tested.verdicts)
 
 
 def of_the_claim(rounds: Sequence[Tested]) -> Sequence[Tested]:
@@ -56,7 +73,9 @@ def fate_of(rounds: Sequence[Tested]) -> Fate:
         return "refuted"
     if verdicts & VERIFIED and own[-1].changed:
         return "refined"
-    return "held" if any(map(converged, own)) else "untested"
+    if any(map(converged, own)):
+        return "held"
+    return "inconclusive" if any(map(inconclusive, own)) else "untested"
 
 
 def in_sample(rounds: Sequence[Tested], *, drawn_from_the_data: bool) -> bool:
@@ -64,14 +83,18 @@ def in_sample(rounds: Sequence[Tested], *, drawn_from_the_data: bool) -> bool:
 
 
 def capped(
-    stated: Confidence, verdicts: Sequence[Verdict], *, degraded: bool, in_sample: bool
+    stated: Confidence, tested: Tested, *, degraded: bool, in_sample: bool, edited: bool = False
 ) -> tuple[Confidence, list[str]]:
     """The confidence that may be reported, and each reason for which it is lower than stated."""
+    verdicts = tested.verdicts
     limits: list[tuple[bool, Confidence, str]] = [
         (VERIFIED.isdisjoint(verdicts), "low", "nothing was verified"),
+        (inconclusive(tested), "low", "the data cannot tell"),
+        ("uncertain" in verdicts, "medium", "a prediction is uncertain"),
         ("disputed" in verdicts, "medium", "a prediction is disputed"),
         ("unverified" in verdicts, "medium", "a prediction is unverified"),
         (in_sample, "medium", "the hypothesis was shaped on the data that tests it"),
+        (edited, "medium", "a query was changed after its number was known"),
         (degraded, "medium", "the run is degraded"),
     ]
     rank = get_args(Confidence).index

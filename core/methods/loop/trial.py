@@ -1,13 +1,13 @@
 """The measuring of one round: induction and the blind recompute side by side, then code's verdicts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeVar
 
-from disputatio.core.methods.loop import briefs, ledger, roles, rules
+from disputatio.core.methods.loop import briefs, edits, ledger, roles, rules
 from disputatio.core.methods.loop.inputs import Inputs
 from disputatio.core.methods.loop.inquiry import Example, Inquiry, Round, Score
 from disputatio.core.methods.loop.replies import Induction, Prediction, Recompute, check_findings
-from disputatio.core.methods.measuring import HandBack, Measurer, Taken, measure_each
+from disputatio.core.methods.measuring import Drawn, HandBack, Measure, Measurer, Taken, Terms, measure_each
 from disputatio.core.run.blocks import Pairs
 from disputatio.core.run.calls.schema import each_of
 from disputatio.core.run.moderator import STOP, Choice, Question
@@ -21,8 +21,15 @@ _NO_MEASURE = Taken(error="No measure was given.")
 
 class Trial:
     def __init__(
-        self, run: Run, measurer: Measurer, inputs: Inputs, inquiry: Inquiry, predictions: Mapping[str, Prediction]
+        self,
+        run: Run,
+        measurer: Measurer,
+        inputs: Inputs,
+        inquiry: Inquiry,
+        predictions: Mapping[str, Prediction],
+        edited: Collection[str],
     ) -> None:
+        """`edited` names the predictions whose thresholds are the moderator's."""
         self._run = run
         self._measurer = measurer
         self._tolerance = inputs.tolerance
@@ -36,15 +43,39 @@ class Trial:
         self._recomputed: dict[str, Taken] = {}
         self._examples: dict[str, list[Example]] = {id: [] for id in predictions}
         self._missed: list[str] = []
+        self._drawn: dict[str, Drawn] = {}
+        self._edited = {id: ["thresholds"] if id in edited else [] for id in predictions}
+        self._with_intervals = inputs.with_intervals
 
     async def attempt(self, ids: Sequence[str]) -> Round:
         """The round as it stands after measuring these. A number that exists is never taken again."""
         await self._run.together(self._induce(ids), self._recompute(ids))
+        return self._scored(ids)
+
+    async def edit(self, round: Round) -> Round | None:
+        """The round with the moderator's own queries in it, if they give any."""
+        queries = await edits.queries(self._run, round)
+        for (id, which), measure in queries.items():
+            await self._take_anew(id, which, measure)
+        return self._scored({id for id, _ in queries}) if queries else None
+
+    async def _take_anew(self, id: str, which: str, measure: Measure) -> None:
+        results = self._measured if which == "measure" else self._recomputed
+        results[id] = await self._measurer.take(f"edited-{id}", measure, self._terms(id, bare=which != "measure"))
+        self._edited[id].append(which)
+        ledger.enter_edit(self._run, self._number, self._score(id), which)
+
+    def _terms(self, id: str, *, bare: bool) -> Terms:
+        return Terms(exact=self._predictions[id].exact, bare=bare)
+
+    def _scored(self, ids: Collection[str]) -> Round:
         scores = [self._score(id) for id in self._predictions]
         for score in scores:
             if score.id in ids:
                 ledger.enter_score(self._run, self._number, score)
-        return Round(self._number, self._definition.hypothesis, scores, list(self._missed))
+        return Round(
+            self._number, self._definition.hypothesis, scores, list(self._missed), with_intervals=self._with_intervals
+        )
 
     async def to_retry(self, round: Round) -> list[str]:
         """The unverified predictions, if the moderator wants another attempt at them."""
@@ -68,8 +99,9 @@ class Trial:
 
     def _score(self, id: str) -> Score:
         prediction, measured, recomputed = self._predictions[id], self._measured[id], self._recomputed[id]
-        verdict = rules.verdict_of(prediction, measured.value, recomputed.value, self._tolerance)
-        return Score(id, prediction, measured, recomputed, tuple(self._examples[id]), verdict)
+        verdict = rules.verdict_of(prediction, measured, recomputed.value, self._tolerance)
+        examples, edited = tuple(self._examples[id]), tuple(dict.fromkeys(self._edited[id]))
+        return Score(id, prediction, measured, recomputed, examples, verdict, edited, self._drawn.get(id))
 
     async def _induce(self, ids: Sequence[str]) -> None:
         def sections(wanted: Mapping[str, Prediction]) -> dict[str, str]:
@@ -88,6 +120,9 @@ class Trial:
         marks = await self._measurer.found("induction", [text for _, text, _ in offered])
         for (id, text, counter), found in zip(offered, marks, strict=True):
             self._examples[id].append(Example(text, counter, found))
+        tables = {one.id: one.table for reply in replies for one in reply.findings if one.table and one.id in ids}
+        for id, table in tables.items():
+            self._drawn[id] = await self._measurer.draw(id, table)
 
     async def _recompute(self, ids: Sequence[str]) -> None:
         def sections(wanted: Mapping[str, Prediction]) -> dict[str, str]:
@@ -128,6 +163,7 @@ class Trial:
             role.name,
             ask,
             lambda reply: {one.id: one.measure for one in reply.findings if one.id in ids},
+            lambda id, _: self._terms(id, bare=role.name == roles.RECOMPUTE.name),
         )
         results.update({id: taken.get(id, _NO_MEASURE) for id in ids})
         return replies

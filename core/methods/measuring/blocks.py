@@ -36,6 +36,13 @@ def result_words(taken: Taken) -> str:
     return f"{number_text(taken.value)} ({said})" if said else number_text(taken.value)
 
 
+def sampling_words(taken: Taken) -> str:
+    if not taken.sampling:
+        return ""
+    resampled = f"; resampled: {', '.join(taken.resampled)}" if taken.interval else ""
+    return f"Sampling: {taken.sampling}{resampled}"
+
+
 def missing_words(taken: Taken) -> str:
     return "; ".join(_missing(taken, column) for column in taken.missing)
 
@@ -65,7 +72,6 @@ def measure_blocks(taken: Taken, label: str = "Measure") -> tuple[Block, ...]:
     blocks: list[Block] = [Paragraph(text=f"{label}: {result_words(taken)}")]
     if taken.measure:
         blocks.append(Code(text=taken.measure.code, language=taken.measure.language))
-    resampled = f"Resampled: {', '.join(taken.resampled)} ({taken.sampling})" if taken.interval else ""
-    if remarks := [remark for remark in (resampled, missing_words(taken)) if remark]:
+    if remarks := [remark for remark in (sampling_words(taken), missing_words(taken)) if remark]:
         blocks.append(Paragraph(text=f"{'. '.join(remarks)}."))
     return tuple(blocks)

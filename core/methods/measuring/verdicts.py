@@ -32,20 +32,21 @@ def why_uncertain(taken: Taken) -> str:
 
 
 def rows_to_tell(taken: Taken, *conditions: Condition) -> int | None:
-    """Roughly how many rows would decide an uncertain number, if it stayed where it is. None if no amount would."""
-    value = taken.value
-    if value is None or not (met := next((when for when in conditions if when.holds(value)), None)):
-        return None
+    """Roughly how many rows would take its interval clear of the thresholds, if the number stayed where it is.
+
+    None if it is clear already, or if no amount would do.
+    """
     if taken.group:
         return _roughly(taken.rows * _FOR_FOUR_IN_FIVE * FEWEST / taken.group)
-    if not taken.interval or met.holds_throughout(*taken.interval) or abs(met.value - value) <= 1e-9 * _width(taken):
+    if taken.value is None or not taken.interval:
         return None
-    reach = taken.interval[met.value > value] - value
-    return _roughly(taken.rows * _FOR_FOUR_IN_FIVE * (reach / (met.value - value)) ** 2)
-
-
-def _width(taken: Taken) -> float:
-    return taken.interval[1] - taken.interval[0] if taken.interval else 0.0
+    value, (low, high) = taken.value, taken.interval
+    met = [when for when in conditions if when.holds(value)]
+    inside = [when.value for when in met or conditions if low <= when.value <= high]
+    if not inside or any(abs(threshold - value) <= 1e-6 * (high - low) for threshold in inside):
+        return None
+    times = max((((high if threshold > value else low) - value) / (threshold - value)) ** 2 for threshold in inside)
+    return _roughly(taken.rows * _FOR_FOUR_IN_FIVE * times)
 
 
 def _roughly(rows: float) -> int:
