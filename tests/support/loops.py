@@ -110,17 +110,42 @@ def small_script():
     }
 
 
-def remember_the_workers_answers(monkeypatch):
-    """For resuming one run many times over unchanged files: each distinct job starts a real worker only once."""
-    from disputatio.core.corpus.jobs import run_job
+# R's PlantGrowth (Dobson, 1983): the dried weights of plants under a control and two treatments.
+PLANTS = {
+    "ctrl": (4.17, 5.58, 5.18, 6.11, 4.50, 4.61, 5.17, 4.53, 5.33, 5.14),
+    "trt1": (4.81, 4.17, 4.41, 3.59, 5.87, 3.83, 6.03, 4.89, 4.32, 4.69),
+    "trt2": (6.31, 5.12, 5.54, 5.50, 5.37, 5.29, 4.92, 6.15, 5.80, 5.26),
+}
 
-    answers = {}
 
-    async def remembering(job, on_progress=None, **request):
-        key = repr((job, request | {"database": None}))
-        if key not in answers:
-            answers[key] = await run_job(job, on_progress, **request)
-        return answers[key]
+def plants(path, times=1):
+    rows = [f"{weight},{arm}\n" for arm, weights in PLANTS.items() for weight in weights]
+    path.write_text("weight,arm\n" + "".join(rows * times))
+    return path.name
 
-    for module in ("snapshot", "measures"):
-        monkeypatch.setattr(f"disputatio.core.corpus.{module}.run_job", remembering)
+
+def difference(first, second, of="avg"):
+    return f"SELECT {of}(weight) FILTER (arm = '{first}') - {of}(weight) FILTER (arm = '{second}') FROM records"
+
+
+def one_round(*tests):
+    """A script for tests of `(query, supports_if, refutes_if)`, which may end with more fields of the prediction."""
+    predictions = [
+        prediction(f"Prediction {number}.", f"quantity {number}", supports_if, refutes_if) | dict(*more)
+        for number, (_, supports_if, refutes_if, *more) in enumerate(tests, 1)
+    ]
+    measures = findings(*(query for query, *_ in tests))
+    return {
+        "loop/definition": definition("It is so.", "Read the columns.", "It is not so."),
+        "loop/deduction-*": {"predictions": predictions},
+        "loop/induction-*": measures,
+        "loop/recompute-*": measures,
+        "loop/arbitration-*": arbitration("It is so."),
+    }
+
+
+TRT1_LOWERS = (
+    (difference("trt1", "ctrl"), "< 0", ">= 0"),
+    (difference("trt1", "ctrl", "median"), "< 0", ">= 0"),
+    (difference("trt1", "trt2"), "< 0", ">= 0"),
+)

@@ -1,6 +1,7 @@
 """Strong inference: a cause found by eliminating its rivals."""
 
 from disputatio.core.method_spec import MethodSpec
+from disputatio.core.methods.proofs import SANDBOX_OPTIONS
 from disputatio.core.options import CORPUS, Option
 
 SPEC = MethodSpec(
@@ -9,7 +10,7 @@ SPEC = MethodSpec(
     fits="For a bug, an outage or a slowdown whose cause is unknown.",
     package=__name__,
     argument=Option("problem", "The fault to explain.", metavar="PROBLEM"),
-    own_options=(*CORPUS,),
+    own_options=(*CORPUS, *SANDBOX_OPTIONS),
     rounds=10,
     seats=("Experimenter", "Theorist"),
     ledger="Hypotheses",

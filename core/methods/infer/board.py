@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from disputatio.core.methods.infer.replies import Review, Rival
-from disputatio.core.methods.measuring import Condition, Taken
+from disputatio.core.methods.measuring import Condition, Taken, judge
 
 Status = Literal["open", "supported", "eliminated"]
+
+_MARKS: dict[str, Status] = {"supported": "supported", "refuted": "eliminated"}
 
 
 @dataclass
@@ -24,6 +26,11 @@ class Experiment:
     expectations: Mapping[str, Condition]
     taken: Taken
     marks: Mapping[str, Status]
+
+    @property
+    def uncertain(self) -> list[str]:
+        """The hypotheses of which its number could say nothing."""
+        return [id for id in self.expectations if id not in self.marks and self.taken.value is not None]
 
     @property
     def deferred(self) -> bool:
@@ -82,9 +89,12 @@ class Board:
 
     def record(self, round: int, text: str, expectations: Mapping[str, Condition], taken: Taken) -> Experiment:
         expected = self.at_stake(expectations)
+        if known := next((one for one in self.experiments if _repeats(taken, one.taken)), None):
+            taken = taken.model_copy(update={"exploratory": f"its number was known from round {known.round}"})
         marks: dict[str, Status] = {}
         if taken.value is not None:
-            marks = {id: "supported" if when.holds(taken.value) else "eliminated" for id, when in expected.items()}
+            verdicts = {id: judge(taken, when, when.opposite) for id, when in expected.items()}
+            marks = {id: _MARKS[verdict] for id, verdict in verdicts.items() if verdict in _MARKS}
         for id, status in marks.items():
             self.hypotheses[id].status = status
         experiment = Experiment(round, text, expected, taken, marks)
@@ -96,3 +106,10 @@ class Board:
         self.log.append(Reviewed(round, hypothesis.id, review))
         if not review.upheld:
             hypothesis.status = "open"
+
+
+def _repeats(taken: Taken, earlier: Taken) -> bool:
+    """The same code, or other code for the same fraction. Whole numbers often agree by chance."""
+    if not (taken.measure and earlier.measure) or taken.value is None or taken.value != earlier.value:
+        return False
+    return taken.measure.code.split() == earlier.measure.code.split() or not (taken.value * 100).is_integer()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from disputatio.core.methods.infer.board import Board, Experiment, Hypothesis, Reviewed
-from disputatio.core.methods.measuring import Condition, result_words
+from disputatio.core.methods.measuring import Condition, missing_words, result_words
 
 
 def standing(board: Board) -> dict[str, str]:
@@ -34,16 +34,19 @@ def registered(text: str, expectations: Mapping[str, Condition]) -> str:
 
 
 def marks(experiment: Experiment) -> str:
-    return ", ".join(f"{id} {status}" for id, status in experiment.marks.items()) or "nothing was decided"
+    results = {**experiment.marks, **dict.fromkeys(experiment.uncertain, "uncertain")}
+    return ", ".join(f"{id} {result}" for id, result in results.items()) or "nothing was decided"
 
 
 def _experiment(experiment: Experiment) -> str:
-    measure = experiment.taken.measure
+    taken, measure = experiment.taken, experiment.taken.measure
     return "\n".join(
         [
             f"Round {experiment.round}, experiment: {registered(experiment.text, experiment.expectations)}",
             *([f"Measure ({measure.language}):\n{measure.code}"] if measure else []),
-            f"Result: {result_words(experiment.taken)}",
+            *([f"It printed:\n{taken.printed}"] if taken.printed else []),
+            f"Result: {result_words(taken)}",
+            *([f"Missing values: {missing_words(taken)}"] if taken.missing else []),
             f"So: {marks(experiment)}",
         ]
     )

@@ -1,22 +1,27 @@
 """The rules of strong inference. Whoever names the causes does not design the tests."""
 
+from functools import partial
 from itertools import count
 
+from disputatio.core.corpus.measures import LANGUAGES
 from disputatio.core.methods.infer import briefs, report
 from disputatio.core.methods.infer.board import Board, Hypothesis
 from disputatio.core.methods.infer.replies import Design, Review, Rival, Rivals, check_design, check_rivals
 from disputatio.core.methods.material import named_files, required_text
 from disputatio.core.methods.measuring import (
     FAILED,
+    AnyMeasure,
     Condition,
     HandBack,
     Measurer,
     Sources,
+    Taken,
     by_hand,
     measure_one,
     sources_of,
 )
 from disputatio.core.methods.measuring.hand_back import HAND_BACKS
+from disputatio.core.methods.proofs.settings import sandbox_of
 from disputatio.core.plain import one_line
 from disputatio.core.run.blocks import Bullets, Outcome, Pairs, Quote
 from disputatio.core.run.calls.replies import Reply
@@ -26,11 +31,16 @@ from disputatio.core.run.moderator import STOP, Choice, Question
 from disputatio.core.run.roles import CORPUS_INPUT_LIMIT, MEASURING, RECALLED, Role
 from disputatio.core.run.run import Run
 from disputatio.core.run.stored import Stored
+from disputatio.core.sandbox.project import Sandbox
+from disputatio.core.sandbox.settings import SandboxSettings
 
 _CASE = ("problem", "files", "corpus")
 _STATE = ("hypotheses", "log")
+_PRINTED = 1_500  # characters of a command's output
 
-HYPOTHESES = Role("hypotheses", "b", Rivals, (*_CASE, RECALLED, *_STATE), stable=4)
+HYPOTHESES = Role(
+    "hypotheses", "b", Rivals, (*_CASE, RECALLED, *_STATE), stable=4, tools=MEASURING, input_limit=CORPUS_INPUT_LIMIT
+)
 EXPERIMENT = Role(
     "experiment",
     "a",
@@ -40,7 +50,7 @@ EXPERIMENT = Role(
     tools=MEASURING,
     input_limit=CORPUS_INPUT_LIMIT,
 )
-REVIEW = Role("review", "b", Review, (*_CASE, *_STATE), stable=3)
+REVIEW = Role("review", "b", Review, (*_CASE, *_STATE), stable=3, tools=MEASURING, input_limit=CORPUS_INPUT_LIMIT)
 
 _ALL_ELIMINATED = Question(
     text="Every hypothesis has been eliminated. Is there anything that the parties should know before new ones?",
@@ -56,10 +66,16 @@ class Inputs(Stored):
     problem: str
     files: str
     sources: Sources
+    sandbox: SandboxSettings | None = None
 
 
 async def infer(run: Run, inputs: Inputs) -> Outcome:
-    search = _Search(run, inputs)
+    sandbox = run.cleanup.enter_context(Sandbox(inputs.sandbox)) if inputs.sandbox else None
+    if sandbox:
+        await sandbox.require()
+    search = _Search(
+        run, inputs, Measurer(run, inputs.sources, shell=partial(_in_sandbox, sandbox) if sandbox else None)
+    )
     board = search.board
     search.publish()
     for number in count(1):
@@ -77,10 +93,20 @@ async def infer(run: Run, inputs: Inputs) -> Outcome:
     return report.outcome_of(inputs.problem, board)
 
 
+async def _in_sandbox(sandbox: Sandbox, measure: AnyMeasure) -> Taken:
+    number, ran = await sandbox.measure(measure.code)
+    printed = ran.output[-_PRINTED:].strip()
+    if number is None:
+        return Taken(measure=measure, error=f"The command gave no number: {ran.problem}.\n{printed}".strip())
+    return Taken(measure=measure, value=number, printed=printed if "\n" in printed else "")
+
+
 class _Search:
-    def __init__(self, run: Run, inputs: Inputs) -> None:
+    """No role sees an aggregate, since what the theorist and the reviewer write goes to the experimenter."""
+
+    def __init__(self, run: Run, inputs: Inputs, measurer: Measurer) -> None:
         self.board = Board()
-        self.measurer = Measurer(run, inputs.sources)
+        self.measurer = measurer
         self._run = run
         self._inputs = inputs
 
@@ -90,11 +116,13 @@ class _Search:
         return case | briefs.standing(self.board)
 
     def publish(self) -> None:
-        report.publish(self._run, self._inputs.problem, self.board)
+        report.publish(self._run, self._inputs.problem, self.board, picture=bool(self._inputs.sources.sampling))
 
     async def propose(self, number: int) -> None:
         async with self._run.phase("hypotheses", "Hypotheses"):
-            reply = await self._run.ask(HYPOTHESES, self._sections, suffix=f"r{number}", check=check_rivals)
+            reply = await self._run.ask(
+                HYPOTHESES, self._sections, suffix=f"r{number}", check=check_rivals, tools=self.measurer.row_tools
+            )
             self._admit(reply.hypotheses)
             self.publish()
 
@@ -110,8 +138,10 @@ class _Search:
             return designs[-1]
 
         async with self._run.phase("experiment", "Experiment"):
-            if self.measurer.sources:
-                _, taken = await measure_one(self.measurer, "experiment", ask, lambda reply: reply.measure)
+            if self.measurer.can_measure:
+                _, taken = await measure_one(
+                    self.measurer, "experiment", ask, lambda reply: reply.measure, lambda reply: reply.exact, EXPERIMENT
+                )
             else:
                 await ask(HandBack())
                 taken = None
@@ -124,7 +154,9 @@ class _Search:
 
     async def review(self, number: int, survivor: Hypothesis) -> None:
         async with self._run.phase("review", "Review"):
-            reply = await self._run.ask(REVIEW, self._sections, suffix=f"r{number}", facts={"id": survivor.id})
+            reply = await self._run.ask(
+                REVIEW, self._sections, suffix=f"r{number}", facts={"id": survivor.id}, tools=self.measurer.row_tools
+            )
             self.board.review(number, survivor, reply)
             move = "upheld" if reply.upheld else "doubted"
             report.enter(self._run, self.board, survivor, "b", move, reply.reason, flag=move)
@@ -140,17 +172,19 @@ class _Search:
 
     async def _design(self, number: int, more: dict[str, str]) -> Design:
         standing = [hypothesis.id for hypothesis in self.board.standing]
+        shell = self._inputs.sandbox is not None
         return await self._run.ask(
             EXPERIMENT,
             self._sections | more,
             suffix=f"r{number}",
-            facts={"ids": standing},
+            facts={"ids": standing, "shell": shell},
             hints={
                 "expectations": {"x-tiny": {"maxItems": 1}},  # a grammar cannot forbid naming an id twice
                 "expectations.id": one_of(standing),
+                "measure.language": {"enum": [*LANGUAGES, "shell"] if shell else list(LANGUAGES)},
             },
             check=lambda reply: check_design(reply, self.board.hypotheses),
-            tools=self.measurer.tools,
+            tools=self.measurer.row_tools,
         )
 
     def _expected(self, design: Design) -> dict[str, Condition]:
@@ -172,12 +206,17 @@ def plan(order: Order) -> Plan[Inputs]:
     material = named_files(order)
     # Notes that quote a log would be counted with it, so beside a corpus only files too large to show are measured.
     sources = sources_of(order, with_files=not order["corpus"] or bool(material.outline))
-    no_data = [] if sources else ["With no --corpus or --file, every experiment is one that you must run yourself."]
+    sandbox = sandbox_of(order, paths=[])
+    no_data = []
+    if sandbox and not order["file"]:
+        no_data.append("The parties see only what --corpus and --file name. Name the code that commands should run.")
+    elif not sources:
+        no_data.append("With no --corpus or --file, every experiment is one that you must run yourself.")
     rounds = order["max_rounds"]
     calls: dict[Role[Reply], int] = {HYPOTHESES: rounds, EXPERIMENT: rounds * (1 + HAND_BACKS), REVIEW: rounds}
     return Plan(
         one_line(problem, 80),
-        Inputs(problem=problem, files=material.section, sources=sources),
+        Inputs(problem=problem, files=material.section, sources=sources, sandbox=sandbox),
         calls,
         {"problem": problem, "files": material.section},
         reads=sources.patterns,

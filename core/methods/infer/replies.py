@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Annotated
 
-from disputatio.core.methods.measuring import Condition, Measure
+from disputatio.core.methods.measuring import AnyMeasure, Condition, Exact
 from disputatio.core.methods.reply_fields import Confidence, Items
 from disputatio.core.run.calls.replies import BadReply, Id, Reply, Words, require_each, steer
 
@@ -25,8 +25,9 @@ class Expectation(Reply):
 
 class Design(Reply):
     text: Annotated[Words, steer("The test, and the one number that it comes to, with its unit.")]
-    measure: Annotated[Measure | None, steer("Null if a person must run the test.")]
+    measure: Annotated[AnyMeasure | None, steer("Null if a person must run the test.")]
     expectations: Annotated[list[Expectation], steer(minItems=1)]
+    exact: Exact = False
 
 
 class Review(Reply):

@@ -5,7 +5,7 @@ from typing import Any
 
 from disputatio.core.methods.infer import briefs
 from disputatio.core.methods.infer.board import Board, Experiment, Hypothesis, Reviewed
-from disputatio.core.methods.measuring import Condition, gauge, measure_blocks, result_words
+from disputatio.core.methods.measuring import gauge, measure_blocks, result_words, rows_to_tell, why_uncertain
 from disputatio.core.methods.reply_fields import WEIGHTS
 from disputatio.core.plain import counted, one_line
 from disputatio.core.run.blocks import (
@@ -23,7 +23,7 @@ from disputatio.core.run.blocks import (
 )
 from disputatio.core.run.run import Run
 
-_TONES: dict[str, Tone] = {"open": "open", "supported": "good", "eliminated": "muted"}
+_TONES: dict[str, Tone] = {"open": "open", "supported": "good", "eliminated": "muted", "uncertain": "warn"}
 
 
 def enter(
@@ -37,14 +37,14 @@ def enter(
     *,
     flag: str = "",
 ) -> None:
-    last = next((one for one in reversed(board.experiments) if hypothesis.id in one.marks), None)
+    last = next((one for one in reversed(board.experiments) if hypothesis.id in (*one.marks, *one.uncertain)), None)
     entry = Entry(
         id=hypothesis.id,
         text=hypothesis.rival.text,
         status=hypothesis.status,
         tone=_TONES[hypothesis.status],
         evidence=_against(last, hypothesis.id) if last else "",
-        gauge=_gauge(last.taken.value, last.expectations[hypothesis.id]) if last else None,
+        gauge=_gauge(last, hypothesis.id) if last else None,
         flag=flag,
         settled=hypothesis.status == "eliminated" or flag == "upheld",
         data={"grounds": hypothesis.rival.grounds, "ruled_out_by": hypothesis.rival.ruled_out_by},
@@ -57,13 +57,15 @@ def enter_result(run: Run, board: Board, experiment: Experiment) -> None:
         hypothesis = board.hypotheses[id]
         if id in experiment.marks:
             enter(run, board, hypothesis, "code", f"marked {hypothesis.status}", _against(experiment, id))
+        elif id in experiment.uncertain:
+            enter(run, board, hypothesis, "code", "left undecided", why_uncertain(experiment.taken), flag="uncertain")
         else:
             flag = "deferred" if experiment.deferred else "unverified"
             enter(run, board, hypothesis, "code", "left undecided", f"the test is {flag}", flag=flag)
     run.say(f"Round {experiment.round}: {result_words(experiment.taken)}; {briefs.marks(experiment)}.")
 
 
-def publish(run: Run, problem: str, board: Board) -> None:
+def publish(run: Run, problem: str, board: Board, *, picture: bool) -> None:
     found = board.finding
     cause = board.hypotheses[found.id].rival.text if found else None
     run.detail(
@@ -73,6 +75,8 @@ def publish(run: Run, problem: str, board: Board) -> None:
         **{name: found and getattr(found.review, name) for name in ("confidence", "fix", "prevention")},
         experiments=[_row(experiment) for experiment in board.experiments],
     )
+    if picture and (gauges := list(_picture(board))):
+        run.publish("picture", "The numbers", *gauges, order=0)
     run.publish("problem", "The problem", Quote(text=problem), order=1)
     if found and cause:
         run.publish("cause", "The cause", _cause(found, cause), order=2)
@@ -92,7 +96,18 @@ def outcome_of(problem: str, board: Board) -> Outcome:
     rounds = counted(len(board.experiments), "round")
     why = "Only deferred tests remain" if board.only_deferred_remain else f"The cap was reached after {rounds}"
     left = f"Still standing: {standing}." if standing else "Every hypothesis was eliminated."
-    return Outcome(name="inconclusive", settled=False, headline=f"No cause was established. {why}. {left}")
+    headline = f"No cause was established. {why}. {left}"
+    uncertain = [one for one in board.experiments if board.at_stake({id: one.expectations[id] for id in one.uncertain})]
+    if uncertain:
+        headline += f" The data could not tell in {counted(len(uncertain), 'experiment')}."
+    if needed := [(rows, one.taken.rows) for one in uncertain if (rows := _rows_needed(one))]:
+        headline += " Roughly {:,} rows would decide one; there are {:,}.".format(*min(needed))
+    return Outcome(name="inconclusive", settled=False, headline=headline)
+
+
+def _rows_needed(experiment: Experiment) -> int | None:
+    needed = (rows_to_tell(experiment.taken, experiment.expectations[id]) for id in experiment.uncertain)
+    return max(filter(None, needed), default=None)
 
 
 def _found(problem: str, board: Board, found: Reviewed) -> Outcome:
@@ -104,6 +119,10 @@ def _found(problem: str, board: Board, found: Reviewed) -> Outcome:
     )
     if any(experiment.taken.by == "moderator" for experiment in decisive):
         headline += " It rests on a result that the moderator entered."
+    if any(experiment.taken.exploratory for experiment in decisive):
+        headline += " It rests on an exploratory result, whose conditions may have been set with the number in view."
+    if all(one.taken.these_rows_only for one in decisive if found.id in one.marks):
+        headline += " Its own tests were exact, and describe only these rows."
     evidence = tuple(f"{one_line(one.text)} = {result_words(one.taken)} ({briefs.marks(one)})" for one in decisive)
     side = Side(statement=cause, source="infer", confidence=WEIGHTS[found.review.confidence], evidence=evidence)
     memory = Memory(topic=problem, sides=(side,))
@@ -114,8 +133,21 @@ def _against(experiment: Experiment, id: str) -> str:
     return f"{result_words(experiment.taken)}, where it needed {experiment.expectations[id]}"
 
 
-def _gauge(value: float | None, condition: Condition, label: str = "") -> Gauge:
-    return gauge(value, (condition, "holds", "good"), label=label)
+def _result(experiment: Experiment, id: str) -> str | None:
+    return "uncertain" if id in experiment.uncertain else experiment.marks.get(id)
+
+
+def _gauge(experiment: Experiment, id: str) -> Gauge:
+    return gauge(experiment.taken, (experiment.expectations[id], "holds", "good"))
+
+
+def _picture(board: Board) -> Iterator[Gauge]:
+    for experiment in board.experiments:
+        for id in experiment.expectations:
+            if result := _result(experiment, id):
+                label = f"R{experiment.round} {id}: {one_line(experiment.text, 100)}"
+                shown = {"label": label, "verdict": result, "tone": _TONES[result]}
+                yield _gauge(experiment, id).model_copy(update=shown)
 
 
 def _cause(found: Reviewed, cause: str) -> Pairs:
@@ -132,8 +164,11 @@ def _chain(board: Board) -> Iterator[Block]:
             continue
         yield Pairs(items=((f"Round {step.round}, experiment", step.text),))
         yield from measure_blocks(step.taken, label="Result")
-        for id, condition in step.expectations.items():
-            yield _gauge(step.taken.value, condition, f"{id} {step.marks.get(id, 'undecided')}")
+        yield Bullets(
+            items=tuple(
+                f"{id} holds if {when}: {_result(step, id) or 'undecided'}" for id, when in step.expectations.items()
+            )
+        )
 
 
 def _deferred(board: Board) -> Iterator[Block]:
@@ -154,8 +189,10 @@ def _row(experiment: Experiment) -> dict[str, Any]:
         "value": taken.value,
         "by": None if taken.value is None else taken.by,
         "error": taken.error or None,
+        **taken.facts,
+        "rows_needed": _rows_needed(experiment),
         "expectations": [
-            {"id": id, "holds_if": when.model_dump(), "result": experiment.marks.get(id)}
+            {"id": id, "holds_if": when.model_dump(), "result": _result(experiment, id)}
             for id, when in experiment.expectations.items()
         ],
     }

@@ -25,7 +25,9 @@ async def loop(run: Run, inputs: Inputs) -> Outcome:
     async with run.phase("definition", "Definition"):
         sections = {"corpus": measurer.outline, "files": inputs.files, "claim": start.claim}
         definition = await run.ask(roles.DEFINITION, sections)
-        inquiry = Inquiry(start.claim, start.abduced, start.abduced and not held_out, definition)
+        inquiry = Inquiry(
+            start.claim, start.abduced, start.abduced and not held_out, definition, measurer.account.fingerprint
+        )
         report.publish(run, inquiry, inputs)
 
     for number in count(1):

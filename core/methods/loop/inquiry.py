@@ -42,7 +42,7 @@ class Score:
     def rows_to_tell(self) -> int | None:
         if self.verdict not in ("uncertain", "partial"):
             return None
-        return rows_to_tell(self.measured, self.prediction.supports_if, self.prediction.refutes_if)
+        return rows_to_tell(self.measured, *self.prediction.conditions)
 
 
 @dataclass
@@ -74,6 +74,7 @@ class Inquiry:
     abduced: bool
     drawn_from_the_data: bool  # that now tests it
     definition: Definition  # as last refined
+    corpus_id: str  # of the files that it is tested on
     rounds: list[Round] = field(default_factory=list)
     confidence: Confidence = "low"
     lowered_because: list[str] = field(default_factory=list)

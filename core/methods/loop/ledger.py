@@ -76,8 +76,8 @@ def numbers(score: Score) -> tuple[str, str]:
     def text(value: float | None) -> str:
         if value is None:
             return "none"
-        short = float(f"{value:.3g}")
-        harmless = score.verdict != "disputed" and judged(score.prediction, short) == judged(score.prediction, value)
+        short, conditions = float(f"{value:.3g}"), score.prediction.conditions
+        harmless = score.verdict != "disputed" and judged(*conditions, short) == judged(*conditions, value)
         return number_text(short if abs(value) < 1 and harmless else value)
 
     return text(score.measured.value), text(score.recomputed.value)
@@ -132,7 +132,7 @@ def _why(score: Score) -> str:
         return (
             f"{numbers(score)[0]} {met.get(score.verdict, 'meets neither condition')}{whole}, and the recompute agrees"
         )
-    first, second = judged(prediction, value), judged(prediction, recomputed)
+    first, second = judged(*prediction.conditions, value), judged(*prediction.conditions, recomputed)
     if first != second:
         return f"the measure would make it {first}, and the recompute {second}"
     return "the two numbers differ by more than the tolerance"

@@ -40,6 +40,10 @@ class Prediction(Reply):
     ] = False
     exact: Exact = False
 
+    @property
+    def conditions(self) -> tuple[Condition, Condition]:
+        return self.supports_if, self.refutes_if
+
 
 class Deduction(Reply):
     predictions: Annotated[list[Prediction], steer(minItems=3, maxItems=5)]

@@ -23,7 +23,9 @@ _IN_SAMPLE = (
 def announce(run: Run, claim: str) -> None:
     """Every key of `details` is there from the start."""
     run.detail(claim=claim, claim_fate="untested", hypothesis=None, confidence=None, evidence_scope=None)
-    run.detail(converged=False, missed=[], scorecard=[], first_hypothesis=None, changes=0, rows_needed=None)
+    run.detail(
+        converged=False, missed=[], scorecard=[], first_hypothesis=None, changes=0, rows_needed=None, corpus_id=None
+    )
 
 
 def publish(run: Run, inquiry: Inquiry, inputs: Inputs) -> None:
@@ -39,6 +41,7 @@ def publish(run: Run, inquiry: Inquiry, inputs: Inputs) -> None:
         scorecard=[ledger.row_of(round.number, score) for round in inquiry.rounds for score in round.scores],
         first_hypothesis=inquiry.first_hypothesis,
         changes=inquiry.changes,
+        corpus_id=inquiry.corpus_id,
         rows_needed=inquiry.rounds[-1].rows_to_tell if inquiry.inconclusive else None,
     )
     if inquiry.rounds and inputs.with_intervals:
@@ -83,7 +86,8 @@ def _moved(inquiry: Inquiry) -> str:
         set(re.findall(r"\w+", text.casefold())) for text in (inquiry.first_hypothesis, inquiry.definition.hypothesis)
     )
     said = [round.arbitration.moved for round in inquiry.rounds if round.arbitration and round.arbitration.moved]
-    kept = f"It has changed {counted(inquiry.changes, 'time')}, and keeps {len(first & now)} of the first one's {len(first)} words."
+    times = counted(inquiry.changes, "time")
+    kept = f"It has changed {times}, and keeps {len(first & now)} of the first one's {len(first)} words."
     return f"{kept} By the arbitration's account: {said[-1]}" if said else kept
 
 

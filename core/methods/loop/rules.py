@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from disputatio.core.methods.loop.replies import Prediction
-from disputatio.core.methods.measuring import Taken, judge
+from disputatio.core.methods.measuring import Condition, Taken, judge
 from disputatio.core.methods.reply_fields import Confidence
 
 Verdict = Literal["supported", "refuted", "uncertain", "partial", "disputed", "unverified"]
@@ -26,19 +26,21 @@ class Tested:
     enough: bool = True  # see `is_enough`
 
 
-def judged(prediction: Prediction, value: float) -> Verdict:
+def judged(supports_if: Condition, refutes_if: Condition, value: float) -> Verdict:
     """By the number alone."""
-    return judge(Taken(value=value), prediction.supports_if, prediction.refutes_if)
+    return judge(Taken(value=value), supports_if, refutes_if)
 
 
-def verdict_of(prediction: Prediction, measured: Taken, recomputed: float | None, tolerance: float) -> Verdict:
+def verdict_of(
+    supports_if: Condition, refutes_if: Condition, measured: Taken, recomputed: float | None, tolerance: float
+) -> Verdict:
     if (value := measured.value) is None:
         return "unverified"
     if recomputed is None or not math.isclose(value, recomputed, rel_tol=tolerance, abs_tol=_ROUNDING):
         return "disputed"
-    if judged(prediction, value) != judged(prediction, recomputed):
+    if judged(supports_if, refutes_if, value) != judged(supports_if, refutes_if, recomputed):
         return "disputed"
-    return judge(measured, prediction.supports_if, prediction.refutes_if)
+    return judge(measured, supports_if, refutes_if)
 
 
 def is_enough(verdicts: Sequence[Verdict], support: Sequence[Prediction]) -> bool:

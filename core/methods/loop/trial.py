@@ -99,7 +99,7 @@ class Trial:
 
     def _score(self, id: str) -> Score:
         prediction, measured, recomputed = self._predictions[id], self._measured[id], self._recomputed[id]
-        verdict = rules.verdict_of(prediction, measured, recomputed.value, self._tolerance)
+        verdict = rules.verdict_of(*prediction.conditions, measured, recomputed.value, self._tolerance)
         examples, edited = tuple(self._examples[id]), tuple(dict.fromkeys(self._edited[id]))
         return Score(id, prediction, measured, recomputed, examples, verdict, edited, self._drawn.get(id))
 

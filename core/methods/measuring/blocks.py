@@ -72,6 +72,8 @@ def measure_blocks(taken: Taken, label: str = "Measure") -> tuple[Block, ...]:
     blocks: list[Block] = [Paragraph(text=f"{label}: {result_words(taken)}")]
     if taken.measure:
         blocks.append(Code(text=taken.measure.code, language=taken.measure.language))
+    if taken.printed:
+        blocks += [Paragraph(text="It printed:"), Code(text=taken.printed)]
     if remarks := [remark for remark in (sampling_words(taken), missing_words(taken)) if remark]:
         blocks.append(Paragraph(text=f"{'. '.join(remarks)}."))
     return tuple(blocks)

@@ -27,8 +27,9 @@ from disputatio.core.views.chart_data import chart_of
 from disputatio.core.views.profile import profile_blocks
 
 _ORDER = 80  # in the report, after the ledger
-_AT_ONCE = min(os.cpu_count() or 1, 4)  # more would spend a measure's time limit on waiting for a core
+AT_ONCE = min(os.cpu_count() or 1, 4)  # more would spend a measure's time limit on waiting for a core
 _TRIAL_MEASURES = 8
+_NO_SHELL = "No command is run without --prove. Give sql or python, or leave the test to a person."
 
 
 class _Loaded(Stored):
@@ -78,7 +79,7 @@ class Measurer:
         self._corpus: Corpus | None = None
         self._reloads: list[str] = []
         self._loading = asyncio.Lock()
-        self._workers = asyncio.Semaphore(_AT_ONCE)
+        self._workers = asyncio.Semaphore(AT_ONCE)
 
     @property
     def outline(self) -> str:
@@ -131,8 +132,8 @@ class Measurer:
 
     async def take(self, name: str, measure: AnyMeasure, terms: Terms) -> Taken:
         async def work() -> Taken:
-            if measure.language == "shell" and self._shell:
-                return await self._shell(measure)
+            if measure.language == "shell":
+                return await self._shell(measure) if self._shell else Taken(measure=measure, error=_NO_SHELL)
             if not self.sources:
                 return Taken(measure=measure, error="There is no corpus to measure.")
             corpus = await self._snapshot()

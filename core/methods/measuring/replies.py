@@ -46,7 +46,7 @@ Exact = Annotated[
 
 
 class AnyMeasure(Reply):
-    language: Literal["sql", "python", "shell"]
+    language: Literal["sql", "python", "shell"] = steer(tiny={"enum": ["sql"]})
     code: Annotated[str, BeforeValidator(_unfenced)] = steer("Computes one number.")
 
 
@@ -95,6 +95,7 @@ class Taken(Stored):
     group: int = 0  # the size of a group that was too small for an interval
     missing: dict[str, int] = {}  # by column
     missing_of: dict[str, int] = {}  # the rows of that column's table
+    printed: str = ""  # the end of a command's output
     exploratory: str = ""  # why the author of its conditions may have known the number
 
     @property

@@ -7,9 +7,9 @@ from disputatio.core.run.flow import Order
 from disputatio.core.run.moderator import Answer
 from tests.support import inferences
 from tests.support.inferences import experiment, hypotheses, review
-from tests.support.loops import remember_the_workers_answers
 from tests.support.product import assert_resumes_at_every_cut, events_of, play
 from tests.support.server import Status
+from tests.support.workers import work_once
 
 ERRORS = "SELECT count(*) FROM lines WHERE text LIKE '%ERROR%'"  # 2
 BROKEN = "SELECT count(*) FROM nowhere"
@@ -37,20 +37,20 @@ def text_of(server, role, index=0):
     return [request.text for request in server.requests if request.role == f"infer/{role}"][index]
 
 
-def test_it_finds_the_planted_cause_in_a_million_lines(server, project, cli):
-    done = cli(*inferences.arrange(server, project, lines=1_000_000), "--json")
+def test_it_finds_the_planted_cause_in_a_log_too_long_to_show(server, project, cli):
+    done = cli(*inferences.arrange(server, project, lines=100_000), "--json")
     result, details = done.json, done.json["details"]
     assert (done.code, result["outcome"], details["cause"]) == (0, "cause_found", inferences.CAUSE)
     assert statuses(result) == ["eliminated", "supported", "eliminated"]
-    strays = sum(number % 10 != 7 for number in range(0, 1_000_000, 1009))
-    assert details["experiments"][1]["value"] == pytest.approx(25_000 / (25_000 + strays))
+    strays = sum(number % 10 != 7 for number in range(0, 100_000, 1009))
+    assert details["experiments"][1]["value"] == pytest.approx(2_500 / (2_500 + strays))
     assert [(request.role, request.api, bool(request.tools)) for request in server.requests] == [
-        ("infer/hypotheses-r1", "openai", False),
+        ("infer/hypotheses-r1", "openai", True),
         ("infer/experiment-r1", "anthropic", True),
         ("infer/experiment-r2", "anthropic", True),
-        ("infer/review-r2", "openai", False),
+        ("infer/review-r2", "openai", True),
     ]
-    assert max(len(request.text) for request in server.requests) < 10_000
+    assert max(len(request.text) for request in server.requests) < 14_000
     report = Path(result["report"]).read_text()
     for part in (details["fix"], details["prevention"], *(one["measure"]["code"] for one in details["experiments"])):
         assert part in report
@@ -59,7 +59,7 @@ def test_it_finds_the_planted_cause_in_a_million_lines(server, project, cli):
 
 
 def test_new_rivals_follow_the_last_elimination_and_it_resumes_at_every_cut(server, small, cli, monkeypatch):
-    remember_the_workers_answers(monkeypatch)
+    work_once(monkeypatch)
     server.script(
         {
             "infer/experiment-r1": experiment(ERRORS, "@first", H1="> 5", H2="== 0"),

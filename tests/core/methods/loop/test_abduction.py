@@ -5,9 +5,10 @@ import pytest
 from disputatio.core.launch import begin
 from disputatio.core.run.moderator import Answer
 from tests.support import loops
-from tests.support.loops import LARGEST, MEAN, SMALLEST, findings, remember_the_workers_answers
+from tests.support.loops import LARGEST, MEAN, SMALLEST, findings
 from tests.support.product import assert_resumes_at_every_cut, play
 from tests.support.server import Status, UseTools
+from tests.support.workers import work_once
 
 CANDIDATES = {
     "candidates": [
@@ -53,7 +54,7 @@ def test_nothing_of_abduction_or_the_direction_reaches_the_test(server, abduce, 
 
 
 def test_an_abduced_hypothesis_is_in_sample_and_resumes_at_every_cut(server, abduce, cli, monkeypatch):
-    remember_the_workers_answers(monkeypatch)
+    work_once(monkeypatch)
     result = cli(*abduce).json
     details = result["details"]
     assert (details["claim"], details["direction"], details["claim_fate"]) == ("@candidate2", "@direction", "held")

@@ -12,11 +12,11 @@ from tests.support.loops import (
     SMALLEST,
     arbitration,
     findings,
-    remember_the_workers_answers,
     small_deduction,
 )
 from tests.support.product import assert_resumes_at_every_cut, events_of, play
 from tests.support.server import Held, Status, UseTools
+from tests.support.workers import work_once
 
 BROKEN = "SELECT min(weight) FROM records"
 
@@ -241,7 +241,7 @@ def test_the_console_is_told_which_option_to_ask_for(session):
 
 
 def test_it_resumes_at_every_cut(server, small, cli, monkeypatch):
-    remember_the_workers_answers(monkeypatch)
+    work_once(monkeypatch)
 
     def induction(request):
         return findings(MEAN, LARGEST, SMALLEST if BROKEN in request.text else BROKEN)

@@ -41,14 +41,14 @@ ABOVE_TEN = Prediction.model_validate(prediction("t", "q", "> 10", "< 5"))
     ],
 )
 def test_verdicts(value, recomputed, verdict):
-    assert rules.verdict_of(ABOVE_TEN, value, recomputed, 0.01) == verdict
+    assert rules.verdict_of(*ABOVE_TEN.conditions, Taken(value=value), recomputed, 0.01) == verdict
 
 
 @given(predictions, numbers, st.floats(0.9, 1.1), st.floats(0, 1))
 def test_a_verdict_stands_only_if_both_numbers_bear_it_out(prediction, value, ratio, tolerance):
     pair = value, value * ratio
-    verdict = rules.verdict_of(prediction, *pair, tolerance)
-    assert verdict == rules.verdict_of(prediction, *reversed(pair), tolerance)
+    verdict = rules.verdict_of(*prediction.conditions, Taken(value=pair[0]), pair[1], tolerance)
+    assert verdict == rules.verdict_of(*prediction.conditions, Taken(value=pair[1]), pair[0], tolerance)
     if verdict != "disputed":
         assert abs(pair[0] - pair[1]) <= max(tolerance * max(map(abs, pair)) * 1.001, 1e-12)
         for number in pair:
@@ -60,15 +60,15 @@ def test_a_verdict_stands_only_if_both_numbers_bear_it_out(prediction, value, ra
 def test_a_shown_number_is_on_the_same_side_of_its_threshold(value, digits):
     near = Prediction.model_validate(prediction("t", "q", f"> {value:.{digits}g}", f"<= {value:.{digits}g}"))
     value = float(f"{value:.6g}")
-    score = Score("P1", near, Taken(value=value), Taken(value=value), (), rules.judged(near, value))
-    assert rules.judged(near, float(ledger.numbers(score)[0])) == score.verdict
+    score = Score("P1", near, Taken(value=value), Taken(value=value), (), rules.judged(*near.conditions, value))
+    assert rules.judged(*near.conditions, float(ledger.numbers(score)[0])) == score.verdict
 
 
 @given(st.sampled_from(LEVELS), verdicts, st.booleans(), st.booleans())
 def test_confidence_is_only_ever_lowered_and_then_with_a_reason(stated, verdicts, degraded, in_sample):
-    confidence, reasons = rules.capped(stated, verdicts, degraded=degraded, in_sample=in_sample)
+    confidence, reasons = rules.capped(stated, rules.Tested(verdicts, True), degraded=degraded, in_sample=in_sample)
     doubtful = [verdict for verdict in verdicts if verdict in ("disputed", "unverified")]
-    cap = 0 if doubtful == verdicts else 1 if doubtful or degraded or in_sample else 2
+    cap = 0 if doubtful == verdicts else 1 if doubtful or "uncertain" in verdicts or degraded or in_sample else 2
     assert confidence == LEVELS[min(cap, LEVELS.index(stated))]
     assert bool(reasons) == (confidence != stated)
 
@@ -91,16 +91,38 @@ def test_no_later_round_changes_the_fate_of_a_refuted_or_replaced_claim(earlier,
         ([(["unverified", "disputed"], True), (["supported"], False)], "untested"),
         ([(["supported", "refuted"], False), (["supported"], False)], "refuted"),
         ([(["unverified"], False), (["refuted"], None)], "refuted"),
+        ([(["supported", "uncertain"], False, False)], "inconclusive"),
+        ([(["uncertain", "disputed"], False, False)], "untested"),
+        ([(["uncertain"], True, False), (["uncertain"], False, False)], "refined"),
+        ([(["refuted"], False, False), (["uncertain"], False, False)], "refuted"),
     ],
 )
 def test_the_fate_of_a_claim(history, fate):
     assert rules.fate_of([rules.Tested(*round) for round in history]) == fate
 
 
-@given(verdicts, st.sampled_from([True, False, None]))
-def test_nothing_doubtful_or_changed_converges(verdicts, changed):
-    spoilt = changed is not False or {"refuted", "disputed", "unverified"} & set(verdicts)
-    assert rules.converged(rules.Tested(verdicts, changed)) == (not spoilt)
+@given(verdicts, st.sampled_from([True, False, None]), st.booleans())
+def test_nothing_doubtful_or_changed_ends_the_loop(verdicts, changed, enough):
+    spoilt = changed is not False or bool({"refuted", "disputed", "unverified"} & set(verdicts))
+    tested = rules.Tested(verdicts, changed, enough)
+    assert (rules.converged(tested), rules.inconclusive(tested)) == (not spoilt and enough, not spoilt and not enough)
+    if rules.inconclusive(tested):
+        assert rules.capped("high", tested, degraded=False, in_sample=False)[0] == "low"
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "counter_tests", "enough"),
+    [
+        ("supported supported partial", [False, True], True),
+        ("supported supported partial", [False, False], False),
+        ("supported supported partial partial", [True, True], False),
+        ("supported supported supported uncertain", [True, True, True], False),
+        ("partial partial partial", [], False),
+    ],
+)
+def test_to_hold_takes_a_counter_test_most_predictions_and_no_doubt(verdicts, counter_tests, enough):
+    support = [ABOVE_TEN.model_copy(update={"counter_test": counter}) for counter in counter_tests]
+    assert rules.is_enough(verdicts.split(), support) == enough
 
 
 def test_one_correction_names_every_fault_of_a_deduction():

@@ -22,7 +22,7 @@ BROKEN = sql("SELECT avg(wingspan) FROM records")
 
 
 def survey(answers=None, **values):
-    session = start(Order("survey", {"corpus": ["birds.csv"]} | values))
+    session = start(Order("survey", {"corpus": ["birds.csv"], "sampling": "census"} | values))
     view = asyncio.run(play(session, answers))
     return cli("show", view.id, "--json").json
 

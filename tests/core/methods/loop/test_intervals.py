@@ -1,0 +1,207 @@
+"""What intervals do to a loop, through the whole command."""
+
+from pathlib import Path
+
+import pytest
+
+from disputatio.core.launch import begin
+from disputatio.core.run.flow import Order
+from disputatio.core.run.moderator import Answer
+from tests.support import loops
+from tests.support.loops import TRT1_LOWERS, difference, one_round
+from tests.support.product import assert_resumes_at_every_cut, events_of, play
+from tests.support.workers import work_once
+
+MEAN, LARGEST = "SELECT avg(weight) FROM records", "SELECT max(weight) FROM records"
+CLEAR = (MEAN, "> 4", "< 3")
+
+
+@pytest.fixture
+def loop(server, project, cli):
+    loops.plants(project / "plants.csv")
+
+    def run(tests, *arguments, corpus="plants.csv", **script):
+        server.script(one_round(*tests) | {f"loop/{role}-r1": reply for role, reply in script.items()})
+        return cli("loop", "trt1 lowers the weight", "--corpus", corpus, *arguments, "--json")
+
+    return run
+
+
+def column(result, key):
+    return [row[key] for row in result["details"]["scorecard"]]
+
+
+def report_of(result):
+    return Path(result["report"]).read_text()
+
+
+def test_noise_is_inconclusive_at_once_and_is_not_filed(loop, server):
+    done = loop(TRT1_LOWERS, "--remember")
+    result, details = done.json, done.json["details"]
+    assert column(result, "verdict") == ["uncertain", "uncertain", "supported"]
+    assert (done.code, result["outcome"], result["rounds"]) == (1, "inconclusive", 1)
+    assert (details["claim_fate"], details["confidence"]) == ("inconclusive", "low")
+    assert column(result, "value")[0] == pytest.approx(-0.371)
+    assert column(result, "interval")[0] == pytest.approx([-1.03, 0.29], abs=0.1)  # Welch's
+    assert 150 <= column(result, "rows_needed")[0] <= 300  # 2 groups of 56 for a power of 0.8, and so 168 rows
+    assert result["headline"].startswith("These data cannot tell")
+    assert f"Roughly {details['rows_needed']:,} rows would tell; there are 30." in result["headline"]
+    assert not events_of(result)[-1]["outcome"].get("memories")
+    assert report_of(result).split("\n## ")[1].startswith("The numbers")
+    assert "Sampling: rows; resampled: records." in report_of(result)
+    [arbitration] = [request.text for request in server.requests if "arbitration" in request.role]
+    assert "-0.371 (95% interval -1." in arbitration
+
+
+def test_as_many_rows_as_it_asked_for_do_tell(loop, project):
+    tests = [TRT1_LOWERS[0], CLEAR, CLEAR]
+    needed = loop(tests).json["details"]["rows_needed"]
+    done = loop(tests, corpus=loops.plants(project / "more.csv", needed // 30))
+    assert (done.code, done.json["details"]["claim_fate"], done.json["details"]["confidence"]) == (0, "held", "high")
+    assert events_of(done.json)[-1]["outcome"]["verdict"] == "held"
+
+
+@pytest.mark.parametrize("sampling", ["rows", "census"])
+def test_three_partial_verdicts_do_not_hold(loop, sampling):
+    result = loop([(MEAN, "> 9", "< 1")] * 3, "--sampling", sampling).json
+    assert (result["outcome"], result["details"]["rows_needed"]) == ("inconclusive", None)
+    assert "P1, P2 and P3 fell between the thresholds" in result["headline"]
+
+
+def test_a_group_of_few_rows_refutes_nothing(loop):
+    result = loop([CLEAR, CLEAR, (f"{MEAN} WHERE weight > 6", "< 5", "> 5")]).json
+    assert (column(result, "verdict")[2], column(result, "interval")[2]) == ("uncertain", None)
+    assert "P3: it rests on a group of only 4 rows" in result["headline"]
+    assert result["details"]["rows_needed"] == 120
+
+
+@pytest.mark.parametrize(
+    ("conditions", "sampling", "fate"),
+    [
+        (("< 7", ">= 7"), "rows", "inconclusive"),
+        (("< 7", ">= 7"), "census", "held"),
+        (("< 6", ">= 6"), "rows", "refuted"),
+    ],
+)
+def test_an_exact_prediction_can_refute_and_supports_only_a_census(loop, conditions, sampling, fate):
+    plain = (*CLEAR, {"counter_test": False})
+    result = loop(
+        [plain, plain, (LARGEST, *conditions, {"exact": True})], "--sampling", sampling, "--max-rounds=1"
+    ).json
+    assert (result["details"]["claim_fate"], column(result, "exact")) == (fate, [False, False, True])
+    assert [interval is not None for interval in column(result, "interval")] == [sampling == "rows"] * 2 + [False]
+    assert (events_of(result)[-1]["outcome"].get("verdict") == "refuted") == (fate == "refuted")
+
+
+def test_missing_values_are_counted_and_many_bring_a_warning(loop, project):
+    rows = [f"{'NA' if n % 4 == 0 else n},{'NA' if n == 1 else n % 7},NA\n" for n in range(100)]
+    (project / "air.csv").write_text("ozone,wind,unused\n" + "".join(rows))
+    tests = [(f"SELECT {cell} FROM records", "> -1", "< -1") for cell in ("corr(ozone, wind)", "avg(wind)", "count(*)")]
+    result = loop(tests, corpus="air.csv").json
+    assert column(result, "missing") == [{"ozone": 25, "wind": 1}, {"wind": 1}, {}]
+    assert [text.split(" (")[0] for text in result["warnings"] if "is missing in" in text] == [
+        "ozone is missing in 25 of 100 rows"
+    ]
+
+
+def test_counted_rows_bring_a_warning_until_the_sampling_says_so(loop, project):
+    (project / "counts.csv").write_text("admitted,sex,Freq\nyes,m,1198\nno,m,1493\nyes,f,557\nno,f,1278\n")
+    rate = "sum(Freq) FILTER (admitted AND sex = '{0}') / sum(Freq) FILTER (sex = '{0}')".replace(
+        "admitted", "admitted::BOOLEAN"
+    )
+    tests = [(f"SELECT {rate.format('m')} - {rate.format('f')} FROM records", "> 0.05", "<= 0")] * 3
+    unaware, aware = (loop(tests, *more, corpus="counts.csv").json for more in ([], ["--sampling", "counts:freq"]))
+    assert (unaware["outcome"], aware["outcome"]) == ("inconclusive", "converged")
+    assert ["--sampling counts:Freq" in " ".join(one["warnings"]) for one in (unaware, aware)] == [True, False]
+    assert column(aware, "interval")[0] == pytest.approx([0.113, 0.170], abs=0.007)
+
+
+@pytest.mark.parametrize(
+    ("sampling", "cause"),
+    [
+        ("bootstrap", "takes rows, cluster:COLUMN"),
+        ("cluster", "takes rows"),
+        ("rows:arm", "takes rows"),
+        ("cluster:plot", "There are: weight, arm"),
+        ("counts:weight", "whole numbers"),
+        ("counts:arm", "whole numbers"),
+    ],
+)
+def test_a_sampling_that_cannot_be_is_refused_before_any_call(loop, server, sampling, cause):
+    done = loop(TRT1_LOWERS, "--sampling", sampling)
+    assert (done.code, server.requests) == (2, [])
+    assert cause in done.out + done.err
+
+
+def test_a_findings_table_is_drawn_and_a_bad_one_costs_only_itself(loop, cli, server, monkeypatch):
+    work_once(monkeypatch)
+    induction = loops.findings(MEAN, MEAN, MEAN)
+    queries = (
+        "SELECT arm, avg(weight) AS mean FROM records GROUP BY 1 ORDER BY 1",
+        "FROM records, range(9)",
+        "SELECT 1",
+    )
+    for finding, query in zip(induction["findings"], queries, strict=True):
+        finding["table"] = {"title": "By arm", "shape": "bars", "sql": query}
+    result = loop([CLEAR] * 3, induction=induction).json
+    means, long, constant = column(result, "table")
+    assert means["rows"] == [["ctrl", "5.032"], ["trt1", "4.661"], ["trt2", "5.526"]]
+    assert (len(long["rows"]), long["title"], constant) == (200, "By arm (first 200 rows)", None)
+    assert (result["outcome"], "reads nothing" in report_of(result)) == ("converged", True)
+    assert "<svg" in cli("export", "last", "--format", "html").out.partition("The data")[2]
+    assert_resumes_at_every_cut(server, result, every=7)
+
+
+def test_the_arbitration_sees_the_first_hypothesis_and_the_report_says_how_far_it_moved(loop, server):
+    changed = loops.arbitration("It is partly so.", changed=True, moved="@moved")
+    result = loop([CLEAR] * 3, arbitration=changed).json
+    first, second = (request.text for request in server.requests if "arbitration" in request.role)
+    assert ("<first_hypothesis" in first, "<first_hypothesis" in second) == (False, True)
+    assert (result["details"]["first_hypothesis"], result["details"]["changes"]) == ("It is so.", 1)
+    assert "changed 1 time, and keeps 3 of the first one's 3 words. By the arbitration's account: @moved" in report_of(
+        result
+    )
+
+
+async def test_the_moderator_edits_thresholds_before_and_queries_after(server, project, monkeypatch):
+    work_once(monkeypatch)
+    server.script(one_round(CLEAR, CLEAR, (MEAN, "> 9", "< 1")))
+    order = {"claim": "Heavy", "corpus": [loops.plants(project / "plants.csv")], "mode": "interactive"}
+    session, mine = begin.start(Order("loop", order)), difference("trt2", "ctrl") + " WHERE true"
+    mine = f"SELECT 5 + ({mine})"
+
+    def mend(question):
+        assert "P3 can both hold" in question.text
+        assert {field.name: field.value for field in question.form}["P3.supports_if"] == ">4.5"
+        assert not any("induction" in role for role in server.roles())
+        return Answer(key="continue", values={"P3.refutes_if": "≤ 4"})
+
+    answers = [
+        "continue",
+        Answer(key="continue", values={"P3.supports_if": "large"}),
+        Answer(key="continue", values={"P3.supports_if": ">4.5", "P3.refutes_if": "< 5"}),
+        mend,
+        Answer(key="continue", values={"P1.measure": mine}),
+        lambda question: Answer(key="continue", values={"P1.recompute": mine} if "disputed" in str(question) else {}),
+        "continue",
+        "continue",
+    ]
+    view = await play(session, answers)
+    first, _, third = view.details["scorecard"]
+    assert (first["value"], first["verdict"], first["edited"]) == (
+        pytest.approx(5.494),
+        "supported",
+        ["measure", "recompute"],
+    )
+    assert (third["supports_if"], third["verdict"], third["edited"]) == (
+        {"op": ">", "value": 4.5},
+        "supported",
+        ["thresholds"],
+    )
+    assert (view.details["claim_fate"], view.details["confidence"]) == ("held", "medium")
+    assert "query that the moderator changed" in view.outcome.headline
+    assert "R1 P3: The moderator changed the thresholds." in session.folder.report.read_text()
+
+    lines = session.folder.journal.read_bytes().splitlines(keepends=True)
+    session.folder.journal.write_bytes(b"".join(lines[:-1]))
+    assert (await play(begin.resume(session.folder))).details == view.details
