@@ -35,7 +35,7 @@ def report_of(result):
     return Path(result["report"]).read_text()
 
 
-def test_noise_is_inconclusive_at_once_and_is_not_filed(loop, server):
+def test_noise_is_inconclusive_at_once_and_is_not_filed(loop, server, cli):
     done = loop(TRT1_LOWERS, "--remember")
     result, details = done.json, done.json["details"]
     assert column(result, "verdict") == ["uncertain", "uncertain", "supported"]
@@ -46,7 +46,7 @@ def test_noise_is_inconclusive_at_once_and_is_not_filed(loop, server):
     assert 150 <= column(result, "rows_needed")[0] <= 300  # 2 groups of 56 for a power of 0.8, and so 168 rows
     assert result["headline"].startswith("These data cannot tell")
     assert f"Roughly {details['rows_needed']:,} rows would tell; there are 30." in result["headline"]
-    assert not events_of(result)[-1]["outcome"].get("memories")
+    assert "It is so" not in cli("claims", "list").out
     assert report_of(result).split("\n## ")[1].startswith("The numbers")
     assert "Sampling: rows; resampled: records." in report_of(result)
     [arbitration] = [request.text for request in server.requests if "arbitration" in request.role]
