@@ -39,6 +39,11 @@ class Seating:
     def _settings(self) -> Settings:
         return self._recorder.state.settings
 
+    def _needed(self, calling: str = "") -> dict[str, PartySpec]:
+        """The seats that have a role in this run."""
+        sides = "".join(role.seat for role in self._roles) + calling
+        return {seat: party for seat, party in self._settings.seats.items() if seat[0] in sides}
+
     async def ready(self, spec: PartySpec) -> Party:
         await self._prepare(spec)
         self._warming = self._warming or asyncio.create_task(self._warm_the_rest())
@@ -56,7 +61,7 @@ class Seating:
 
     async def _warm_the_rest(self) -> None:
         await asyncio.sleep(_HEAD_START)
-        for spec in (*self._settings.seats.values(), *self._settings.roles.values()):
+        for spec in (*self._needed().values(), *self._settings.roles.values()):
             with suppress(Fault):  # the call that needs this party will meet the fault and report it
                 if not naming.is_person(spec):
                     await self._prepare(spec)
@@ -74,7 +79,7 @@ class Seating:
         for name, party in self._settings.roles.items():
             if cause := naming.missing(party):
                 raise CallFailure("unavailable", cause, party=party.label, role=name, seat=calling)
-        for seat, party in self._settings.seats.items():
+        for seat, party in self._needed(calling).items():
             if (cause := naming.missing(party)) and not self.stand_in(seat, party, cause):
                 played = role if seat == calling else next(iter(self._roles_of(seat)), role)
                 raise CallFailure("unavailable", cause, party=party.label, role=played, seat=seat)

@@ -99,3 +99,10 @@ def test_no_role_lets_a_model_check_itself_unflagged(server, cli, project, flags
     refused = cli(*arguments, "--binding")
     assert (refused.code, "cannot be degraded" in refused.err, server.requests) == (2, True, [])
     assert cli(*arguments, "--max-calls", 0, "--json").json["degraded"]
+
+
+def test_a_seat_with_no_role_needs_no_key(server, cli, project, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    arguments = [*debates.arrange(server, project), "--a", "anthropic", "--b", "openai"]
+    assert (cli(*arguments).code, server.requests) == (4, [])
+    assert (cli(*arguments, "--critic-only").code, server.roles()) == (1, ["debate/critic-r1"])
