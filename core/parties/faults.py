@@ -1,5 +1,6 @@
 """What a provider's error means for a run. The same rules serve every API, before a stream and in it."""
 
+import json
 import math
 import re
 import time
@@ -15,8 +16,17 @@ SPENT = re.compile(
     r"|insufficient.(credits|balance|funds)|exceeded your current quota|^\s*quota exceeded\. ",
     re.IGNORECASE,
 )
+_PER_MINUTE = re.compile(r"per.?min|RetryInfo|retryDelay", re.IGNORECASE)
+_PER_DAY = re.compile(r"per.?day|daily|\blimit: 0\b", re.IGNORECASE)
+_TOLD_WAIT = re.compile(
+    r"(?:retryDelay\W+|(?:try again|retry) (?:in|after) )(?:(\d+)h)?(?:(\d+)m(?!s))?(\d+(?:\.\d+)?) ?(ms|s)",
+    re.IGNORECASE,
+)
+_BAD_KEY = re.compile(r"API.key.(not valid|invalid|expired)|pass a valid API key", re.IGNORECASE)  # Gemini's is a 400
 _FILTERED = re.compile(r"content_filter|content_policy|policy_violation|bio_policy|cyber_policy|invalid_prompt")
-_TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long|request_too_large", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"context.(length|size|window)|prompt is too long|request_too_large|input is too long", re.IGNORECASE
+)
 # An error inside a stream has no status of its own, only a name.
 _STATUS_BY_NAME = (
     (r"authentication|invalid_api_key", 401),
@@ -24,10 +34,10 @@ _STATUS_BY_NAME = (
     (r"not_found", 404),
     (r"timeout", 408),
     (r"conflict", 409),
-    (r"rate_limit|too_many_requests|slow_down", 429),
+    (r"rate_limit|too_many_requests|slow_down|throttl|resource_exhausted", 429),
     (r"overloaded|unavailable", 503),
     (r"api_error|server_error|internal", 500),
-    (r"invalid|bad_?request|mismatch", 400),
+    (r"invalid|bad_?request|mismatch|validation", 400),
 )
 _CAUSES = {
     401: "the key was refused",
@@ -50,19 +60,49 @@ _STOPS = (
 def from_error(body: object, status: int | None = None, headers: Mapping[str, str] | None = None) -> Fault:
     """`body` is an error as any of the APIs writes it. `status` is None or 200 when it came inside a reply."""
     error = _unwrapped(body)
-    names = " ".join(str(error.get(key) or "") for key in ("code", "type")).lower()
-    said = str(error.get("message") or error.get("detail") or "") or names.strip()
+    metadata = error.get("metadata")
+    # OpenRouter says only "Provider returned error", and keeps the provider's own error as text.
+    inner = _unwrapped(parsed(metadata.get("raw"))) if isinstance(metadata, Mapping) else {}
+    names = " ".join(str(one.get(key) or "") for one in (error, inner) for key in ("code", "type", "status")).lower()
+    said = ": ".join(filter(None, map(_said, (error, inner)))) or names.strip()
     if status is None or status == 200:
         status, shown = _implied_status(error, names), ""
     else:
         shown = f" (HTTP {status})"
-    kind, cause = _meaning(status, names, said)
-    return Fault(kind, f"{cause}{shown}: {said}" if said else cause + shown, retry_after=_retry_after(headers or {}))
+    if _said(inner) and _implied_status(inner, names) == 429:
+        status = 429
+    whole = f"{error} {inner}"
+    kind, cause = _meaning(status, names, said, whole)
+    wait = _retry_after(headers or {})
+    return Fault(
+        kind,
+        f"{cause}{shown}: {said}" if said else cause + shown,
+        retry_after=_told_wait(whole) if wait is None else wait,
+    )
 
 
-def _meaning(status: int, names: str, said: str) -> tuple[FaultKind, str]:
+def parsed(text: object) -> object:
+    """The JSON in a text, or else the text."""
+    try:
+        return json.loads(text) if isinstance(text, str) else text
+    except (ValueError, RecursionError):
+        return text
+
+
+def _said(error: Mapping[str, Any]) -> str:
+    return str(error.get("message") or error.get("detail") or error.get("Message") or "")
+
+
+def _meaning(status: int, names: str, said: str, whole: str) -> tuple[FaultKind, str]:
+    # Gemini has the same words, and a short delay, for a minute's quota and for a day's. Only the quota's id differs.
+    if status == 429 and _PER_DAY.search(whole):
+        return "failed", "the daily quota is used up"
+    if status == 429 and _PER_MINUTE.search(whole) and "insufficient_quota" not in names:
+        return "passing", _CAUSES[429]
     if status == 402 or SPENT.search(f"{names} {said}"):
         return "failed", "the quota or credit is used up"
+    if status == 400 and _BAD_KEY.search(said):
+        return "unavailable", _CAUSES[401]
     if _FILTERED.search(names):
         return "unusable", "the provider's content filter stopped the call"
     if status in (401, 403, 404):
@@ -105,6 +145,14 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     return None
 
 
+def _told_wait(text: str) -> float | None:
+    waits = [
+        int(hours or 0) * 3600 + int(minutes or 0) * 60 + float(rest) / (1000 if unit.lower() == "ms" else 1)
+        for hours, minutes, rest, unit in _TOLD_WAIT.findall(text)
+    ]
+    return max(waits, default=None)
+
+
 def stopped(reason: str) -> Fault:
     """A reply that ended for any reason but being complete."""
     cause = next((cause for pattern, cause in _STOPS if re.fullmatch(pattern, reason)), "the reply is incomplete")
@@ -119,9 +167,10 @@ def empty() -> Fault:
     return Fault("unusable", "the reply was empty")
 
 
-def scrubbed(message: str, key: str = "") -> str:
-    """One short line without the key, or anything that looks like one: servers quote what they refuse."""
-    if len(key) > 3:  # a placeholder such as "x" is no secret, and is part of many words
-        message = message.replace(key, "[key]")
+def scrubbed(message: str, *keys: str) -> str:
+    """One short line without the keys, or anything that looks like one: servers quote what they refuse."""
+    for key in sorted({form for key in keys for form in (key, key.removeprefix("Bearer "))}, key=len, reverse=True):
+        if len(key) > 3:  # a placeholder such as "x" is no secret, and is part of many words
+            message = message.replace(key, "[key]")
     message = " ".join(re.sub(r"\bsk-[\w*.-]{6,}|(?<=://)[^/\s@]+(?=@)", "[key]", message).split())
     return message if len(message) <= _LONGEST else message[: _LONGEST - 1] + "…"

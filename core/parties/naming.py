@@ -39,6 +39,8 @@ CHOICES = (
     ("--preset trial", "no key: a download of 270 MB; shows the mechanics and nothing more"),
     ("--a ollama:MODEL --b ollama:MODEL", "Ollama, running, with those models pulled"),
     ("--a chat:MODEL@URL --b chat:MODEL@URL", "any Chat Completions server; its key, if any, in DISPUTATIO_CHAT_KEY"),
+    ("--a gemini:MODEL --b openrouter:MODEL", "a key in GEMINI_API_KEY or OPENROUTER_API_KEY"),
+    ("--a bedrock:MODEL --b azure:DEPLOYMENT", "your cloud's own credentials; vertex:MODEL too"),
     ("--a PARTY --b codex", "the Codex CLI, installed and logged in"),
 )
 
@@ -46,8 +48,8 @@ _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SECRET_HEADER = re.compile(r"(^|[-_])(authorization|auth|api[-_]?key|subscription-key|token|secret|cookie)$", re.I)
 _OWN_HEADERS = ("host", "content-length", "content-type", "transfer-encoding", ROLE_HEADER.lower())
-# With these a config could change what a model is shown, or which model is named in the report.
-_OWN_BODY = ("model", "messages", "input", "system", "instructions", "stream", "tools", "truncate", "truncation")
+# With these a config could change what a model is shown, which model the report names, or what a call may cost.
+_OWN_BODY = re.compile(r"model|messages|input|system|instructions|stream|tools|truncat(e|ion)|max_(\w+_)?tokens")
 
 
 def parse_party(name: str, config: Config) -> PartySpec:
@@ -109,7 +111,7 @@ def _check_additions(name: str, party: PartyConfig) -> None:
             raise InputError(f"The headers of {name!r} are stored with each run. Move {header} to header_variables.")
         if not fits_a_header(value) or value != value.strip():
             raise InputError(f"The header {header} of {name!r} must be one line of ASCII, with no space around it.")
-    if taken := [key for key in _OWN_BODY if key in party.body]:
+    if taken := list(filter(_OWN_BODY.fullmatch, party.body)):
         raise InputError(f"The body of {name!r} cannot set {', '.join(taken)}: Disputatio does.")
 
 

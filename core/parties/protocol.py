@@ -1,5 +1,6 @@
 """What the engine asks of a provider. An adapter makes one attempt; retries and time limits are the engine's."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -104,6 +105,13 @@ class ToolSpec:
     parameters: dict[str, Any]
 
 
+def is_one_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
 @dataclass(frozen=True)
 class Request:
     """`schema` is a JSON Schema without references, in which any node may carry these hints:
@@ -124,6 +132,12 @@ class Request:
     max_output_tokens: int | None = None  # None: the party's own ample default
     quirks: frozenset[str] = frozenset()  # what earlier faults of this run taught about the party
     read_root: Path | None = None  # where a party that reads by its own means may work; None: an empty folder
+    accepts: Callable[[str], bool] = is_one_object  # whether a text is a valid reply
+    enforce_schema: bool = True  # an adapter turns this off to let the model choose a tool
+
+    @property
+    def whole(self) -> str:
+        return "\n\n".join([self.system, *(message.whole for message in self.messages)])
 
 
 FaultKind = Literal[

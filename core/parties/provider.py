@@ -49,7 +49,7 @@ class Provider:
     # The environment
     key_variables: ClassVar[tuple[str, ...]] = ()  # the first that is set holds the key
     key_is_optional: ClassVar[bool] = False
-    variables: ClassVar[tuple[str, ...]] = ()  # the others that it reads
+    settings: ClassVar[Mapping[str, str]] = {}  # other variables that set-up asks for, each with a hint
 
     # Limits, effort and price
     output_cap: ClassVar[int] = 16_000

@@ -6,11 +6,16 @@ from disputatio.core.errors import InputError
 from disputatio.core.parties.protocol import Party, PartySpec
 from disputatio.core.parties.provider import Provider
 from disputatio.core.parties.providers.anthropic import Anthropic
+from disputatio.core.parties.providers.azure import Azure
+from disputatio.core.parties.providers.bedrock import Bedrock
 from disputatio.core.parties.providers.chat import Chat
 from disputatio.core.parties.providers.codex import Codex
+from disputatio.core.parties.providers.gemini import Gemini
 from disputatio.core.parties.providers.local import Local
 from disputatio.core.parties.providers.ollama import Ollama
 from disputatio.core.parties.providers.openai import OpenAI
+from disputatio.core.parties.providers.openrouter import OpenRouter
+from disputatio.core.parties.providers.vertex import Vertex
 from disputatio.core.parties.providers.you import You
 
 GROUP = "disputatio.parties"
@@ -19,6 +24,11 @@ PROVIDERS: dict[str, Provider] = {
     for provider in (
         Anthropic,
         OpenAI,
+        Gemini,
+        OpenRouter,
+        Azure,
+        Bedrock,
+        Vertex,
         Chat,
         Ollama,
         Local,

@@ -1,4 +1,4 @@
-"""A scripted model server on loopback that speaks the Messages, Responses and Chat Completions APIs.
+"""A scripted model server on loopback that speaks the Messages, Responses, Chat Completions and Ollama APIs.
 
     with ModelServer() as server:
         server.script({"debate/critic-r1": {...}, "debate/lead-*": [Status(429), {...}]})
@@ -8,14 +8,18 @@ a reply, or a list of replies that is used up in order, the last repeating.
 """
 
 import contextlib
+import copy
 import json
+import math
+import re
 import select
 import socket
+import socketserver
 import threading
 import time
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from tests.support.server_replies import (
     Cut,
@@ -57,19 +61,27 @@ __all__ = [
     "UseTools",
 ]
 
-APIS = tuple(WIRES)
-_PATHS = {"/v1/messages": "anthropic", "/v1/responses": "openai", "/v1/chat/completions": "chat"}
+APIS = ("anthropic", "openai", "chat")
+_PATHS = {
+    r"/v1/messages|/v1/projects/.*:(streamR|r)awPredict": "anthropic",
+    r"(/openai)?/v1/responses": "openai",
+    r"/v1/chat/completions": "chat",
+    r"/api/chat": "ollama",
+    r"/model/.*/invoke(-with-response-stream)?": "bedrock",
+}
+_SHORT_PROMPT = 5_000  # characters
 _TEXT_FIELDS = ("system", "instructions", "messages", "input", "content", "text", "output")
 _POLL = 0.01
 
 
 @dataclass
 class Received:
-    api: str  # "anthropic", "openai" or "chat"
+    api: str  # a key of WIRES
     headers: dict  # names in lower case
     body: dict
     started: float  # time.monotonic()
     ended: float | None = None  # just before the last bytes went out, or when the client hung up
+    path: str = ""
 
     @property
     def role(self):
@@ -90,6 +102,8 @@ class Received:
 
     @property
     def schema(self):
+        if self.api == "ollama":
+            return self.body.get("format")
         holder = self.body.get("output_config") or self.body.get("text") or self.body.get("response_format") or {}
         return (holder.get("format") or holder.get("json_schema") or {}).get("schema")
 
@@ -106,21 +120,29 @@ class ModelServer:
     def __init__(self):
         self.requests = []
         self.closing = threading.Event()
+        self._closed = threading.Event()
         self._scripts = []
         self._turns = {}
         self._lock = threading.Lock()
         self._http = _Http(("127.0.0.1", 0), _Handler)
         self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        self.url = f"http://127.0.0.1:{self._http.server_address[1]}"
 
     def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(_POLL,), daemon=True).start()
+        threading.Thread(target=self._serve, daemon=True).start()
         return self
 
     def __exit__(self, *_):
         self.closing.set()
-        self._http.shutdown()
+        with contextlib.suppress(OSError):
+            socket.create_connection(self._http.server_address).close()  # wakes `_serve`, which never polls
+        self._closed.wait()
+
+    def _serve(self):
+        while not self.closing.is_set():
+            self._http.handle_request()
         self._http.server_close()
+        self._closed.set()
 
     def env(self):
         return {
@@ -172,7 +194,8 @@ class ModelServer:
         return reply
 
 
-class _Http(ThreadingHTTPServer):
+class _Http(socketserver.ThreadingTCPServer):  # HTTPServer would look up the name of this machine
+    daemon_threads = True
     request_queue_size = 128
 
 
@@ -190,11 +213,16 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         started, length = time.monotonic(), int(self.headers.get("content-length", 0))
         body = self.rfile.read(length)
-        api = _PATHS.get(self.path.partition("?")[0])
+        if self.path == "/token":  # Google's login service
+            self.received = Received("", {}, {}, started)
+            return self._send_whole(
+                200, "application/json", '{"access_token": "dummy-google-token", "expires_in": 3600}'
+            )
+        api = next((api for path, api in _PATHS.items() if re.fullmatch(path, self.path.partition("?")[0])), None)
         if api is None or len(body) < length:
             return self.send_error(404)
         headers = {name.lower(): value for name, value in self.headers.items()}
-        self.received = Received(api, headers, json.loads(body), started)
+        self.received = Received(api, headers, json.loads(body), started, path=self.path)
         self.serial, self.pattern, reply = self.server.owner.receive(self.received)
         try:
             return self._answer(reply)
@@ -211,7 +239,7 @@ class _Handler(BaseHTTPRequestHandler):
             case Status():
                 self._wait(seconds)
                 message = reply.message or f"Scripted error {reply.code}."
-                body = WIRES[self.received.api].error_body(reply.code, message, reply.error)
+                body = reply.body or WIRES[self.received.api].error_body(reply.code, message, reply.error)
                 self._send_whole(reply.code, "application/json", json.dumps(body), reply.retry_after)
             case Page():
                 self._send_whole(200, reply.media, reply.body)
@@ -231,6 +259,8 @@ class _Handler(BaseHTTPRequestHandler):
                 while True:
                     self._wait(getattr(reply, "every", float("inf")))
                     self._send([self.wire.piece("a")])
+            case _ if self.received.body.get("stream") is False:
+                self._send_whole(200, "application/json", json.dumps(self._wire(reply).whole()))
             case _:
                 self._begin(reply, seconds, chunks)
                 self._finish(self.wire.closing())
@@ -241,11 +271,20 @@ class _Handler(BaseHTTPRequestHandler):
         except Exception as error:
             return Status(400, f"THE SCRIPT FAILED for {self.received.role}: {error!r}")
 
+    def _wire(self, reply):
+        received = self.received
+        reply = copy.copy(reply) if isinstance(reply, Reply) else Reply(reply)
+        if reply.input_tokens is None:
+            length = len(received.text) if received.api in ("chat", "ollama") else 0
+            reply.input_tokens = length // 4 if length > _SHORT_PROMPT else 100
+            if abs(reply.input_tokens - 2 ** round(math.log2(reply.input_tokens))) < 8:
+                reply.input_tokens += 16  # by chance the size of a window, which would cost a request to check
+        return WIRES[received.api](reply, received.model, self.serial)
+
     def _begin(self, reply, seconds, chunks):
-        reply = reply if isinstance(reply, Reply) else Reply(reply)
-        self.wire = wire = WIRES[self.received.api](reply, self.received.model, self.serial)
+        self.wire = wire = self._wire(reply)
         self.send_response(200)
-        self.send_header("content-type", "text/event-stream; charset=utf-8")
+        self.send_header("content-type", wire.media)
         self.send_header("transfer-encoding", "chunked")
         self.end_headers()
         self._send(wire.opening())
@@ -256,7 +295,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send([wire.piece(piece)])
 
     def _send(self, events, tail=b""):
-        data = "".join(map(self.wire.encode, events)).encode()
+        data = b"".join(map(self.wire.encode, events))
         self.wfile.write((b"%x\r\n%s\r\n" % (len(data), data) if data else b"") + tail)
 
     def _finish(self, events):

@@ -10,7 +10,7 @@ class Reply:
     """A reply with its particulars. `stop` is "end", "cap", "refusal", "filter", or a provider's own word."""
 
     content: Any = ""
-    input_tokens: int = 100
+    input_tokens: int | None = None  # 100, or all of a long prompt where fewer would mean that it was cut
     output_tokens: int = 50
     cached_tokens: int = 0  # among the input tokens
     stop: str = "end"
@@ -67,6 +67,7 @@ class Status:
     message: str = ""
     retry_after: Any = None
     error: str | None = None
+    body: Any = None  # in place of the API's usual one
 
 
 class Quota(Status):

@@ -1,6 +1,9 @@
 """A reply as the events of each API: those before its text, one for each piece of text, and those after."""
 
+import base64
 import json
+import struct
+import zlib
 
 _ERROR_NAMES = {
     400: ("invalid_request_error", "invalid_request_error"),
@@ -16,6 +19,8 @@ _ERROR_NAMES = {
 
 
 class Wire:
+    media = "text/event-stream; charset=utf-8"
+
     def __init__(self, reply, model="", serial=0):
         self.reply, self.model, self.serial = reply, model, serial
         self.text = reply.content if isinstance(reply.content, str) else json.dumps(reply.content, ensure_ascii=False)
@@ -27,8 +32,11 @@ class Wire:
     @staticmethod
     def encode(event):
         if isinstance(event, str):
-            return f"data: {event}\n\n"
-        return (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
+            return f"data: {event}\n\n".encode()
+        return ((f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n").encode()
+
+    def events(self):
+        return [*self.opening(), self.piece(self.text), *self.closing()]
 
     @staticmethod
     def error_body(code, message, name):
@@ -72,6 +80,18 @@ class Messages(Wire):
         delta = {"stop_reason": reasons.get(self.reply.stop, self.reply.stop), "stop_sequence": None}
         yield {"type": "message_delta", "delta": delta, "usage": {"output_tokens": self.reply.output_tokens}}
         yield {"type": "message_stop"}
+
+    def whole(self):
+        first, *_, ending, _ = self.events()
+        uses = [
+            {"type": "tool_use", "id": id, "name": name, "input": json.loads(text)} for id, name, text in self.calls
+        ]
+        usage = first["message"]["usage"] | ending["usage"]
+        return (
+            first["message"]
+            | ending["delta"]
+            | {"content": [{"type": "text", "text": self.text}, *uses], "usage": usage}
+        )
 
     def _start(self, **block):
         self.index += 1
@@ -127,6 +147,9 @@ class Responses(Wire):
         ending = {"usage": usage, "incomplete_details": {"reason": reason} if reason else None}
         yield self._event(status, response=self._response(status) | ending)
 
+    def whole(self):
+        return self.events()[-1]["response"]
+
     def _response(self, status):
         names = {"id": f"resp_{self.serial}", "object": "response", "model": self.model}
         return names | {"created_at": 0, "status": status, "output": list(self.items), "error": None}
@@ -175,9 +198,79 @@ class Chat(Wire):
         yield self._chunk({}) | {"choices": [], "usage": usage}
         yield "[DONE]"
 
+    def whole(self):
+        *_, ending, counts, _ = self.events()
+        calls = [{"id": id, "function": {"name": name, "arguments": text}} for id, name, text in self.calls]
+        message = {"content": self.text, "reasoning_content": self.reply.reasoning, "tool_calls": calls}
+        return counts | {"choices": [{"message": message, "finish_reason": ending["choices"][0]["finish_reason"]}]}
+
     def _chunk(self, delta, reason=None):
         names = {"id": f"chatcmpl-{self.serial}", "object": "chat.completion.chunk", "model": self.model}
         return names | {"created": 0, "choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
 
 
-WIRES = {"anthropic": Messages, "openai": Responses, "chat": Chat}
+class Ollama(Wire):
+    media = "application/x-ndjson"
+
+    @staticmethod
+    def encode(event):
+        return json.dumps(event, ensure_ascii=False).encode() + b"\n"
+
+    def opening(self):
+        if self.reply.reasoning:
+            yield self._line(thinking=self.reply.reasoning)
+
+    def piece(self, text):
+        return self._line(content=text)
+
+    def closing(self):
+        reply = self.reply
+        for call_id, name, arguments in self.calls:
+            yield self._line(
+                tool_calls=[{"id": call_id, "function": {"name": name, "arguments": json.loads(arguments)}}]
+            )
+        counts = {"prompt_eval_count": reply.input_tokens, "eval_count": reply.output_tokens}
+        reason = {"end": "stop", "cap": "length"}.get(reply.stop, reply.stop)
+        yield self._line() | {"done": True, "done_reason": reason, **counts}
+
+    def _line(self, **message):
+        return {"model": self.model, "message": {"role": "assistant", "content": "", **message}, "done": False}
+
+    @staticmethod
+    def error_body(code, message, name):
+        return {"error": message}
+
+    def error_event(self, code, message, name):
+        return {"error": message, "status": code}
+
+
+class Bedrock(Messages):
+    """The Messages events, each in a frame of AWS's binary stream."""
+
+    media = "application/vnd.amazon.eventstream"
+
+    @staticmethod
+    def encode(event):
+        if event["type"] == "error":
+            names, payload = {":message-type": "exception", ":exception-type": event["name"]}, event
+        else:
+            names = {":message-type": "event", ":event-type": "chunk"}
+            payload = {"bytes": base64.b64encode(json.dumps(event).encode()).decode()}
+        headers = b"".join(
+            bytes([len(name)]) + name.encode() + struct.pack("!BH", 7, len(value)) + value.encode()
+            for name, value in (names | {":content-type": "application/json"}).items()
+        )
+        data = json.dumps(payload).encode()
+        prelude = struct.pack("!II", 16 + len(headers) + len(data), len(headers))
+        frame = prelude + struct.pack("!I", zlib.crc32(prelude)) + headers + data
+        return frame + struct.pack("!I", zlib.crc32(frame))
+
+    @staticmethod
+    def error_body(code, message, name):
+        return {"message": message}
+
+    def error_event(self, code, message, name):
+        return {"type": "error", "name": name or "serviceUnavailableException", "message": message}
+
+
+WIRES = {"anthropic": Messages, "openai": Responses, "chat": Chat, "ollama": Ollama, "bedrock": Bedrock}

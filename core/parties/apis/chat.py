@@ -1,75 +1,58 @@
-"""Any Chat Completions server, Ollama among them."""
+"""The Chat Completions API, as its many servers speak it."""
 
 import json
+import re
 import secrets
-from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 from disputatio.core.parties import faults
-from disputatio.core.parties.apis.streaming import Json, StreamingParty, Turn, with_schema
-from disputatio.core.parties.local.presets import is_trial
+from disputatio.core.parties.apis import fallbacks
+from disputatio.core.parties.apis.sdk import SdkParty
+from disputatio.core.parties.apis.server import HttpProvider
+from disputatio.core.parties.apis.turn import Json, Turn
 from disputatio.core.parties.protocol import (
-    ROLE_HEADER,
     Completion,
     Message,
     OnDelta,
+    Party,
+    PartySpec,
     Request,
     ToolCall,
     Usage,
     UserMessage,
 )
-from disputatio.core.parties.provider import is_loopback
-from disputatio.core.parties.schemas import Dialect, in_dialect
-from disputatio.core.parties.tokens import estimate_tokens
 
-_QUIRKS = {
-    "schema_in_prompt": r"response.format|json.schema|structured.output|grammar|json.mode|response.mime.type",
-    "old_cap_name": r"^(?!.*too large).*max_completion_tokens",
-    "no_stream_options": r"stream_options|include_usage",
-}
-_TOOL_QUIRKS = {
-    "no_tools": r"support (for )?(tool|function)|(tools?|tool use|calling) (is |are )?not |tool.choice|--jinja"
-}
-# The SDK adds whatever OPENAI_* variables say: organisation, project, custom headers. None of it is this server's.
-_OWN_HEADERS = {
-    "host",
-    "accept",
-    "accept-encoding",
-    "content-type",
-    "content-length",
-    "user-agent",
-    ROLE_HEADER.lower(),
-}
-_OLLAMA_EFFORTS = {"minimal": "low", "xhigh": "high", "max": "high"}
-_CUT_PROMPT_GAP = 2_000  # tokens; below this a gap says more about our estimate than about the server
+_OLD_CAP_NAME = "old_cap_name"
+_NO_STREAM_OPTIONS = "no_stream_options"
+_ALWAYS_REASONING = "always_reasoning"
+_JOINED_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 
 class _ChatTurn(Turn):
-    def __init__(self, on_delta: OnDelta) -> None:
-        super().__init__(on_delta)
+    def __init__(self, on_delta: OnDelta, *, only_json: bool = False) -> None:
+        super().__init__(on_delta, only_json=only_json)
         self._calls: dict[tuple[int | None, str | None], Json] = {}
-        self._reasoning: Json = {}
-        self._reason: str | None = None
+        self._returned: Json = {}  # reasoning, in the fields in which DeepSeek and OpenRouter want it back
+        self._reason = ""
         self._refused = False
 
     def take(self, event: Json) -> None:
         if counts := event.get("usage"):
-            cached = counts.get("prompt_tokens_details") or {}
-            read = counts.get("prompt_tokens") or 0
-            self.usage = Usage(
-                input_tokens=read,
-                # Gemini counts reasoning only in the total.
-                output_tokens=max(counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - read),
-                cache_read_tokens=cached.get("cached_tokens") or 0,
-                cache_write_tokens=cached.get("cache_write_tokens") or 0,
-            )
+            self.usage = _usage(counts, event.get("timings") or {})
         if event.get("object") == "error":
             raise faults.from_error(event)
         for choice in (event.get("choices") or [])[:1]:
             if choice.get("error") or choice.get("finish_reason") == "error":
                 raise faults.from_error(choice.get("error"))
             self._reason = choice.get("finish_reason") or self._reason
+            self.has_ended = bool(self._reason)
             self._extend(choice.get("delta") or {})
+
+    def take_whole(self, body: Json) -> None:
+        choice = body["choices"][0]
+        message = choice.get("message") or {}
+        calls = [call | {"index": index} for index, call in enumerate(message.get("tool_calls") or [])]
+        self.take(body | {"choices": [choice | {"delta": message | {"tool_calls": calls}}]})
 
     def _extend(self, delta: Json) -> None:
         content = delta.get("content")
@@ -77,9 +60,13 @@ class _ChatTurn(Turn):
             content = "".join(part["text"] for part in content if part["type"] == "text")
         self.say(content)
         self._refused |= bool(delta.get("refusal"))
-        for field in ("reasoning_content", "reasoning_details"):  # DeepSeek and OpenRouter want these back
-            if more := delta.get(field):
-                self._reasoning[field] = self._reasoning[field] + more if field in self._reasoning else more
+        self.reasoning += next(
+            (text for field in ("reasoning_content", "reasoning") if (text := _text(delta, field))), ""
+        )
+        if delta.get("reasoning_content") is not None:
+            self._returned["reasoning_content"] = self.reasoning
+        for fragment in delta.get("reasoning_details") or []:
+            _add_fragment(self._returned.setdefault("reasoning_details", []), fragment)
         for part in delta.get("tool_calls") or []:
             self._extend_call(part)
 
@@ -98,70 +85,86 @@ class _ChatTurn(Turn):
         if "extra_content" in part:  # Gemini's thought signature
             call["extra_content"] = part["extra_content"]
 
-    def finish(self) -> tuple[list[ToolCall], list[Json]]:
-        if self._reason is None:
+    def finish(self) -> list[ToolCall]:
+        if not self.has_ended:
             raise faults.ended_early()
         if self._refused or self._reason not in ("stop", "tool_calls", "eos", "end_turn"):
             raise faults.stopped("refusal" if self._refused else self._reason)
-        calls = list(self._calls.values())
-        for call in calls:
+        for call in self._calls.values():
             call["function"]["arguments"] = call["function"]["arguments"] or "{}"
-        message = {"role": "assistant", "content": self.text, "tool_calls": calls, **self._reasoning}
-        return [ToolCall(id=call["id"], **call["function"]) for call in calls], [message]
+        return [ToolCall(id=call["id"], **call["function"]) for call in self._calls.values()]
+
+    def blocks(self) -> list[Json]:
+        more = self._returned | ({"tool_calls": list(self._calls.values())} if self._calls else {})
+        return [{"role": "assistant", "content": self.text, **more}] if more else []
 
 
-class ChatParty(StreamingParty):
+def _text(delta: Json, field: str) -> str:
+    value = delta.get(field)
+    return value if isinstance(value, str) else ""
+
+
+def _usage(counts: Json, timings: Json) -> Usage:
+    details = counts.get("prompt_tokens_details") or {}
+    prompt = counts.get("prompt_tokens") or 0
+    # OpenAI's name, a gateway's to Anthropic, DeepSeek's and llama.cpp's.
+    named = (details.get("cached_tokens"), counts.get("cache_read_input_tokens"), counts.get("prompt_cache_hit_tokens"))
+    read = next(filter(None, named), timings.get("cache_n") or 0)
+    written = details.get("cache_write_tokens") or counts.get("cache_creation_input_tokens") or 0
+    whole = prompt + read + written if read + written > prompt else prompt  # some leave the cache out of their count
+    return Usage(
+        input_tokens=whole,
+        # Gemini counts reasoning only in the total.
+        output_tokens=max(counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - whole),
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+    )
+
+
+def _add_fragment(blocks: list[Json], fragment: Json) -> None:
+    """A signature holds only for the whole text of its block, and comes in a last fragment of its own."""
+    field = _JOINED_FIELDS.get(fragment.get("type", ""))
+    same = [block for block in blocks if all(block.get(key) == fragment.get(key) for key in ("type", "index"))]
+    if field is None or not same or (same[-1].get("signature") and fragment.get(field)):
+        blocks.append(dict(fragment))
+        return
+    joined = _text(same[-1], field) + _text(fragment, field)
+    same[-1].update(
+        {key: value for key, value in fragment.items() if value and not same[-1].get(key)}, **{field: joined}
+    )
+
+
+class ChatParty(SdkParty):
+    sdk = "openai"
     path = "/chat/completions"
     turn = _ChatTurn
-
-    def _open(self, **options: Any) -> tuple[ModuleType, Any]:
-        import openai
-
-        allowed = _OWN_HEADERS | {"authorization"} if self._key else _OWN_HEADERS
-
-        async def keep_own_headers(request: Any) -> None:
-            for name in set(request.headers) - allowed:
-                del request.headers[name]
-
-        key = self._key or "none"
-        http = openai.DefaultAsyncHttpxClient(
-            event_hooks={"request": [keep_own_headers]},
-            trust_env=not is_loopback(self.spec.url),  # a proxy has no business between us and this machine
-        )
-        headers = {"Authorization": f"Bearer {key}"}
-        return openai, openai.AsyncOpenAI(
-            api_key=key, base_url=self.spec.url, default_headers=headers, http_client=http, **options
-        )
-
-    def _dialect(self) -> Dialect:
-        if self.spec.kind != "chat":
-            return Dialect.PINNED
-        return Dialect.BOUNDED if is_loopback(self.spec.url) else Dialect.STRICT
+    provider: "ChatProvider"
 
     def _body(self, request: Request) -> Json:
-        system, schema = request.system, in_dialect(request.schema, self._dialect())
-        cap = "max_tokens" if "old_cap_name" in request.quirks else "max_completion_tokens"
-        body: Json = {cap: self._cap(request)}
-        # A grammar holds a model to the schema without showing it, and the fields' descriptions are in there.
-        if "schema_in_prompt" in request.quirks or (self.spec.kind != "chat" and not is_trial(self.spec)):
-            system = with_schema(request)
-        if "schema_in_prompt" not in request.quirks:
+        body: Json = {"max_tokens" if _OLD_CAP_NAME in request.quirks else "max_completion_tokens": self._cap(request)}
+        if schema := self._schema(request):
             named = {"name": "reply", "strict": True, "schema": schema}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
-        if "no_stream_options" not in request.quirks:
+        if not request.quirks & {_NO_STREAM_OPTIONS, fallbacks.NO_STREAM}:
             body["stream_options"] = {"include_usage": True}
-        if effort := self._effort(request):
-            body["reasoning_effort"] = _OLLAMA_EFFORTS.get(effort, effort) if self.spec.kind == "ollama" else effort
-        if request.tools and "no_tools" not in request.quirks:
+        if level := self._level(request):
+            body["reasoning_effort"] = level
+        if self._has_tools(request):
             body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
             if request.tools_spent:
                 body["tool_choice"] = "none"
         turns = [turn for message in request.messages for turn in self._turns(message)]
-        return body | {"messages": [{"role": "system", "content": system}, *turns] if system else turns}
+        if _ALWAYS_REASONING in request.quirks:
+            turns = [{"reasoning_content": "", **turn} if turn["role"] == "assistant" else turn for turn in turns]
+        return body | {"messages": fallbacks.with_system(self._system(request), turns, request.quirks)}
 
     def _turns(self, message: Message) -> list[Json]:
         if isinstance(message, UserMessage):
-            return [{"role": "user", "content": message.whole}]
+            marked = self.provider.needs_cache_marks
+            if not (message.stable and marked and re.match(marked, self.spec.model)):
+                return [{"role": "user", "content": message.whole}]
+            stable = {"type": "text", "text": message.stable, "cache_control": {"type": "ephemeral"}}
+            return [{"role": "user", "content": [stable, {"type": "text", "text": message.text}]}]
         if isinstance(message, Completion):
             calls = [
                 {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
@@ -171,31 +174,29 @@ class ChatParty(StreamingParty):
             return self._own_blocks(message) or [rebuilt]
         return [{"role": "tool", "tool_call_id": answer.call_id, "content": answer.text} for answer in message.answers]
 
-    def _dispensable(self, request: Request) -> dict[str, str]:
-        return _QUIRKS | (_TOOL_QUIRKS if request.tools else {}) | super()._dispensable(request)
 
-    def _warnings(self, request: Request, usage: Usage) -> list[str]:
-        warnings, sent = super()._warnings(request, usage), _tokens_sent(request)
-        may_cut = self.spec.kind != "local"  # ours refuses instead
-        if may_cut and 0 < usage.input_tokens < min(sent * 0.6, sent - _CUT_PROMPT_GAP):
-            warnings.append(
-                "it read far fewer tokens than were sent, so its server cut the prompt. Raise its context window "
-                "(Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: Context Length)."
-            )
-        if request.tools and "no_tools" in request.quirks:
-            warnings.append("it cannot use tools, so it saw only what was in its prompt.")
-        if usage == Usage():
-            warnings.append("it reports no usage, so its tokens are estimates.")
-        return warnings
+class ChatProvider(HttpProvider):
+    """A Chat Completions service. One with a fixed address needs only `kind`, `default_url` and `key_variables`."""
 
-    async def call(self, request: Request, on_delta: OnDelta) -> Completion:
-        completion = await super().call(request, on_delta)
-        if completion.usage != Usage():
-            return completion
-        # A call that was not counted is still not free.
-        usage = Usage(input_tokens=_tokens_sent(request), output_tokens=estimate_tokens(completion.whole))
-        return completion.model_copy(update={"usage": usage})
+    needs_cache_marks: ClassVar[str | None] = None  # a pattern for the models that cache nothing unless told to
 
+    separates_tools = hides_schema = keeps_all_reasoning = True
+    fallbacks = {
+        _NO_STREAM_OPTIONS: r"stream_options|include_usage",
+        fallbacks.NO_STREAM: fallbacks.STREAM_REFUSED,
+        fallbacks.SCHEMA_IN_PROMPT: r"response.format|json.schema|structured.output|grammar|json.mode|response.mime.type",
+        _OLD_CAP_NAME: r"^(?!.*(too large|less than|greater than|context length)).*max_completion_tokens",
+        _ALWAYS_REASONING: r"reasoning_content.*(passed back|missing)|missing.*reasoning_content",
+        fallbacks.NO_TOOLS: fallbacks.TOOLS_REFUSED,
+        fallbacks.NO_SYSTEM: fallbacks.SYSTEM_REFUSED,
+    }
+    cure_for_a_cut: ClassVar[str | None] = (
+        "Raise its context window (llama.cpp: --ctx-size; LM Studio: Context Length; "
+        "Ollama: name the party ollama:MODEL, or set OLLAMA_CONTEXT_LENGTH)."
+    )
 
-def _tokens_sent(request: Request) -> int:
-    return sum(map(estimate_tokens, [request.system, *(message.whole for message in request.messages)]))
+    def connect(self, spec: PartySpec) -> Party:
+        return ChatParty(spec, self)
+
+    def client(self, spec: PartySpec, key: str, sdk: Any, **options: Any) -> Any:
+        return sdk.AsyncOpenAI(api_key="set by the transport", **options)

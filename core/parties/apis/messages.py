@@ -1,32 +1,40 @@
 """Anthropic's Messages API."""
 
 import json
-import os
 import re
-from types import ModuleType
 from typing import Any
 
 from disputatio.core.parties import faults
-from disputatio.core.parties.apis.streaming import Json, StreamingParty, Turn, with_schema
-from disputatio.core.parties.protocol import Completion, Message, OnDelta, Request, ToolCall, Usage, UserMessage
-from disputatio.core.parties.schemas import Dialect, in_dialect
+from disputatio.core.parties.apis.fallbacks import NO_STREAM, SCHEMA_IN_PROMPT, STREAM_REFUSED
+from disputatio.core.parties.apis.sdk import SdkParty
+from disputatio.core.parties.apis.server import HttpProvider
+from disputatio.core.parties.apis.turn import Json, Turn, arguments_of
+from disputatio.core.parties.protocol import (
+    Completion,
+    Message,
+    OnDelta,
+    Party,
+    PartySpec,
+    Request,
+    ToolCall,
+    Usage,
+    UserMessage,
+)
+from disputatio.core.parties.provider import variable
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
-_EFFORTS = {"none": "low", "minimal": "low"}
-_BEFORE_ADAPTIVE_THINKING = re.compile(r"claude-3|-4-[015](-|$)|-4-\d{8}")
-# Apart from its stated limits, the API has an unstated one on the size of a schema's grammar.
-_QUIRKS = {"schema_in_prompt": r"grammar is too large|too complex|not support (output.format|structured)"}
+_NO_THINKING = ("none", "minimal")
+_BEFORE_ADAPTIVE_THINKING = re.compile(r"claude-3|-4-[015]([-@]|$)|-4[-@]\d{8}")
 _DELTA_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
 
 
 class _MessagesTurn(Turn):
-    def __init__(self, on_delta: OnDelta) -> None:
-        super().__init__(on_delta)
+    def __init__(self, on_delta: OnDelta, *, only_json: bool = False) -> None:
+        super().__init__(on_delta, only_json=only_json)
         self._blocks: dict[int, Json] = {}
         self._arguments: dict[int, str] = {}
         self._counts: dict[str, Any] = {}
         self._reason: str | None = None
-        self._ended = False
 
     def take(self, event: Json) -> None:
         match event.get("type"):
@@ -41,7 +49,13 @@ class _MessagesTurn(Turn):
                 self._reason = event["delta"].get("stop_reason") or self._reason
                 self._count(event.get("usage"))
             case "message_stop":
-                self._ended = True
+                self.has_ended = True
+
+    def take_whole(self, body: Json) -> None:
+        for index, block in enumerate(body["content"]):
+            self.take({"type": "content_block_start", "index": index, "content_block": block})
+        self._count(body.get("usage"))
+        self._reason, self.has_ended = body["stop_reason"], True
 
     def _extend(self, index: int, delta: Json) -> None:
         if delta["type"] == "input_json_delta":
@@ -61,44 +75,41 @@ class _MessagesTurn(Turn):
             cache_write_tokens=written,
         )
 
-    def finish(self) -> tuple[list[ToolCall], list[Json]]:
-        if not self._ended or self._reason is None:
+    def finish(self) -> list[ToolCall]:
+        if not self.has_ended or self._reason is None:
             raise faults.ended_early()
         if self._reason not in ("end_turn", "tool_use", "stop_sequence"):
             raise faults.stopped(self._reason)
-        calls, blocks = [], []
-        for index, block in self._blocks.items():
-            if block.get("type") == "tool_use":
-                arguments = self._arguments.get(index) or json.dumps(block.get("input") or {})
-                calls.append(ToolCall(id=block.get("id", ""), name=block.get("name", ""), arguments=arguments))
-                blocks.append(block | _tool_use(calls[-1]))
-            elif block.get("type") != "text" or block.get("text", "").strip():  # a blank one is refused
-                blocks.append(block)
-        return calls, blocks
+        return [self._call(index) for index, block in self._blocks.items() if block.get("type") == "tool_use"]
+
+    def blocks(self) -> list[Json]:
+        return [
+            block | _tool_use(self._call(index)) if block.get("type") == "tool_use" else block
+            for index, block in self._blocks.items()
+            if block.get("type") != "text" or block.get("text", "").strip()  # a blank one is refused
+        ]
+
+    def _call(self, index: int) -> ToolCall:
+        block = self._blocks[index]
+        arguments = self._arguments.get(index) or json.dumps(block.get("input") or {})
+        return ToolCall(id=block.get("id", ""), name=block.get("name", ""), arguments=arguments)
 
 
-class MessagesParty(StreamingParty):
+class MessagesParty(SdkParty):
+    sdk = "anthropic"
     path = "/v1/messages"
     turn = _MessagesTurn
 
-    def _open(self, **options: Any) -> tuple[ModuleType, Any]:
-        import anthropic
-
-        url = self.spec.url or os.environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"
-        return anthropic, anthropic.AsyncAnthropic(api_key=self._key, base_url=url, **options)
-
     def _body(self, request: Request) -> Json:
-        system = request.system
-        output: Json = {"format": {"type": "json_schema", "schema": in_dialect(request.schema, Dialect.STRICT)}}
-        if "schema_in_prompt" in request.quirks:
-            system, output = with_schema(request), {}
         messages = [self._message(message) for message in request.messages]
-        body: Json = {"max_tokens": self._cap(request), "messages": messages, "output_config": output}
-        if system:
+        body: Json = {"max_tokens": self._cap(request), "messages": messages}
+        if system := self._system(request):
             body["system"] = _texts(system, **_CACHED)
-        if effort := self._effort(request):
-            output["effort"] = _EFFORTS.get(effort, effort)
-            if effort not in _EFFORTS and not _BEFORE_ADAPTIVE_THINKING.search(self.spec.model):
+        if schema := self._schema(request):
+            body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
+        if level := self._level(request):
+            body.setdefault("output_config", {})["effort"] = level
+            if self._effort(request) not in _NO_THINKING and not _BEFORE_ADAPTIVE_THINKING.search(self.spec.model):
                 body["thinking"] = {"type": "adaptive"}
         if request.tools:
             body["tools"] = [
@@ -111,9 +122,6 @@ class MessagesParty(StreamingParty):
                 *earlier, last = messages[-1]["content"]
                 messages[-1]["content"] = [*earlier, last | _CACHED]
         return body
-
-    def _dispensable(self, request: Request) -> dict[str, str]:
-        return _QUIRKS | super()._dispensable(request)
 
     def _message(self, message: Message) -> Json:
         if isinstance(message, UserMessage):
@@ -133,8 +141,31 @@ def _texts(text: str, **more: Any) -> list[Json]:
 
 
 def _tool_use(call: ToolCall) -> Json:
-    try:
-        given = json.loads(call.arguments)
-    except (ValueError, RecursionError):
-        given = None
-    return {"type": "tool_use", "id": call.id, "name": call.name, "input": given if isinstance(given, dict) else {}}
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments_of(call)}
+
+
+class MessagesProvider(HttpProvider):
+    output_cap = 32_000
+    efforts = {"none": "low", "minimal": "low"}
+    trusts_its_sdk = True
+    fallbacks = {
+        # Apart from its stated limits, the API has an unstated one on the size of a schema's grammar.
+        SCHEMA_IN_PROMPT: (
+            r"grammar is too large|too complex|not support (output.format|structured)"
+            r"|output_config(\.format)?\W+Extra inputs|structured_outputs"
+        ),
+        NO_STREAM: STREAM_REFUSED,
+    }
+
+    def connect(self, spec: PartySpec) -> Party:
+        return MessagesParty(spec, self)
+
+    def client(self, spec: PartySpec, key: str, sdk: Any, **options: Any) -> Any:
+        is_token = self.key_variable(spec) == "ANTHROPIC_AUTH_TOKEN"
+        return sdk.AsyncAnthropic(**{"auth_token" if is_token else "api_key": key}, **options)
+
+
+def without_custom_headers(sdk: Any) -> dict[str, Any]:
+    """The SDK would send a cloud the headers that are meant for ANTHROPIC_BASE_URL, where a gateway's key often is."""
+    lines = variable("ANTHROPIC_CUSTOM_HEADERS").split("\n")
+    return {line.partition(":")[0].strip(): sdk.Omit() for line in lines if ":" in line}

@@ -1,27 +1,38 @@
 """OpenAI's Responses API. Nothing is stored there, so reasoning travels back, encrypted, in a tool loop."""
 
-import os
+import hashlib
 import re
-from types import ModuleType
 from typing import Any
 
 from disputatio.core.parties import faults
-from disputatio.core.parties.apis.streaming import Json, StreamingParty, Turn
-from disputatio.core.parties.protocol import Completion, Message, OnDelta, Request, ToolCall, Usage, UserMessage
-from disputatio.core.parties.schemas import Dialect, in_dialect
+from disputatio.core.parties.apis.fallbacks import NO_STREAM, STREAM_REFUSED
+from disputatio.core.parties.apis.sdk import SdkParty
+from disputatio.core.parties.apis.server import HttpProvider
+from disputatio.core.parties.apis.turn import Json, Turn
+from disputatio.core.parties.protocol import (
+    Completion,
+    Message,
+    OnDelta,
+    Party,
+    PartySpec,
+    Request,
+    ToolCall,
+    Usage,
+    UserMessage,
+)
 
+_NO_CACHE_FIELDS = "no_cache_fields"
 _TAKES_BREAKPOINTS = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 _NO_REASONING = re.compile(r"gpt-[34]")
 
 
 class _ResponsesTurn(Turn):
-    def __init__(self, on_delta: OnDelta) -> None:
-        super().__init__(on_delta)
+    def __init__(self, on_delta: OnDelta, *, only_json: bool = False) -> None:
+        super().__init__(on_delta, only_json=only_json)
         self._items: list[Json] = []
         self._asides: set[str] = set()
         self._calls: list[ToolCall] = []
         self._stop: str | None = None
-        self._ended = False
 
     def take(self, event: Json) -> None:
         match event.get("type"):
@@ -36,8 +47,12 @@ class _ResponsesTurn(Turn):
             case "error":
                 raise faults.from_error(event)
 
+    def take_whole(self, body: Json) -> None:
+        status = body["status"]
+        self._end(f"response.{status if status in ('completed', 'failed') else 'incomplete'}", body)
+
     def _end(self, how: str, response: Json) -> None:
-        self._ended = True
+        self.has_ended = True
         counts = response.get("usage") or {}
         cached = counts.get("input_tokens_details") or {}
         self.usage = Usage(
@@ -63,35 +78,35 @@ class _ResponsesTurn(Turn):
             if item["type"] == "function_call"
         ]
 
-    def finish(self) -> tuple[list[ToolCall], list[Json]]:
-        if not self._ended:
+    def finish(self) -> list[ToolCall]:
+        if not self.has_ended:
             raise faults.ended_early()
         if self._stop:
             raise faults.stopped(self._stop)
-        return self._calls, self._items
+        return self._calls
+
+    def blocks(self) -> list[Json]:
+        return self._items
 
 
-class ResponsesParty(StreamingParty):
+class ResponsesParty(SdkParty):
+    sdk = "openai"
     path = "/responses"
     turn = _ResponsesTurn
 
-    def _open(self, **options: Any) -> tuple[ModuleType, Any]:
-        import openai
-
-        url = self.spec.url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
-        return openai, openai.AsyncOpenAI(api_key=self._key, base_url=url, **options)
-
     def _body(self, request: Request) -> Json:
-        schema = in_dialect(request.schema, Dialect.STRICT)
+        schema, may_cache = self._schema(request), _NO_CACHE_FIELDS not in request.quirks
         body: Json = {
             "instructions": request.system,
-            "input": [item for message in request.messages for item in self._items(message)],
+            "input": [item for message in request.messages for item in self._items(message, may_cache)],
             "text": {"format": {"type": "json_schema", "name": "reply", "strict": True, "schema": schema}},
             "max_output_tokens": self._cap(request),
             "store": False,
         }
-        if effort := self._effort(request):
-            body["reasoning"] = {"effort": effort}
+        if may_cache:  # sends a role's requests to the machine that holds their common start
+            body["prompt_cache_key"] = hashlib.sha256(request.system.encode(errors="replace")).hexdigest()[:32]
+        if level := self._level(request):
+            body["reasoning"] = {"effort": level}
         if request.tools:
             body["tools"] = [{"type": "function", "strict": False, **vars(tool)} for tool in request.tools]
             if not _NO_REASONING.match(self.spec.model):
@@ -100,12 +115,12 @@ class ResponsesParty(StreamingParty):
                 body["tool_choice"] = "none"
         return body
 
-    def _items(self, message: Message) -> list[Json]:
+    def _items(self, message: Message, may_cache: bool) -> list[Json]:
         if isinstance(message, UserMessage):
             parts: list[Json] = [
                 {"type": "input_text", "text": text} for text in (message.stable, message.text) if text
             ]
-            if message.stable and _TAKES_BREAKPOINTS.match(self.spec.model):
+            if may_cache and message.stable and _TAKES_BREAKPOINTS.match(self.spec.model):
                 parts[0]["prompt_cache_breakpoint"] = {"mode": "explicit"}
             return [{"role": "user", "content": parts}]
         if isinstance(message, Completion):
@@ -118,3 +133,14 @@ class ResponsesParty(StreamingParty):
             {"type": "function_call_output", "call_id": answer.call_id, "output": answer.text}
             for answer in message.answers
         ]
+
+
+class ResponsesProvider(HttpProvider):
+    output_cap = 32_000
+    fallbacks = {_NO_CACHE_FIELDS: r"prompt_cache_", NO_STREAM: STREAM_REFUSED}
+
+    def connect(self, spec: PartySpec) -> Party:
+        return ResponsesParty(spec, self)
+
+    def client(self, spec: PartySpec, key: str, sdk: Any, **options: Any) -> Any:
+        return sdk.AsyncOpenAI(api_key=key, **options)

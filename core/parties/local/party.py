@@ -4,8 +4,9 @@ import asyncio
 import json
 from dataclasses import replace
 
-from disputatio.core.parties.apis.chat import ChatParty
-from disputatio.core.parties.apis.streaming import Json, preload
+from disputatio.core.parties.apis.chat import ChatParty, ChatProvider
+from disputatio.core.parties.apis.party import preload
+from disputatio.core.parties.apis.turn import Json, Turn
 from disputatio.core.parties.local import runtime
 from disputatio.core.parties.local.presets import is_trial
 from disputatio.core.parties.protocol import (
@@ -16,9 +17,7 @@ from disputatio.core.parties.protocol import (
     PartySpec,
     Request,
     ToolSpec,
-    Usage,
 )
-from disputatio.core.parties.provider import Provider
 from disputatio.core.parties.schemas import Dialect, in_dialect
 
 READY = ToolSpec("ready_to_reply", "Call this when you need no other tool.", {"type": "object", "properties": {}})
@@ -28,7 +27,7 @@ _COMPACT = {"x-guidance": {"whitespace_flexible": False}}
 
 
 class LocalParty:
-    def __init__(self, spec: PartySpec, provider: Provider) -> None:
+    def __init__(self, spec: PartySpec, provider: ChatProvider) -> None:
         self.spec = spec
         self._provider = provider
         self._runtime: runtime.Runtime | None = None
@@ -68,28 +67,21 @@ class EmbeddedChat(ChatParty):
     """llama.cpp holds a turn to a schema or to tools, never to both. So the model first picks a tool or `READY`."""
 
     async def call(self, request: Request, on_delta: OnDelta) -> Completion:
-        if not request.tools:
-            return await super().call(request, on_delta)
-        request = replace(request, tools=(*request.tools, READY))
-        spent = Usage()
-        if not request.tools_spent:
-            try:
-                choice = await super().call(request, lambda _: None)
-            except Fault as fault:
-                if fault.kind != "unusable":
-                    raise
-                choice = Completion(text="", usage=fault.usage)
-            if calls := tuple(call for call in choice.tool_calls if call.name != READY.name):
-                return Completion(text="", tool_calls=calls, usage=choice.usage)
-            spent = choice.usage
-        reply = await super().call(replace(request, tools_spent=True), on_delta)
-        both = {field: getattr(spent, field) + count for field, count in reply.usage}
-        return reply.model_copy(update={"usage": Usage(**both)})
+        return await super().call(replace(request, tools=(*request.tools, READY) if request.tools else ()), on_delta)
+
+    async def _ask_for_tools(self, request: Request, turn: Turn, turns: list[Turn]) -> Completion | None:
+        try:
+            choice = await self._completion(request, self.turn(lambda _: None), turns)
+        except Fault as fault:
+            if fault.kind != "unusable":
+                raise
+            return None
+        calls = tuple(call for call in choice.tool_calls if call.name != READY.name)
+        return Completion(text="", tool_calls=calls, usage=choice.usage) if calls else None
 
     def _body(self, request: Request) -> Json:
         body = super()._body(request)
-        if "tools" in body and not request.tools_spent:
-            body.pop("response_format", None)
+        if not request.enforce_schema:
             body["tool_choice"] = "required"
         # On a laptop thinking takes minutes, so it has to be asked for.
         return body | {"chat_template_kwargs": {"enable_thinking": self._effort(request) in _THINKING_EFFORTS}}
@@ -98,10 +90,13 @@ class EmbeddedChat(ChatParty):
 class TrialChat(ChatParty):
     """The trial model gets a grammar of its own: the server's would allow a code fence and whitespace, at its cost."""
 
+    async def call(self, request: Request, on_delta: OnDelta) -> Completion:
+        return await super().call(replace(request, tools=(), quirks=frozenset()), on_delta)
+
     def _body(self, request: Request) -> Json:
         import xllamacpp
 
-        body = super()._body(replace(request, tools=(), quirks=frozenset()))
+        body = super()._body(request)
         del body["response_format"]
         body.pop("reasoning_effort", None)
         schema = in_dialect(request.schema, Dialect.TINY) | _COMPACT

@@ -3,22 +3,21 @@
 import re
 
 from disputatio.core.errors import InputError
-from disputatio.core.parties.apis.chat import ChatParty
+from disputatio.core.parties.apis.chat import ChatProvider
 from disputatio.core.parties.price_list import Listing, listing
-from disputatio.core.parties.protocol import Party, PartySpec
-from disputatio.core.parties.provider import Provider, checked_url, is_loopback
+from disputatio.core.parties.protocol import PartySpec
+from disputatio.core.parties.provider import checked_url, is_loopback
+from disputatio.core.parties.schemas import Dialect
 
 
-class Chat(Provider):
+class Chat(ChatProvider):
     kind = "chat"
     form = "chat:MODEL@URL"
     title = "Another server"
     about = "vLLM, llama.cpp, LM Studio, or any other that speaks Chat Completions. It never gets a vendor's key."
     key_variables = ("DISPUTATIO_CHAT_KEY",)
     key_is_optional = True
-
-    def connect(self, spec: PartySpec) -> Party:
-        return ChatParty(spec, self)
+    grammar = Dialect.BOUNDED
 
     def split(self, written: str) -> tuple[str, str | None]:
         # A model's name may hold an @ too, so the address starts where a scheme does.
@@ -31,6 +30,10 @@ class Chat(Provider):
                 "A chat party needs an address: chat:MODEL@URL, as in chat:qwen3@http://localhost:8000/v1."
             )
         return checked_url(written)
+
+    def dialect(self, spec: PartySpec) -> Dialect:
+        """A hosted service may refuse the bounds that steer the small models of this machine."""
+        return super().dialect(spec) if is_loopback(spec.url) else Dialect.STRICT
 
     def listing(self, spec: PartySpec) -> Listing | None:
         return None if is_loopback(spec.url) else listing(spec.model, url=spec.url)

@@ -15,7 +15,6 @@ class Codex(Provider):
     about = "Your own Codex CLI and login, in a read-only sandbox."
     default_model = ""
     takes_url = False
-    variables = ("CODEX_HOME",)
     output_cap = 32_000
     reads_by_itself = True
 

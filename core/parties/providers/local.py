@@ -6,10 +6,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from disputatio.core.errors import InputError
+from disputatio.core.parties.apis.chat import ChatProvider
 from disputatio.core.parties.local.party import LocalParty
 from disputatio.core.parties.local.presets import is_trial
 from disputatio.core.parties.protocol import Party, PartySpec
-from disputatio.core.parties.provider import Provider, bare_name
+from disputatio.core.parties.provider import bare_name
+from disputatio.core.parties.schemas import Dialect
 
 TRIAL_WINDOW = 8_192  # all that the model was trained for
 LOCAL_WINDOW = 32_768  # two models with their caches must fit a 16 GB laptop
@@ -18,16 +20,18 @@ _EXTRA = ("xllamacpp", "gguf", "huggingface_hub")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w./-]+)?")
 
 
-class Local(Provider):
+class Local(ChatProvider):
     kind = "local"
     form = "local:REPO_OR_FILE"
     title = "Embedded model"
     about = "A GGUF from Hugging Face or from disk, run on this machine."
     example = "unsloth/Qwen3.5-4B-GGUF:Q4_K_M"
     takes_url = False
-    variables = ("HF_HOME", "HF_TOKEN")
     is_free = True
     is_embedded = True
+    grammar = Dialect.PINNED
+    cure_for_a_cut = None
+    keeps_all_reasoning = False
 
     def connect(self, spec: PartySpec) -> Party:
         return LocalParty(spec, self)

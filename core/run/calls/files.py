@@ -17,7 +17,7 @@ def _transcript(request: Request) -> str:
     for message in request.messages:
         match message:
             case UserMessage():
-                parts.append(("User", message.stable + message.text))
+                parts.append(("User", message.whole))
             case Completion():
                 parts.append(("Assistant", _said(message)))
             case ToolAnswers():

@@ -47,10 +47,20 @@ def prompts_dir() -> Path:
 def _templates(own: Path) -> "Environment":
     import jinja2
 
-    loader = jinja2.FileSystemLoader([own, str(files("disputatio.prompts"))], encoding="utf-8-sig")
+    ours = jinja2.FileSystemLoader([own, str(files("disputatio.prompts"))], encoding="utf-8-sig")
+    loader = jinja2.ChoiceLoader([ours, jinja2.FunctionLoader(_of_a_package)])
     return jinja2.Environment(
         loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, autoescape=False
     )
+
+
+def _of_a_package(name: str) -> str | None:
+    """`some.package:name.md` is among that package's resources."""
+    package, colon, resource = name.partition(":")
+    try:
+        return files(package).joinpath(resource).read_text("utf-8-sig") if colon else None
+    except (ImportError, OSError):
+        return None
 
 
 def _render(name: str, values: Mapping[str, Any]) -> str:

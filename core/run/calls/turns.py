@@ -9,10 +9,11 @@ from typing import Any, Literal, TypeVar
 
 from disputatio.core.parties import prices
 from disputatio.core.parties.protocol import Completion, Fault, PartySpec, Request, Usage
+from disputatio.core.parties.table import provider_of
 from disputatio.core.run.calls.files import CallFiles
 from disputatio.core.run.calls.limits import Limits
 from disputatio.core.run.calls.prompts import Prompt
-from disputatio.core.run.calls.replies import Reply, well_formed
+from disputatio.core.run.calls.replies import BadReply, Reply, read_reply, well_formed
 from disputatio.core.run.calls.seating import Seating
 from disputatio.core.run.halts import CallFailure
 from disputatio.core.run.journal import events as ev
@@ -39,6 +40,13 @@ class Speaker:
     @property
     def fields(self) -> dict[str, Any]:
         return {"key": self.key, "role": self.name, "seat": self.seat, "party": self.party.label}
+
+    def accepts(self, text: str) -> bool:
+        try:
+            read_reply(text, self.role.reply)
+        except BadReply:
+            return False
+        return True
 
     def failure(self, kind: str, message: str) -> CallFailure:
         return CallFailure(kind, message, party=self.party.label, role=self.name, seat=self.seat)
@@ -103,12 +111,14 @@ class Turns:
     def _most(self, speaker: Speaker, turn: Turn) -> float:
         if self._state.settings.budget is None:
             return 0.0
-        return most_cost(speaker.party, turn.tokens, turn.request.max_output_tokens) or 0.0
+        request = turn.request
+        requests = provider_of(speaker.party).requests_per_turn(bool(request.tools) and not request.tools_spent)
+        return requests * (most_cost(speaker.party, turn.tokens, request.max_output_tokens, request.effort) or 0.0)
 
-    def _wait(self, speaker: Speaker, fault: Fault, retries: int) -> float | None:
+    def _wait(self, speaker: Speaker, request: Request, fault: Fault, retries: int) -> float | None:
         """How long until the next try, or None when there is none."""
-        if fault.kind == "quirk":
-            return None if fault.quirk in self._state.quirks[speaker.party.label] else 0.0
+        if fault.kind == "quirk":  # a parallel call may have learnt it meanwhile, but this one has not tried it yet
+            return None if fault.quirk in request.quirks else 0.0
         if fault.kind != "passing" or retries >= speaker.role.retries:
             return None
         if fault.retry_after is not None:
@@ -117,7 +127,8 @@ class Turns:
 
     async def _attempt(self, speaker: Speaker, turn: Turn, retries: int) -> tuple[Fault | None, float | None]:
         party = await self._cancellable(self._seating.ready(speaker.party))
-        request = replace(turn.request, quirks=frozenset(self._state.quirks[speaker.party.label]))
+        quirks = frozenset(self._state.quirks[speaker.party.label])
+        request = replace(turn.request, quirks=quirks, accepts=speaker.accepts)
         timeout = min(self._state.settings.timeout, speaker.role.timeout or float("inf"))
         received: list[str] = []
 
@@ -146,7 +157,7 @@ class Turns:
                 files.ended(meta, completion)
                 return None, None
             fault = result if isinstance(result, Fault) else None
-            wait = self._wait(speaker, fault, retries) if fault else None
+            wait = self._wait(speaker, request, fault, retries) if fault else None
             kind, message, quirk = (
                 (fault.kind, fault.message, fault.quirk) if fault else ("cancelled", "cancelled", None)
             )
@@ -176,9 +187,11 @@ class Turns:
         return number, files
 
 
-def most_cost(party: PartySpec, input_tokens: int, max_output_tokens: int | None) -> float | None:
+def most_cost(
+    party: PartySpec, input_tokens: int, max_output_tokens: int | None, effort: str | None = None
+) -> float | None:
     """An upper bound for one request: its input is only estimated, and may be billed as a cache write."""
-    output = max_output_tokens or prices.default_output_tokens(party)
+    output = max_output_tokens or prices.default_output_tokens(party, effort)
     return prices.cost(party, Usage(input_tokens=round(input_tokens * 1.5), output_tokens=output))
 
 

@@ -10,7 +10,6 @@ from typing import get_args
 import pytest
 
 from disputatio.core.parties import faults
-from disputatio.core.parties.protocol import UserMessage
 from tests.support.server import (
     Cut,
     ErrorEvent,
@@ -169,7 +168,7 @@ async def test_only_the_caller_ends_an_endless_call_and_that_hangs_up(server, pa
         ("chat", "Unrecognized request argument: max_completion_tokens", "max_completion_tokens"),
         ("chat", "Extra inputs are not permitted: stream_options", "stream_options"),
         ("ollama", "registry.ollama.ai/library/m does not support tools", "read_file"),
-        ("ollama", '"m" does not support thinking', "effort"),
+        ("ollama", '"m" does not support thinking', '"think"'),
         ("openai", "Unsupported parameter: 'reasoning.effort' is not supported with this model.", "effort"),
         ("anthropic", "This model does not support the effort parameter.", "effort"),
         ("anthropic", "The compiled grammar is too large, which would cause performance issues.", "json_schema"),
@@ -177,6 +176,7 @@ async def test_only_the_caller_ends_an_endless_call_and_that_hangs_up(server, pa
 )
 async def test_a_refused_feature_has_one_fallback(server, seat, kind, refusal, gone):
     party, asked = seat(server.party(kind)), {"tools": (READ_FILE,), "effort": "low"}
+    asked["tools_spent"] = gone != "read_file"
     server.script({"*": [Status(400, refusal), OK, Status(400, refusal)]})
     fault = await fault_of(party, **asked)
     assert fault.kind == "quirk"
@@ -184,22 +184,14 @@ async def test_a_refused_feature_has_one_fallback(server, seat, kind, refusal, g
     refused, accepted = server.requests
     assert gone in json.dumps(refused.body) and gone not in json.dumps(accepted.body)
     assert accepted.schema or "In brief." in accepted.text
-    assert {"max_tokens", "max_completion_tokens", "max_output_tokens"} & set(accepted.body)
-    assert len(completion.warnings) == (gone in ("effort", "read_file"))
+    assert {"max_tokens", "max_completion_tokens", "max_output_tokens", "options"} & set(accepted.body)
+    assert len(completion.warnings) == (gone in ("effort", '"think"', "read_file"))
     assert (await fault_of(party, quirks=frozenset({fault.quirk}), **asked)).kind == "failed"
 
 
 async def test_a_cap_that_is_too_large_is_no_quirk(server, seat):
     server.script({"*": Status(400, "max_completion_tokens is too large: 16000")})
     assert (await fault_of(seat(server.party()))).kind == "failed"
-
-
-@pytest.mark.parametrize("kind", ["chat", "ollama"])
-@pytest.mark.parametrize(("read", "cut"), [(2_048, True), (8_000, False)])
-async def test_a_server_that_cut_the_prompt_is_warned_of(server, seat, kind, read, cut):
-    server.script({"*": Reply(OK, input_tokens=read)})
-    completion = await ask(seat(server.party(kind)), messages=(UserMessage("word " * 8_000),))
-    assert ["OLLAMA_CONTEXT_LENGTH" in warning for warning in completion.warnings] == [True] * cut
 
 
 async def test_a_call_without_usage_is_estimated_and_says_so(server, seat):

@@ -17,7 +17,7 @@ MILLION = Usage(input_tokens=1_000_000, output_tokens=1_000_000)
         ("openai:ft:gpt-9:me", "ft:gpt-9:me", None),
         ("chat:org/m:free@https://host.example/api/v1/", "org/m:free", "https://host.example/api/v1"),
         ("chat:@cf/m@2@http://[::1]:80/v1/chat/completions", "@cf/m@2", "http://[::1]:80/v1"),
-        ("ollama:qwen3:8b", "qwen3:8b", "http://127.0.0.1:11434/v1"),
+        ("ollama:qwen3:8b", "qwen3:8b", "http://127.0.0.1:11434"),
         ("local:owner/name-GGUF:Q8_0", "owner/name-GGUF:Q8_0", None),
         ("codex", "", None),
     ],
@@ -50,7 +50,7 @@ def test_a_bad_name_gives_its_cause(name, cause):
 
 @pytest.mark.parametrize(
     ("host", "url"),
-    [("0.0.0.0", "http://127.0.0.1:11434/v1"), ("box:1", "http://box:1/v1"), ("https://box/v1/", "https://box/v1")],
+    [("0.0.0.0", "http://127.0.0.1:11434"), ("box:1", "http://box:1"), ("https://box/v1/", "https://box")],
 )
 def test_ollama_is_found_where_its_own_variable_says(monkeypatch, host, url):
     monkeypatch.setenv("OLLAMA_HOST", host)

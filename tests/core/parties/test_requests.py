@@ -12,7 +12,7 @@ from tests.support.server_calls import READ_FILE, REQUEST, ask, fault_of
 OK = {"summary": "naïve 日本語 \u2028 text"}
 SENT = {
     "anthropic": {"model", "stream", "system", "messages", "max_tokens", "output_config"},
-    "openai": {"model", "stream", "instructions", "input", "max_output_tokens", "text", "store"},
+    "openai": {"model", "stream", "instructions", "input", "max_output_tokens", "text", "store", "prompt_cache_key"},
     "chat": {"model", "stream", "messages", "max_completion_tokens", "response_format", "stream_options"},
 }
 CAP = {"anthropic": "max_tokens", "openai": "max_output_tokens", "chat": "max_completion_tokens"}
@@ -24,7 +24,11 @@ def scripted(server):
 
 
 def effort_of(body):
-    return (body.get("output_config") or body.get("reasoning") or {}).get("effort") or body.get("reasoning_effort")
+    return (
+        (body.get("output_config") or body.get("reasoning") or {}).get("effort")
+        or body.get("reasoning_effort")
+        or body["think"]
+    )
 
 
 def after_tools(completion):
@@ -51,7 +55,8 @@ async def test_a_request_has_its_role_and_schema_and_no_sampling_parameter(serve
     assert sent.body["stream"] is True and not sent.body.get("store")
     assert sent.body[CAP[api]] == 777
     assert sent.schema["required"] == ["summary", "rulings"]
-    assert " ".join(sent.text.split()) == "The rules. The subject. The task."
+    assert re.fullmatch(r"The rules\. (.*In brief.* )?The subject\. The task\.", " ".join(sent.text.split()))
+    assert ("In brief." in sent.text) == (api == "chat")
 
 
 async def test_the_default_cap_leaves_room_for_reasoning(server, party, api):
@@ -119,7 +124,8 @@ async def test_a_tool_loop_hands_reasoning_back_even_after_the_journal(server, p
 
     opening, follow_up = server.requests
     assert opening.tools == follow_up.tools == ["read_file"]
-    assert opening.schema == follow_up.schema and follow_up.role == opening.role
+    assert opening.schema == (None if api == "chat" else follow_up.schema) and follow_up.schema
+    assert follow_up.role == opening.role
     assert "tool_choice" not in opening.body and follow_up.body["tool_choice"] in ("none", {"type": "none"})
     sent = json.dumps(follow_up.body)
     assert ("I should look first." if api == "chat" else "sealed-1") in sent

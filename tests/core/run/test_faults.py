@@ -1,6 +1,7 @@
 """What failing servers and bad replies lead to, through the real SDKs and the whole engine."""
 
 import json
+import threading
 from pathlib import Path
 
 import pytest
@@ -119,11 +120,28 @@ def test_a_fallback_for_a_chat_server_is_remembered_for_the_run(server, cli, pro
     assert ["response_format" in request.body for request in server.requests] == [True, False, False, False]
 
 
-def test_a_local_server_that_cut_the_prompt_is_warned_of(server, cli, project):
-    arguments = debates.arrange(server, project, {FIRST: s.Reply(agrees(), input_tokens=2048)})
+@pytest.mark.parametrize("kind", ["chat", "ollama"])
+def test_a_reply_to_a_cut_prompt_is_no_verdict(server, cli, project, kind):
+    arguments = debates.arrange(server, project, {FIRST: [s.Reply(agrees(), input_tokens=2048), agrees()]})
     (project / "plan.md").write_text(debates.PLAN * 400)
-    [warning] = cli(*arguments, "--b", "ollama:m", "--json").json["warnings"]
-    assert "cut" in warning
+    done = cli(*arguments, "--b", server.party(kind), "--json")
+    assert (done.code, done.json["outcome"], done.json["usage"]["input_tokens"]) == (4, None, 2048)
+    assert "cut the prompt" in done.json["error"]["message"] and "window" in done.json["error"]["message"]
+    assert cli("resume", "last", "--json").json["outcome"] == "agreement"
+
+
+def test_critics_that_meet_one_refusal_at_once_both_fall_back(server, cli, project):
+    both = threading.Barrier(2, timeout=30)
+
+    def picky(request):
+        if "stream_options" not in request.body:
+            return agrees()
+        both.wait()
+        return s.Status(400, "Unknown field: stream_options")
+
+    panel = ("--b", server.party(), "--b", server.party())
+    assert cli(*debates.arrange(server, project, {FIRST: picky}), *panel).code == 0
+    assert len(server.requests) == 4
 
 
 def test_when_one_of_a_panel_fails_the_others_reply_is_kept_and_nothing_is_built_on_it(server, cli, project):
