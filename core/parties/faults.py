@@ -169,7 +169,7 @@ def empty() -> Fault:
 
 def scrubbed(message: str, *keys: str) -> str:
     """One short line without the keys, or anything that looks like one: servers quote what they refuse."""
-    for key in sorted({form for key in keys for form in (key, key.removeprefix("Bearer "))}, key=len, reverse=True):
+    for key in sorted((one.removeprefix("Bearer ") for one in keys), key=len, reverse=True):
         if len(key) > 3:  # a placeholder such as "x" is no secret, and is part of many words
             message = message.replace(key, "[key]")
     message = " ".join(re.sub(r"\bsk-[\w*.-]{6,}|(?<=://)[^/\s@]+(?=@)", "[key]", message).split())

@@ -240,7 +240,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self._wait(seconds)
                 message = reply.message or f"Scripted error {reply.code}."
                 body = reply.body or WIRES[self.received.api].error_body(reply.code, message, reply.error)
-                self._send_whole(reply.code, "application/json", json.dumps(body), reply.retry_after)
+                wait = {} if reply.retry_after is None else {"retry-after": str(reply.retry_after)}
+                self._send_whole(reply.code, "application/json", json.dumps(body), wait | reply.headers)
             case Page():
                 self._send_whole(200, reply.media, reply.body)
             case Hangup():
@@ -302,12 +303,12 @@ class _Handler(BaseHTTPRequestHandler):
         self._mark_end()
         self._send(events, tail=b"0\r\n\r\n")
 
-    def _send_whole(self, code, media, text, retry_after=None):
+    def _send_whole(self, code, media, text, headers=None):
         self.send_response(code)
         self.send_header("content-type", media)
         self.send_header("content-length", str(len(text.encode())))
-        if retry_after is not None:
-            self.send_header("retry-after", str(retry_after))
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self._mark_end()
         self.end_headers()
         self.wfile.write(text.encode())

@@ -1,10 +1,12 @@
 """Short ways to put a request to a party."""
 
+import json
 from dataclasses import replace
 
 from disputatio.core.config import Config
 from disputatio.core.parties.naming import parse_party
 from disputatio.core.parties.protocol import Fault, Request, ToolSpec, UserMessage
+from tests.support.server_replies import Page
 
 TEXT = {"type": "string"}
 
@@ -19,6 +21,14 @@ SCHEMA = record(
 )
 REQUEST = Request("debate/critic-r1", "The rules.", (UserMessage("The task.", stable="The subject."),), SCHEMA)
 READ_FILE = ToolSpec("read_file", "Read a file.", record(path=TEXT))
+
+
+def stream_of(*events):
+    return Page("".join(f"data: {json.dumps(event)}\n\n" for event in events), "text/event-stream")
+
+
+def chunk(reason=None, **delta):
+    return {"choices": [{"delta": delta, "finish_reason": reason}]}
 
 
 def spec_of(name, **changes):

@@ -68,6 +68,7 @@ class Status:
     retry_after: Any = None
     error: str | None = None
     body: Any = None  # in place of the API's usual one
+    headers: dict = field(default_factory=dict)
 
 
 class Quota(Status):

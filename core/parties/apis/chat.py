@@ -184,7 +184,7 @@ class ChatProvider(HttpProvider):
     fallbacks = {
         _NO_STREAM_OPTIONS: r"stream_options|include_usage",
         fallbacks.NO_STREAM: fallbacks.STREAM_REFUSED,
-        fallbacks.SCHEMA_IN_PROMPT: r"response.format|json.schema|structured.output|grammar|json.mode|response.mime.type",
+        fallbacks.SCHEMA_IN_PROMPT: r"response.(format|mime.type)|json.(schema|mode)|structured.output|grammar",
         _OLD_CAP_NAME: r"^(?!.*(too large|less than|greater than|context length)).*max_completion_tokens",
         _ALWAYS_REASONING: r"reasoning_content.*(passed back|missing)|missing.*reasoning_content",
         fallbacks.NO_TOOLS: fallbacks.TOOLS_REFUSED,

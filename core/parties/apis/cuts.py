@@ -4,9 +4,9 @@ A low count is either a cut or a cache that the server leaves out of its count. 
 which, the prompt is sent again behind a random line, which no cache holds.
 """
 
-import os
 import re
 import secrets
+from bisect import bisect
 from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -45,10 +45,15 @@ class CutCheck:
 
     def _is_cached(self, request: Request, read: int) -> bool:
         text = request.whole
-        shared = max((len(os.path.commonprefix([text, earlier])) for earlier in self._whole), default=0)
+        shared = max((_shared(text, earlier) for earlier in self._whole), default=0)
         # A cut within one message leaves at least half a window. A server may also drop whole messages, and leave less.
         is_below_any_cut = len(request.messages) == 1 and read < self._most_read / 2
         return not _is_short(text[shared:], read) and (len(text) <= self._longest or is_below_any_cut)
+
+
+def _shared(one: str, other: str) -> int:
+    """The length of their common start."""
+    return bisect(range(1, len(one) + 1), False, key=lambda length: not other.startswith(one[:length]))
 
 
 def _is_short(text: str, read: int) -> bool:

@@ -24,11 +24,12 @@ TOOLS_REFUSED = r"support (for )?(tool|function)|(tools?|tool use|calling) (is |
 _CAP = r"max_\w*tokens"
 # Each names the `window`, and the tokens of the `prompt` or the `total` with the cap, where it knows them.
 _WINDOWS = (
-    r"context length (is|of) (only )?(?P<window>\d+).*?(?P<prompt>\d+) (tokens )?(in (the|your)|from the|of text|input)",
+    r"context length (is|of) (only )?(?P<window>\d+)\b"
+    r".*?(?P<prompt>\d+) (tokens )?(in (the|your)|from the|of text|input)",
     r"passed (?P<prompt>\d+) input tokens.*?context length is only (?P<window>\d+)",
     r"exceed context limit: (?P<prompt>\d+) \+ \d+ > (?P<window>\d+)",  # Anthropic
     r"must be <= (?P<window>\d+)\. Given: (?P<prompt>\d+)",  # TGI, Together
-    r"request too large.*?limit (?P<window>\d+), requested (?P<total>\d+)",  # Groq counts the cap against a minute's quota
+    r"request too large.*?limit (?P<window>\d+), requested (?P<total>\d+)",  # Groq: a minute's quota counts the cap
     r"greater than max_model_len\D*(?P<window>\d+)",
     r"context (length|window|size) (is|of) (only )?(?P<window>\d+)",
 )

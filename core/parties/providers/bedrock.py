@@ -41,20 +41,20 @@ class Bedrock(MessagesProvider):
         return client
 
     def explain(self, error: Exception) -> Fault | None:
-        from botocore.eventstream import ParserError
-        from botocore.exceptions import BotoCoreError, ClientError
+        from botocore.eventstream import ParserError  # type: ignore[import-untyped, unused-ignore]
+        from botocore.exceptions import BotoCoreError, ClientError  # type: ignore[import-untyped, unused-ignore]
 
         if isinstance(error, ParserError):
             return Fault("passing", "Bedrock sent a broken stream")
-        if isinstance(error, BotoCoreError | ClientError) or "resolve credentials" in str(error):
+        if isinstance(error, BotoCoreError | ClientError) or "credentials" in str(error):
             return Fault("unavailable", f"{_NO_CREDENTIALS} ({error})")
         return super().explain(error)
 
     def _region(self) -> str:
         if region := variable("AWS_REGION") or variable("AWS_DEFAULT_REGION"):
             return region
-        from botocore.exceptions import BotoCoreError
-        from botocore.session import Session
+        from botocore.exceptions import BotoCoreError  # type: ignore[import-untyped, unused-ignore]
+        from botocore.session import Session  # type: ignore[import-untyped, unused-ignore]
 
         try:
             region = Session().get_config_variable("region")

@@ -44,14 +44,18 @@ def prompts_dir() -> Path:
 
 
 @cache
-def _templates(own: Path) -> "Environment":
+def _environment(own: Path | None) -> "Environment":
     import jinja2
 
-    ours = jinja2.FileSystemLoader([own, str(files("disputatio.prompts"))], encoding="utf-8-sig")
+    ours = jinja2.FileSystemLoader([*filter(None, [own]), str(files("disputatio.prompts"))], encoding="utf-8-sig")
     loader = jinja2.ChoiceLoader([ours, jinja2.FunctionLoader(_of_a_package)])
     return jinja2.Environment(
         loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, autoescape=False
     )
+
+
+def _templates(own: Path) -> "Environment":
+    return _environment(own if own.is_dir() else None)
 
 
 def _of_a_package(name: str) -> str | None:

@@ -25,7 +25,7 @@ from tests.support.server import (
     Trickle,
     UseTools,
 )
-from tests.support.server_calls import READ_FILE, ask, fault_of
+from tests.support.server_calls import READ_FILE, ask, chunk, fault_of, stream_of
 
 OK = {"summary": "fine"}
 FAILURES = [
@@ -67,14 +67,6 @@ UNUSABLE = [
     (Reply(OK, stop="schema_enforcement_failed"), "schema_enforcement_failed"),
     (Reply(OK, stop="a_reason_of_the_future"), "a_reason_of_the_future"),
 ]
-
-
-def stream_of(*events):
-    return Page("".join(f"data: {json.dumps(event)}\n\n" for event in events), "text/event-stream")
-
-
-def chunk(reason=None, **delta):
-    return {"choices": [{"delta": delta, "finish_reason": reason}]}
 
 
 async def test_each_failure_has_its_kind_and_cause_and_the_sdk_never_retries(server, party):
