@@ -37,13 +37,13 @@ def test_each_party_that_is_set_up_gets_one_call_and_no_key_is_shown(cli, server
         [parties.broken]
         kind = "chat"
     """)
-    replies = {"anthropic": {"ok": True}, "openai": Status(401, "Bad key dummy-openai-key"), "chat": OutputCap("")}
+    replies = {"anthropic": {"ok": True}, "openai": Status(401, "Bad key dummy-openai-key"), "ollama": OutputCap("")}
     server.script({"doctor/ping": lambda request: replies[request.api]})
     done = cli("doctor", "--json")
     expected = {"anthropic": "answers", "near": "answers", "openai": "unavailable", "broken": "unavailable"}
     assert expected.items() <= statuses(done).items() and done.code == 0
     assert [party["seats"] for party in done.json["parties"][:3]] == [["a"], ["b"], []]
-    assert sorted(request.api for request in server.requests) == ["anthropic", "chat", "openai"]
+    assert sorted(request.api for request in server.requests) == ["anthropic", "ollama", "openai"]
     shown = cli("doctor").out
     assert "near (ollama:m)" in shown and "the key was refused" in shown
     assert "dummy" not in done.out + done.err + shown
