@@ -15,12 +15,13 @@ _RESOLVED = {
 
 
 def claim_text(claim: Claim, indent: str = "") -> str:
-    facts = [f"{claim.topic} = {claim.value}" if claim.value else claim.topic and f"topic: {claim.topic}"]
+    has_own_value = claim.value not in ("", claim.statement)
+    facts = [f"{claim.topic} = {claim.value}" if has_own_value else claim.topic and f"topic: {claim.topic}"]
     facts += [f"{name}: {fact}" for name in ("context", "domain", "source") if (fact := getattr(claim, name))]
     facts += [f"confidence {claim.confidence:g}", "" if claim.checked else "unchecked"]
     lines = [f"{claim.id}  {one_line(claim.statement)}", f"    {one_line('; '.join(filter(None, facts)))}"]
     if not claim.side:  # within a record, they are in its log
-        lines += [f"    evidence {ground.weight:+g}: {one_line(ground.note)}" for ground in claim.grounds]
+        lines += [f"    evidence{_weighing(ground.weight)}: {one_line(ground.note)}" for ground in claim.grounds]
     return "\n".join(indent + line for line in lines)
 
 
@@ -32,6 +33,10 @@ def subject(record: Record, width: int = 100) -> str:
     sides = [claims[0] for claims in record.sides.values()]
     rivals = " / ".join(one_line(side.value or side.statement, width // 2) for side in sides)
     return one_line(f"{one_line(record.topic, width // 2)}: {rivals}" if record.topic else rivals, width * 2)
+
+
+def _weighing(weight: float) -> str:
+    return f" {weight:+g}" if weight else ""
 
 
 def _whose(by_agent: bool) -> str:
@@ -49,7 +54,7 @@ def record_text(record: Record) -> str:
         lines += [f"      holds when{_whose(rule.by_agent)}: {one_line(rule.when)}" for rule in bridges]
         log = [entry for entry in record.evidence_log if entry.claim in ids]
         lines += [
-            f"      evidence {entry.weight:+g}{_whose(entry.by_agent)}  {one_line(entry.note)}".rstrip()
+            f"      evidence{_weighing(entry.weight)}{_whose(entry.by_agent)}  {one_line(entry.note)}".rstrip()
             for entry in log
         ]
         if len(log) > 1:

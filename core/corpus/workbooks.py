@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import iterparse
@@ -145,14 +145,14 @@ def _remarks(layout: _Layout) -> list[str]:
 
 
 def _with_joined_header(rows: Iterator[Row], merges: list[_Merge], notes: list[str]) -> Iterator[Row]:
-    """`Price` merged over `low` and `high` gives the names `Price low` and `Price high`."""
+    """`Price` merged over `low` and `high` gives the names `Price low` and `Price high`, if they need it."""
     head = dict(islice(rows, MAX_TITLE_ROWS))
     for number, upper in head.items():
         across = [merge for merge in merges if merge.top == merge.bottom == number and merge.left < len(upper)]
         lower = head.get(number + 1, [])
         is_title = filled(upper) == 1 and bool(upper[0].strip())
         grouped = [merge for merge in across if filled(lower[merge.left : merge.right + 1]) > 1]
-        if grouped and not is_title and are_names(upper) and are_names(lower) and _covers_less(grouped, upper, lower):
+        if grouped and not is_title and are_names(upper) and are_names(lower) and _needs(upper, lower):
             above = upper + [""] * (len(lower) - len(upper))
             for merge in grouped:
                 for column in range(merge.left, min(merge.right + 1, len(above))):
@@ -166,9 +166,11 @@ def _with_joined_header(rows: Iterator[Row], merges: list[_Merge], notes: list[s
     return chain(head.items(), rows)
 
 
-def _covers_less(merges: list[_Merge], upper: list[str], lower: list[str]) -> bool:
-    """What is merged over the whole table is its title."""
-    return filled(upper) > 1 or filled(lower[merges[0].left : merges[0].right + 1]) < filled(lower)
+def _needs(upper: list[str], lower: list[str]) -> bool:
+    """Whether the lower row alone would leave a column without a name, or two with the same."""
+    names = [cell.strip().casefold() for cell in lower if cell.strip()]
+    unnamed = any(above.strip() and not below.strip() for above, below in zip_longest(upper, lower, fillvalue=""))
+    return unnamed or len(set(names)) < len(names)
 
 
 def _filled_down(rows: Iterator[Row], merges: list[_Merge], notes: list[str]) -> Iterator[Row]:

@@ -59,7 +59,7 @@ def settle_na(connection: Connection, table: str, reading: Reading, *, has_nulls
         cell, rows = name(column), f"FROM {name(table)}"
         if kind == "VARCHAR" and connection.execute(f"SELECT 1 {rows} WHERE {cell} = 'NA' LIMIT 1").fetchall():
             others = f"SELECT DISTINCT v FROM (SELECT {cell} AS v {rows} WHERE {cell} <> 'NA' LIMIT 20000) ORDER BY v"
-            values = [value for (value,) in connection.execute(others).fetchall()]
+            values = [value.strip() for (value,) in connection.execute(others).fetchall() if value.strip()]
             worded = [value for value in values if value[:1].isalpha() and value.lower() not in ("true", "false")]
             if 2 * len(worded) > len(values):
                 labels[column] = values[:_LABELS]

@@ -22,10 +22,11 @@ from disputatio.core.corpus.worker.sql import Connection, columns_of, connect
 from disputatio.core.corpus.worker.staging import NotATable, Part, Stager
 from disputatio.core.errors import InputError
 from disputatio.core.text import MAX_TEXT_BYTES
-from disputatio.core.workspace.files import PRIVATE_KEY, SECRET
+from disputatio.core.workspace.secrets import PRIVATE_KEY, masked
 
 _MEMORY = 1_200 * 2**20  # DuckDB spills to the snapshot's folder beyond it
 _CHUNK_CHARS = 2**18
+_KEY_CHARS, _KEY_MASK = 2**14, f"[masked: {PRIVATE_KEY}]"
 _JOINED_AT_ONCE = 200
 _ORIGIN = "source_file"
 _FILE_FAULTS = (
@@ -72,7 +73,7 @@ def load(
                             continue
                         except NotATable:
                             notes.append(f"{shown} holds no JSON records, and was loaded as text.")
-                    notes += _add_text(chunks, path, shown, named=shown in named)
+                    notes += _add_text(chunks, path, shown, refuse_keys=choices.first_rules and shown not in named)
                     texts.append(shown)
                 except _FILE_FAULTS as error:
                     skipped[shown] = str(error).split("\n")[0][:200]
@@ -117,14 +118,20 @@ def _hashes(paths: dict[str, Path]) -> dict[str, str]:
     return hashes
 
 
-def _add_text(chunks: IO[str], path: Path, shown: str, *, named: bool) -> list[str]:
+def _add_text(chunks: IO[str], path: Path, shown: str, *, refuse_keys: bool) -> list[str]:
     """Write a file in chunks of whole lines, or none of it."""
-    start, line, size = chunks.tell(), 1, 0
+    start, line, size, notes = chunks.tell(), 1, 0, []
     try:
         with open_text(path) as file:
             while text := file.read(_CHUNK_CHARS) + file.readline(MAX_TEXT_BYTES // 8):
-                if not named and PRIVATE_KEY.search(text):
-                    raise InputError(SECRET)
+                if "PRIVATE KEY" in text:  # a query could show a line of it alone, which nothing would recognise
+                    whole = text + file.read(_KEY_CHARS) + file.readline(MAX_TEXT_BYTES // 8)
+                    if (text := masked(whole)).count(_KEY_MASK) > whole.count(_KEY_MASK):
+                        if refuse_keys:
+                            raise InputError("usually holds secrets")
+                        notes.append(f"{shown}: a private key was masked in loading, so no measure can read it.")
+                    else:
+                        text = whole
                 chunks.write(json.dumps({"path": shown, "line": line, "text": text}, ensure_ascii=False) + "\n")
                 line, size = line + text.count("\n"), size + len(text)
         if not size:
@@ -134,8 +141,8 @@ def _add_text(chunks: IO[str], path: Path, shown: str, *, named: bool) -> list[s
         chunks.truncate()
         raise
     if size > MAX_TEXT_BYTES:
-        return [f"{shown} is too large for files.text, which is null; it is whole in lines."]
-    return []
+        notes.append(f"{shown} is too large for files.text, which is null; it is whole in lines.")
+    return notes
 
 
 def _make_text_tables(connection: Connection, chunks: Path, paths: list[str]) -> dict[str, list[str]]:

@@ -26,11 +26,7 @@ _COUNTS = re.compile(r"n|(.*_)?(freq|frequency|counts?|cnt)|cases|tally")
 def describe(connection: Connection, table: str, paths: list[str]) -> Table:
     columns, rows = columns_of(connection, table), count(connection, table)
     query = f"SELECT left(COLUMNS(*)::VARCHAR, {_READ_CHARS}) FROM {name(table)} LIMIT {_SAMPLE_ROWS}"
-    first = [list(row) for row in connection.execute(query).fetchall()]
-    if table == "lines":  # a key is known only by the line before it
-        for row, line in zip(first, masked("\n".join(row[-1] for row in first)).split("\n"), strict=True):
-            row[-1] = line
-    sample = [[cell and excerpt(cell) for cell in row] for row in first]
+    sample = [[cell and excerpt(cell) for cell in row] for row in connection.execute(query).fetchall()]
     profile: list[Column] = []
     pairs = list(columns.items())
     for start in range(0, len(pairs), _AT_ONCE):

@@ -12,6 +12,7 @@ from disputatio.core.plain import counted
 from disputatio.core.run.blocks import Block, Bullets, Check, Checklist, Memory, Outcome, Paragraph, Quote, Side, Table
 from disputatio.core.run.run import Run
 
+_READING = "In this case, by the auditor's reading"
 _RESULT, _AWAITED, _AUDIT, _FAILED_ATTEMPTS = 1, 2, 3, 65  # places in the report
 
 
@@ -159,7 +160,7 @@ def aporia(run: Run, question: str, rivals: Rivals, ledger: Ledger, audited: Aud
     run.publish(
         "aporia",
         "What is decided, and the aporia" if ledger.settled else "The aporia",
-        *([pairs({"In this case, by the auditor's reading": answer})] if answer else []),
+        *([pairs({_READING: answer})] if answer else []),
         *_settled_blocks(ledger),
         pairs({"The axis": axis, "Cause": f"{cause}.", "Failed": ", ".join(audited.failed)}),
         Table(columns=("Side", "Is right when"), rows=tuple(zip(map(str, rivals), when, strict=True))),
@@ -173,7 +174,7 @@ def aporia(run: Run, question: str, rivals: Rivals, ledger: Ledger, audited: Aud
     parts = [cause, f"The axis: {axis}", *sides, _unknown(ledger)]
     if ledger.settled:
         first, *rest = _settled_parts(ledger)
-        parts = [f"Decided, {first}", *rest, answer and f"In this case: {answer}", "The rest stays open", *parts]
+        parts = [f"Decided, {first}", *rest, answer and f"{_READING}: {answer}", "The rest stays open", *parts]
     headline = _headline(rivals, *parts)
     return Outcome(
         name="aporia", settled=False, headline=headline, memories=_memory(question, rivals, when, mirror=False)

@@ -10,13 +10,13 @@ from disputatio.core.corpus.worker.load import load
 def loaded(project, tmp_path, write):
     """The loader in this process, which is quicker than a worker for each case. A file given as None exists."""
 
-    def loaded(files, query="FROM records", *, reading=None, named=(), **options):
+    def loaded(files, query="FROM records", *, reading=None, **options):
         write({name: content for name, content in files.items() if content is not None})
         database = tmp_path / "snapshot.duckdb"
         database.unlink(missing_ok=True)
         request = {
             "reading": (reading or Reading.chosen(options)).model_dump(),
-            "named": named,
+            "named": [],
             "report": lambda *_: None,
         }
         account = Account.model_validate(load(database=str(database), cwd=str(project), files=list(files), **request))

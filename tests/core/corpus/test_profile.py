@@ -53,7 +53,9 @@ def test_no_part_of_a_secret_is_in_a_sample(loaded):
     token, body = "ghp_" + "a1B2" * 9, "MIIE" + "owIBAAKC" * 7 + "AQEA"
     key = f"-----BEGIN RSA {'PRIVATE'} KEY-----\n{body}\n{body}\n"
     files = {"t.csv": f"n,note\n1,{'x' * 60} {token}\n2,{token}\n{token},y\n", "key.txt": key}
-    outline = loaded(files, named=list(files))[1].outline()
+    rows, account = loaded(files, "SELECT text FROM lines WHERE line = 3")
+    outline = account.outline()
+    assert rows == [("[masked: private key]",)]
     assert "a1B2" not in outline and "owIB" not in outline
     assert f"{'x' * 60} [masked: GitHub token]" in outline and "key.txt | 2 | [masked: private key]" in outline
 

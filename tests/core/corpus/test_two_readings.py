@@ -129,6 +129,7 @@ def test_other_mixed_units(loaded, files, note):
         ({"t.csv": "sex,n\nNA,1\nmale,2"}, {"na": "text"}, 1, None),
         ({"t.csv": "sex,n\nNA,NA\nMALE,2"}, {}, 0, None),
         ({"t.jsonl": '{"who": "NA"}\n{"who": "Al"}'}, {}, 1, "--na missing"),
+        ({"t.jsonl": '{"who": "NA"}\n{"who": " EU"}\n{"who": ""}'}, {}, 1, "--na missing"),
     ],
 )
 def test_na_among_labels(loaded, files, options, kept, note):

@@ -43,6 +43,8 @@ def test_a_merged_title_is_no_header_and_two_rows_of_names_are_one(loaded):
     book(rows, "A1:C2", "A3:A4", "B3:C3")
     rows, account = loaded(BOOK)
     assert (list(account.tables[0].columns), rows) == (["item", "price low", "price high"], [("a", 1, 2), ("b", 3, 4)])
+    book([["who", None, "2024", None], ["id", "name", "low", "high"], [1, "a", 1, 2], [2, "b", 3, 4]], "A1:B1", "C1:D1")
+    assert list(loaded(BOOK)[1].tables[0].columns) == ["id", "name", "low", "high"]
 
 
 @pytest.mark.parametrize(

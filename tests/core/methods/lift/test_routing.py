@@ -97,7 +97,7 @@ def test_an_aporia_leads_with_what_is_decided(lift, project):
     result = lift(replies, "--corpus", "invoices.csv", "--max-rounds", 1).json
     assert (result["outcome"], result["details"]["aporia"]["settled"]) == ("aporia", ["D2"])
     decided = result["headline"].partition("No rule passed")[0]
-    assert all(words in decided for words in ("custom terms", "came to 0.06", "for Y", "In this case: Buy, since"))
+    assert all(words in decided for words in ("custom terms", "came to 0.06", "for Y", "reading: Buy, since"))
     assert report(result).split("\n## ")[1].startswith("What is decided")
     unfounded = lift(replies | {"mapper": mapping(divergence())}, "--max-rounds", 1).json
     assert "Buy, since" not in unfounded["headline"]
