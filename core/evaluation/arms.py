@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from disputatio.core.evaluation.suite import Flaw, Place
-from disputatio.core.methods.objections.ledger import UNSETTLED, at_least
+from disputatio.core.methods.objections.objection import UNSETTLED, at_least
 
 NEAR = 2  # lines between two places that count as one
 WIDEST = 10  # lines; a wider quote or citation points at nothing

@@ -27,5 +27,5 @@ OPTIONS = (
     ),
     replace(_DEBATE["budget"], help="Stop before a call could take the cost of the whole evaluation past this."),
     replace(_DEBATE["max_calls"], help="Stop before the whole evaluation would pass this number of calls."),
-    *(_DEBATE[name] for name in (*FIXED, *CHANGEABLE, *FOR_PROOFS) if name in _DEBATE),
+    *(_DEBATE[name] for name in (*FIXED, *CHANGEABLE, *FOR_PROOFS)),
 )

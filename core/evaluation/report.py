@@ -10,7 +10,7 @@ from disputatio.core.evaluation.suite import TWINS
 from disputatio.core.plain import counted, one_line
 from disputatio.core.run.blocks import Block, Bullets, Chart, Pairs, Paragraph, Section, Table, Tone
 from disputatio.core.views.chart_data import chart_of
-from disputatio.core.views.markdown import sections_markdown
+from disputatio.core.views.markdown import code_span, inert, sections_markdown
 
 NO_DIFFERENCE = "no difference shown"
 _MOST_WARNINGS = 12
@@ -150,16 +150,18 @@ def _links(result: Json, pair: Json) -> list[tuple[str, str]]:
 
 def summary_markdown(result: Json) -> str:
     sections = sections_markdown(_sections(result, plot=False))
-    return f"# Evaluation: {one_line(result['suite'])}\n\n{headline(result)}\n\n{sections}"
+    return f"# Evaluation: {inert(one_line(result['suite']))}\n\n{headline(result)}\n\n{sections}"
 
 
 def report_markdown(result: Json) -> str:
-    def cell(pair: Json) -> str:
-        return " ".join([mark(pair)[0], *(f"[{name}]({path})" for name, path in _links(result, pair))])
-
-    rows = tuple((case["id"], *map(cell, case["arms"].values())) for case in result["cases"])
-    cases = _section("Cases", Table(columns=("Case", *result["arms"]), rows=rows))
-    return f"{summary_markdown(result)}\n{sections_markdown([cases])}\nThe plot is in [report.html](report.html).\n"
+    """The cases are no block, since a block's text never becomes a link."""
+    lines = [summary_markdown(result), "The plot is in [report.html](report.html).\n", "## Cases\n"]
+    for case in result["cases"]:
+        lines.append(f"- {code_span(case['id'])}")
+        for arm, pair in case["arms"].items():
+            links = (f"[{name}]({path})" for name, path in _links(result, pair))
+            lines.append(" · ".join([f"  - {arm}: {mark(pair)[0]}", *links]))
+    return "\n".join(lines) + "\n"
 
 
 def report_html(result: Json) -> str:

@@ -1,13 +1,18 @@
 """Suites, and critics whose scores on them are known."""
 
 import json
-import os
+import random
 import subprocess
+import time
 from pathlib import Path
 
 from tests.support.debates import agrees, critic, point, rule_all
+from tests.support.product import cli, spawn
+from tests.support.sandboxes import git, put
 
 FLAW, CURE, HEADING = "Drop the old table at once.", "Keep the old table for a week.", "Move the data"
+BROKEN = "def mean(values):\n    total = sum(values)\n    return total / (len(values) - 1)\n"
+MENDED = BROKEN.replace("(len(values) - 1)", "len(values)")
 _STEPS = "".join(f"{number}. Take step {number}.\n" for number in range(1, 9))
 
 
@@ -50,19 +55,37 @@ def parties(first, ruling="concede"):
 
 
 def commit(folder, message, files):
-    def git(*arguments):
-        identity = ("-c", "user.name=Someone", "-c", "user.email=someone@example.invalid")
-        environment = os.environ | {"GIT_CONFIG_NOSYSTEM": "1"}
-        done = subprocess.run(
-            ["git", *identity, *arguments], cwd=folder, env=environment, capture_output=True, check=True
-        )
-        return done.stdout.decode().strip()
+    put(folder := Path(folder), files)
+    if not (folder / ".git").exists():
+        git(folder, "init", "-q")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-qm", message)
+    return git(folder, "rev-parse", "HEAD")
 
-    for name, text in files.items():
-        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        Path(folder, name).write_text(text)
-    if not Path(folder, ".git").exists():
-        git("init", "-q")
-    git("add", "-A")
-    git("commit", "-qm", message)
-    return git("rev-parse", "HEAD")
+
+def _journals(out):
+    return b"".join(journal.read_bytes() for journal in Path(out).glob("runs/*/*/events.jsonl"))
+
+
+def kill_and_resume(server, project, seed):
+    """Kill an evaluation at a seeded random moment. Gives the status in which the kill left it."""
+    chance = random.Random(f"eval/{seed}")
+    server.script(parties(always))
+    seats = ("--a", server.party("chat", "lead"), "--b", server.party("chat", "critic"))
+    command = ("eval", "run", suite(project / "suite"), *seats, "--json", "--out")
+    undisturbed = cli(*command, project / "whole").json
+    due, line = len(server.requests), chance.randint(1, _journals(project / "whole").count(b"\n") - 1)
+
+    out = project / "killed"
+    with spawn(*command, out, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while _journals(out).count(b"\n") < line and process.poll() is None:
+            time.sleep(0.002)
+        process.kill()
+    killed_at, finished = time.monotonic(), (out / "result.json").exists()
+    kept = sum(b'"turn_finished"' in line and line.endswith(b"\n") for line in _journals(out).splitlines(keepends=True))
+
+    resumed = cli(*command, out).json
+    assert sum(request.started > killed_at + 0.05 for request in server.requests) <= due - kept, "a call was repeated"
+    assert _journals(out).count(b'"turn_finished"') == due
+    assert (resumed["arms"], resumed["differences"]) == (undisturbed["arms"], undisturbed["differences"])
+    return "finished" if finished else "interrupted"
