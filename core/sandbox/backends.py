@@ -1,6 +1,7 @@
 """Which sandbox this machine has, and whether it works."""
 
 import asyncio
+import os
 import platform
 import shutil
 import sys
@@ -24,14 +25,15 @@ class NoSandbox(InputError):
 def find_backend() -> Backend:
     if sys.platform != "linux" or not syscalls.supports(platform.machine()):
         raise NoSandbox("The sandbox is bubblewrap (bwrap), which needs Linux on x86-64 or ARM64.")
-    if not (program := shutil.which("bwrap")):
+    folders = [folder for folder in os.get_exec_path() if Path(folder).is_absolute()]  # "." is the project
+    if not (program := shutil.which("bwrap", path=os.pathsep.join(folders))):
         raise NoSandbox(
             "bwrap is not on the PATH. Install bubblewrap: `apt-get install bubblewrap`, `dnf install bubblewrap` "
             "or `conda install -c conda-forge bubblewrap`."
         )
     from disputatio.core.sandbox.bubblewrap import Bubblewrap  # it imports what only Unix has
 
-    return Bubblewrap(str(Path(program).absolute()))
+    return Bubblewrap(program)
 
 
 async def working_backend() -> Backend:

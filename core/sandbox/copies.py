@@ -5,6 +5,7 @@ import posixpath
 import tarfile
 import tempfile
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,7 +41,7 @@ class Copy:
         self.archive: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115 - `close` does
         self.files: dict[str, Packed] = {}
         self.folders = {"."}
-        self.size = 0
+        self.size = self.checksum = 0
         self._time = int(time.time())
         try:
             for file in files:
@@ -54,6 +55,7 @@ class Copy:
         self.size += disk_cost(len(content))
         if self.size > MOST_MB * MB:
             raise InputError(f"The project holds over {MOST_MB:,} MB, too much to copy into a sandbox.")
+        self.checksum = zlib.crc32(content, zlib.crc32(os.fsencode(path), self.checksum))
         entry = tarfile.TarInfo(path)
         entry.mtime, entry.mode = self._time, 0o755 if mode == EXECUTABLE_MODE else 0o644
         if mode == LINK_MODE:

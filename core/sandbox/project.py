@@ -71,9 +71,10 @@ class Sandbox:
         self._backend = self._backend or await working_backend()
         return self._backend
 
-    async def prepare(self) -> None:
-        """Take the subject's copy now. An InputError if that cannot be done."""
-        await self._version(base=False)
+    async def prepare(self) -> int:
+        """Take the subject's copy now, and give its checksum. An InputError if that cannot be done."""
+        copy, _ = await self._version(base=False)
+        return copy.checksum
 
     async def fault(self, command: str, variant: Variant) -> str:
         """The rule that this would break, if any."""
@@ -141,7 +142,7 @@ class Sandbox:
         except OSError as error:
             raise InputError(f"Cannot make the sandbox's copy of the project: {error}.") from None
         self._cleanup.callback(copy.close)
-        return copy, project_view(self._settings, copy.folders, lambda path: copy.holds(path) or path in self._tracked)
+        return copy, project_view(self._settings, copy, lambda path: path in self._tracked)
 
     def _files(self, base: bool) -> Iterator[File]:
         settings = self._settings

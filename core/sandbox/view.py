@@ -11,6 +11,7 @@ from pathlib import Path
 
 from disputatio.core import places
 from disputatio.core.errors import InputError
+from disputatio.core.sandbox.copies import Copy
 from disputatio.core.sandbox.jobs import HOME, View
 from disputatio.core.sandbox.settings import SandboxSettings
 
@@ -62,21 +63,24 @@ def check_read(path: Path, root: Path) -> None:
         raise InputError(f"--sandbox-read cannot show {path}, which holds Disputatio's own runs or settings.")
 
 
-def project_view(settings: SandboxSettings, folders: Iterable[str], is_project: Callable[[str], bool]) -> View:
-    """`folders` are those of the copy. `is_project` says whether the copy or git has anything at or in a path."""
+def project_view(settings: SandboxSettings, copy: Copy, is_tracked: Callable[[str], bool]) -> View:
+    """`is_tracked` says whether git has anything at or in a path from the root."""
     root = settings.root
+
+    def place(real: Path) -> str:
+        return real.relative_to(root).as_posix()
 
     def may_show(path: Path) -> bool:
         real, links = _follow(path)
         if any(link.is_relative_to(root) for link in links) or root.is_relative_to(real):
             return False
-        return not (real.is_relative_to(root) and is_project(real.relative_to(root).as_posix()))
+        return not (real.is_relative_to(root) and (copy.holds(place(real)) or is_tracked(place(real))))
 
     for path in settings.reads:
         check_read(path, root)
-        if (real := _follow(path)[0]).is_relative_to(root) and is_project(real.relative_to(root).as_posix()):
-            raise InputError(f"--sandbox-read {path} holds files of the project. Name only what git ignores.")
-    candidates = [f"{root}/{folder}/{name}" for folder in folders for name in DEPENDENCY_FOLDERS]
+        if (real := _follow(path)[0]).is_relative_to(root) and copy.holds(place(real)):
+            raise InputError(f"--sandbox-read {path} holds files of the project. Name only what its copy lacks.")
+    candidates = [f"{root}/{folder}/{name}" for folder in copy.folders for name in DEPENDENCY_FOLDERS]
     dependencies = [Path(path) for path in candidates if os.path.isdir(path)]
     trusted = [path for path in (*settings.environments, *dependencies) if may_show(path)]
     interpreters = [path for folder in trusted for path in _interpreter(folder, may_show)]

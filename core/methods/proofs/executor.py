@@ -17,9 +17,16 @@ class Executor:
         self._run = run
         self._sandbox = sandbox
         self._checks = checks
+        self._checksum: int | None = None
+
+    async def prepare(self) -> None:
+        await self._sandbox.require()
+        self._checksum = await self._run.step("copy", int, self._sandbox.prepare)
 
     async def shown(self, what: str, command: str, variant: Variant) -> Execution:
         """Not a step: for a tool, whose results the engine records."""
+        if await self._sandbox.prepare() != self._checksum:
+            self._run.warn("The project's files have changed since this run began. Commands now run on the new ones.")
         line = f"Running {what}: {one_line(command, 100)}"
         try:
             return await self._sandbox.run(command, variant, lambda: self._run.progress(line, 0, None))

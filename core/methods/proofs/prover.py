@@ -68,8 +68,8 @@ class Prover:
         self._run = run
         self._proving = proving
         self._revision = revision
-        self._sandbox = run.cleanup.enter_context(Sandbox(proving.sandbox))
-        self._executor = Executor(run, self._sandbox, proving.checks)
+        sandbox = run.cleanup.enter_context(Sandbox(proving.sandbox))
+        self._executor = Executor(run, sandbox, proving.checks)
         self._has_base = proving.sandbox.base is not None
         self.tool = run_tool(self._executor, self._revised, has_base=self._has_base)
         self._tools = [*(tool for tool in tools if tool.name in _TOOLS and tool.name != RUN_TOOL), self.tool]
@@ -92,9 +92,8 @@ class Prover:
 
     async def start(self) -> list[FailedCheck]:
         """Call it before any party is asked. It raises InputError where the set-up could show nothing."""
-        await self._sandbox.require()
         with self._run.scope("checks"):
-            await self._run.step("copy", bool, self._copy)
+            await self._executor.prepare()
             on_subject = await self._executor.checks("subject", Variant())
             self._keep_checks(on_subject)
             failed = {str(number): check for number, check in enumerate(on_subject, 1) if not check.passed}
@@ -103,10 +102,6 @@ class Prover:
             self._checks += [CheckRun(command=result.command, **run.model_dump()) for run in result.runs[1:]]
         self._publish()
         return [FailedCheck(briefs.failed_check(result), result) for result in results]
-
-    async def _copy(self) -> bool:
-        await self._sandbox.prepare()
-        return True
 
     async def _examine(self, check: CheckRun) -> Result:
         ran = Ran(**check.model_dump(include=set(Ran.model_fields)))

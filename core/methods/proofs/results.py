@@ -103,8 +103,11 @@ class Result(Stored):
         status, control = judge(runs)
         return self.model_copy(update={"runs": runs, "status": status, "control": control})
 
-    def with_note(self, note: str) -> Self:
-        return self.model_copy(update={"notes": (*(other for other in self.notes if other != note), note)})
+    def with_note(self, on: Code, why: str) -> Self:
+        """Why that code is no control. It replaces the earlier reason; an empty one takes that away."""
+        opening = f"No control can be made of {NAMES[on]}: "
+        others = [note for note in self.notes if not note.startswith(opening)]
+        return self.model_copy(update={"notes": (*others, *([f"{opening}{why}."] if why else []))})
 
     @property
     def blocks(self) -> bool:
@@ -141,9 +144,19 @@ class Result(Stored):
             "flaky": "runs on the same code differ",
             "error": self.problem,
         }[self.status]
-        revised = any(run.on == "revision" for run in self.runs)
-        since = " It passes on the revision." if self.fixed else " The revision does not settle it." if revised else ""
-        return f"{self.status.capitalize()}: {said}.{since}"
+        if self.check and self.status == "failing":
+            said = "it fails on the subject"
+        return f"{self.status.capitalize()}: {said}.{self._since}"
+
+    @property
+    def _since(self) -> str:
+        """What the latest attempt at a cure came to."""
+        if self.fixed:
+            return " It passes on the revision."
+        last = self.runs[-1] if self.blocks and self.runs else None
+        if last is None or last.on not in ("edits", "revision") or (last.on == self.control and last.passed):
+            return ""
+        return f" It {'passes' if last.passed else 'still fails'} on {NAMES[last.on]}."
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json") | {"summary": self.summary}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from disputatio.core.methods.proofs.executor import Executor
-from disputatio.core.methods.proofs.results import NAMES, TIMES, CheckRun, Code, Control, Ran, Result
+from disputatio.core.methods.proofs.results import TIMES, CheckRun, Code, Control, Ran, Result
 from disputatio.core.sandbox.variants import Variant
 
 Edits = tuple[tuple[str, str, str], ...]  # path, old text, new text
@@ -75,25 +75,26 @@ class Trials:
     async def try_revision(self, revised: Mapping[str, str]) -> None:
         """Whether the subject as it now stands is rid of the flaw."""
         variant = replace(self.subject, revised=revised)
-        if self.is_open and not (self.carried and revised == self.revised):
-            await self.against("edits", variant)
-            self.set_fixed(self.result.status == "proved")
-        elif self.result.blocks:
+        self.result = self.result.with_note("revision", "")
+        if self.result.blocks:
             trial, passed = self._next_trial, True
             for _ in range(1 if self.result.check else TIMES):
                 passed = passed and (await self._once("revision", variant, trial)).passed
             self.set_fixed(passed)
+        elif self.is_open:
+            await self.against("edits", variant)
+            self.set_fixed(self.result.status == "proved")
 
     def set_fixed(self, fixed: bool) -> None:
         self.result = self.result.model_copy(update={"fixed": fixed})
 
     def note_breaks(self, on: Code, checks: Sequence[str]) -> None:
         named = ", ".join(f"`{command}`" for command in checks)
-        self.result = self.result.with_note(f"No control can be made of {NAMES[on]}, with which {named} fails.")
+        self.result = self.result.with_note(on, f"the check {named} then fails")
 
     async def _fits(self, on: Control, variant: Variant) -> bool:
-        if refused := await self.executor.fault(self.result.command, variant):
-            self.result = self.result.with_note(f"No control can be made of {NAMES[on]}: {refused}.")
+        refused = await self.executor.fault(self.result.command, variant)
+        self.result = self.result.with_note(on, refused)
         return not refused
 
     async def _once(self, on: Code, variant: Variant, trial: int) -> Ran:

@@ -173,10 +173,10 @@ def test_what_may_not_be_allowed(ours):
             check_read(path, ours.root)
 
 
-def test_an_ignored_file_can_be_allowed_and_a_tracked_one_cannot(ours):
-    commit(ours.root, {".gitignore": "version\n", "src/code": ""})
+def test_only_what_the_copy_lacks_can_be_allowed_inside_the_project(ours):
+    commit(ours.root, {".gitignore": "version\n", "src/code": "", "src/test.pem": "key\n"})
     put(ours.root, {"src/version": "1.0\n"})
-    assert ours.run("cat src/version", reads=[ours.root / "src/version"]).output == "1.0\n"
+    assert ours.run("cat src/*", reads=[ours.root / "src/version", ours.root / "src/test.pem"]).output == "key\n1.0\n"
     with pytest.raises(InputError, match="holds files of the project"):
         asyncio.run(Sandbox(ours.settings(reads=[ours.root / "src"])).prepare())
 
