@@ -41,7 +41,8 @@ def debate(server, cli):
 
     def debate(*replies, flags=("--prove",), subject=DIFF, repair=None):
         roles = [f"debate/{role}-r{number}" for number in (1, 2, 3) for role in ("critic", "lead")]
-        server.script({**dict(zip(roles, replies, strict=False)), "debate/repair": {"proof": repair}})
+        script = dict(zip(roles, replies, strict=False))
+        server.script({**script, "debate/recheck-r1": script.get("debate/lead-r1"), "debate/repair": {"proof": repair}})
         done = cli("debate", *subject, *flags, "--max-rounds", (len(replies) + 1) // 2, "--json")
         return {**done.json, "code": done.code}
 
@@ -175,7 +176,6 @@ def test_a_bad_proof_is_an_error_that_is_handed_back_once_and_harms_nothing(deba
         "characters long": proof(files=[{"path": "long", "content": "x" * 50_000}]),
     }
     rulings = {f"O{number}": "rebut" for number in range(1, len(bad) + 1)}
-    server.script({"debate/recheck-r1": ruled(**rulings)})
     result = debate(
         critic(*(finding(each, said) for said, each in bad.items())),
         ruled(**rulings),
