@@ -32,6 +32,7 @@ OUTPUT_KEPT = 8_000  # characters
 
 _NOT_STARTED = {126: "a program could not be executed (exit 126)", 127: "a program was not found (exit 127)"}
 _NO_SUCH_MODULE = re.compile(r"\S*python[\d.]*: (No module named \S+)\s*")  # all that `python -m` then prints
+_MISSING = re.compile(r"No module named|Cannot find module|No such file|not found", re.IGNORECASE)
 _STYLES = re.compile(r"\x1b\[[\d;]*[mK]")
 _SUBJECT = Variant()
 
@@ -75,6 +76,22 @@ class Sandbox:
         """Take the subject's copy now, and give its checksum. An InputError if that cannot be done."""
         copy, _ = await self._version(base=False)
         return copy.checksum
+
+    def missed_in(self, output: str) -> list[str]:
+        """The ignored files and folders that this output seems to miss, such as a generated `_version.py`."""
+        settings = self._settings
+        if settings.named is not None:
+            return []
+        ignored = fields(Repository(settings.root).git("ls-files", "-z", "-oi", "--exclude-standard", "--directory"))
+        complaints = " ".join(line for line in output.splitlines() if _MISSING.search(line))
+        names = set(re.findall(r"[\w.-]++(?!/)", complaints))
+        modules = {f"{name.rpartition('.')[2]}{suffix}" for name in names for suffix in (".py", ".js")}
+        paths = [settings.root / path for path in ignored if PurePosixPath(path).name in names | modules]
+        return [
+            relative(path, settings.cwd)
+            for path in paths
+            if path not in settings.reads and path.name not in DEPENDENCY_FOLDERS
+        ]
 
     async def fault(self, command: str, variant: Variant) -> str:
         """The rule that this would break, if any."""

@@ -1,6 +1,8 @@
 """Proofs and checks in words: for the parties' next prompt, and for the boards."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from textwrap import indent
 
 from disputatio.core.methods.proofs.results import NAMES, CheckRun, Ran, Result
@@ -8,7 +10,9 @@ from disputatio.core.plain import one_line, visible
 from disputatio.core.run.blocks import Block, Check, Checklist, Code, Paragraph, Table
 
 _ORDER = ("proved", "failing", "error", "flaky", "passing")
-_LINES_ON_BOARD = 15
+_LINES_SHOWN = 15
+_SECTION_SIZE = 80_000  # characters; the subject needs the rest of the prompt
+_TEXT_SIZES = (None, 8_000, 2_000, 500, 100)
 
 _WHAT_FOLLOWS = {
     "failing": "It is an ordinary objection until a fix makes the command pass.",
@@ -18,8 +22,11 @@ _WHAT_FOLLOWS = {
 }
 
 
-def _quoted(heading: str, text: str) -> str:
+def _quoted(heading: str, text: str, most: int | None = None) -> str:
     """Each line is marked, so that what a command prints cannot pass for what code says."""
+    if most and len(text) > most:
+        heading += f" (its middle is left out here, {len(text) - most:,} characters)"
+        text = f"{text[: most // 2]}\n...\n{text[-most // 2 :]}"
     return f"  {heading}\n" + indent(visible(text).rstrip("\n"), "  | ", lambda _: True)
 
 
@@ -34,17 +41,19 @@ def _telling(runs: Sequence[Ran]) -> list[Ran]:
     return [run for run in last.values() if run.on == "subject" or not run.passed]
 
 
-def in_full(id: str, result: Result) -> str:
+def in_full(id: str, result: Result, most: int | None = None) -> str:
+    """`most` bounds each text that it quotes."""
+    quoted = partial(_quoted, most=most)
     follows = "" if result.check else _WHAT_FOLLOWS.get(result.status, "")
     lines = [f"{id}{', a check' if result.check else ''}. {result.summary} {follows}".rstrip()]
-    lines.append(_quoted("Command:", result.command))
-    lines += [_quoted(f"It adds {one_line(file.path)}:", file.content) for file in result.files]
+    lines.append(quoted("Command:", result.command))
+    lines += [quoted(f"It adds {one_line(file.path)}:", file.content) for file in result.files]
     for edit in result.fix:
-        lines += [_quoted(f"The critic's fix to {one_line(edit.path)} replaces:", edit.old), _quoted("with:", edit.new)]
+        lines += [quoted(f"The critic's fix to {one_line(edit.path)} replaces:", edit.old), quoted("with:", edit.new)]
     if result.runs:
         lines.append(f"  Runs {_endings(result.runs)}.")
     lines += [f"  {note}" for note in result.notes]
-    lines += [_quoted(f"End of the output on {NAMES[r.on]} ({r.ending}):", r.output) for r in _telling(result.runs)]
+    lines += [quoted(f"End of the output on {NAMES[r.on]} ({r.ending}):", r.output) for r in _telling(result.runs)]
     return "\n".join(lines)
 
 
@@ -55,15 +64,22 @@ def _breaking(checks: Sequence[CheckRun], broken: Mapping[str, Sequence[str]]) -
         yield from ((id, check) for check in {c.command: c for c in ours if c.command in commands}.values())
 
 
-def section(results: Mapping[str, Result], checks: Sequence[CheckRun], broken: Mapping[str, Sequence[str]]) -> str:
+def section(
+    results: Mapping[str, Result], checks: Sequence[CheckRun], broken: Mapping[str, Sequence[str]], *, required: bool
+) -> str:
     first: dict[str, CheckRun] = {}
     for check in checks:
         first.setdefault(check.command, check)
-    parts = [f"The check `{check.command}` passes on the subject." for check in first.values() if check.passed]
-    parts += [in_full(id, result) for id, result in results.items()]
+    parts = ["In this review, an objection that is not proved does not stand in the way."] if required else []
+    parts += [f"The check `{check.command}` passes on the subject." for check in first.values() if check.passed]
+    for most in _TEXT_SIZES:
+        proofs = [in_full(id, result, most) for id, result in results.items()]
+        if sum(map(len, proofs)) <= _SECTION_SIZE:
+            break
+    parts += proofs
     for id, check in _breaking(checks, broken):
         said = f"The lead's edits for {id} break the check `{check.command}` ({check.ending})."
-        parts.append(f"{said}\n{_quoted('End of its output:', check.output)}" if check.output.strip() else said)
+        parts.append(f"{said}\n{_quoted('End of its output:', check.output, most)}" if check.output.strip() else said)
     return "\n\n".join(parts)
 
 
@@ -73,17 +89,19 @@ def failed_check(result: Result) -> str:
     return f"The check `{one_line(result.command, 200)}` {how} on the subject ({result.runs[0].ending}){on_base}."
 
 
-def useless_check(command: str, ran: Ran) -> str:
+def useless_check(command: str, ran: Ran, missed: Sequence[str]) -> str:
     what = "fails on the base too" if ran.on == "base" else "cannot be run"
-    output = f" The end of its output:\n{visible(ran.output).rstrip()}" if ran.output.strip() else ""
+    output = f" The end of its output:\n{visible(_last_lines(ran.output))}" if ran.output.strip() else ""
+    flags = " ".join(f"--sandbox-read {shlex.quote(path)}" for path in missed[:3])
+    cure = f"with {flags}" if missed else "with what it needs: --sandbox-read, --sandbox-env or --proof-timeout"
     return (
         f"The check `{one_line(command, 200)}` {what} ({ran.ending}), so it can show nothing. It runs with no network "
-        f"and no ignored files; --sandbox-read, --sandbox-env and --proof-timeout give it more.{output}"
+        f"and no ignored files. Mend it, or start a new run {cure}.{output}"
     )
 
 
 def _last_lines(output: str) -> str:
-    return "\n".join(output.rstrip().splitlines()[-_LINES_ON_BOARD:])
+    return "\n".join(output.rstrip().splitlines()[-_LINES_SHOWN:])
 
 
 def proofs_board(results: Mapping[str, Result]) -> list[Block]:

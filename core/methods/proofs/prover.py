@@ -68,8 +68,8 @@ class Prover:
         self._run = run
         self._proving = proving
         self._revision = revision
-        sandbox = run.cleanup.enter_context(Sandbox(proving.sandbox))
-        self._executor = Executor(run, sandbox, proving.checks)
+        self._sandbox = run.cleanup.enter_context(Sandbox(proving.sandbox))
+        self._executor = Executor(run, self._sandbox, proving.checks)
         self._has_base = proving.sandbox.base is not None
         self.tool = run_tool(self._executor, self._revised, has_base=self._has_base)
         self._tools = [*(tool for tool in tools if tool.name in _TOOLS and tool.name != RUN_TOOL), self.tool]
@@ -88,7 +88,7 @@ class Prover:
     def section(self, ids: Collection[str] | None = None) -> str:
         results = {id: result for id, result in self.results.items() if ids is None or id in ids}
         breaks = {id: checks for id, checks in self.broken.items() if ids is None or id in ids}
-        return briefs.section(results, self._checks, breaks)
+        return briefs.section(results, self._checks, breaks, required=self._proving.require)
 
     async def start(self) -> list[FailedCheck]:
         """Call it before any party is asked. It raises InputError where the set-up could show nothing."""
@@ -113,7 +113,7 @@ class Prover:
             await trials.against("base", Variant(base=True))
         telling = next((run for run in trials.result.runs if run.on == "base"), ran)
         if not telling.passed and (self._has_base or ran.problem):
-            raise InputError(briefs.useless_check(check.command, telling))
+            raise InputError(briefs.useless_check(check.command, telling, self._sandbox.missed_in(telling.output)))
         return trials.result
 
     def attach(self, id: str, result: Result) -> None:

@@ -262,6 +262,12 @@ def test_a_check_that_can_show_nothing_exits_2_before_any_call(server, cli, subj
     assert said in done.err
 
 
+def test_a_check_that_misses_an_ignored_file_is_told_how_to_get_it(debate, cli, project):
+    put(project, {".git/info/exclude": "*.gen\n", "built.gen": "", "other.gen": ""})
+    assert "new run with --sandbox-read built.gen. " in cli("debate", *DIFF, "--check", "cat built.gen").err
+    assert debate(agrees(), flags=("--check", "cat built.gen", "--sandbox-read", "built.gen"))["code"] == 0
+
+
 def test_a_fix_that_breaks_a_check_is_marked_and_is_no_control(debate, server):
     result = debate(
         critic(finding(proof(fix=[MEND_DOUBLE, BREAK_ADD]))),
