@@ -46,7 +46,7 @@ REPLIES = {
         finding(proof("add 1 1", 2), "add is wrong."),
         finding(proof(command="no-such-program"), "double is untested."),
     ),
-    "debate/repair": {"proof": proof()},
+    "debate/critic-proof": {"proof": proof()},
     "debate/lead-r1": ruled(("O3", MEND_DOUBLE), O1="concede", O2="rebut", O3="concede"),
     "debate/critic-r2": agrees(O2="withdraw"),
 }

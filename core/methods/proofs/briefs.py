@@ -71,7 +71,7 @@ def section(
     for check in checks:
         first.setdefault(check.command, check)
     parts = ["In this review, an objection that is not proved does not stand in the way."] if required else []
-    parts += [f"The check `{check.command}` passes on the subject." for check in first.values() if check.passed]
+    parts += [check_line(check) for check in first.values() if check.passed]
     for most in _TEXT_SIZES:
         proofs = [in_full(id, result, most) for id, result in results.items()]
         if sum(map(len, proofs)) <= _SECTION_SIZE:
@@ -81,6 +81,11 @@ def section(
         said = f"The lead's edits for {id} break the check `{check.command}` ({check.ending})."
         parts.append(f"{said}\n{_quoted('End of its output:', check.output, most)}" if check.output.strip() else said)
     return "\n\n".join(parts)
+
+
+def check_line(check: CheckRun) -> str:
+    outcome = "passes on the subject" if check.passed else f"fails on the subject ({check.ending})"
+    return f"The check `{one_line(check.command, 200)}` {outcome}."
 
 
 def failed_check(result: Result) -> str:

@@ -25,7 +25,7 @@ T = TypeVar("T")
 MOST_CHARACTERS = 40_000  # both parties are shown all of a proof
 
 _TOOLS = (*READING, "read_diff", RUN_TOOL)
-REPAIR = Role("repair", "b", Repair, ("objection", "proof"), stable=0, tools=_TOOLS, template="proofs/repair")
+REPAIR = Role("critic-proof", "b", Repair, ("objection", "proof"), stable=0, tools=_TOOLS, template="proofs/repair")
 
 
 class Edit(Protocol):
@@ -96,6 +96,8 @@ class Prover:
             await self._executor.prepare()
             on_subject = await self._executor.checks("subject", Variant())
             self._keep_checks(on_subject)
+            for check in on_subject:
+                self._run.say(briefs.check_line(check))
             failed = {str(number): check for number, check in enumerate(on_subject, 1) if not check.passed}
             results = await self._each(failed, lambda number: self._examine(failed[number]))
         for result in results:

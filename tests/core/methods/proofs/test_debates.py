@@ -42,7 +42,9 @@ def debate(server, cli):
     def debate(*replies, flags=("--prove",), subject=DIFF, repair=None):
         roles = [f"debate/{role}-r{number}" for number in (1, 2, 3) for role in ("critic", "lead")]
         script = dict(zip(roles, replies, strict=False))
-        server.script({**script, "debate/recheck-r1": script.get("debate/lead-r1"), "debate/repair": {"proof": repair}})
+        server.script(
+            {**script, "debate/recheck-r1": script.get("debate/lead-r1"), "debate/critic-proof": {"proof": repair}}
+        )
         done = cli("debate", *subject, *flags, "--max-rounds", (len(replies) + 1) // 2, "--json")
         return {**done.json, "code": done.code}
 
@@ -183,7 +185,7 @@ def test_a_bad_proof_is_an_error_that_is_handed_back_once_and_harms_nothing(deba
     )
     for said, entry in zip(bad, result["ledger"], strict=True):
         assert (entry["proof"]["status"], said in entry["proof"]["summary"]) == ("error", True)
-    handed_back = [request.text for request in server.requests if request.role == "debate/repair"]
+    handed_back = [request.text for request in server.requests if request.role == "debate/critic-proof"]
     assert len(handed_back) == len(bad)
     assert any("| waiting" in text for text in handed_back)
     assert not (tmp_path / "outside").exists()
@@ -194,7 +196,7 @@ def test_a_bad_proof_is_an_error_that_is_handed_back_once_and_harms_nothing(deba
 def test_the_proof_that_comes_back_is_the_last(debate, server, second, status):
     result = debate(critic(finding(proof(command="missing"))), ruled(O1="concede"), repair=second)
     assert statuses(result) == [("conceded", status)]
-    assert server.roles().count("debate/repair") == 1
+    assert server.roles().count("debate/critic-proof") == 1
 
 
 def test_the_leads_edits_are_no_control_if_they_touch_the_proof_and_each_new_one_is_tried(debate):
