@@ -29,6 +29,11 @@ def mark(pair: Json) -> tuple[str, Tone]:
     return _MARKS[pair["found"], pair["false_alarm"]]
 
 
+def _name(result: Json) -> str:
+    """A report is sent to other people, so it does not say where the suite lies."""
+    return Path(result["suite"]).name if Path(result["suite"]).is_absolute() else str(result["suite"])
+
+
 def _dollars(cost: float | None) -> str:
     return "unknown" if cost is None else f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:,.2f}"
 
@@ -45,7 +50,7 @@ def _points(difference: Json, rate: str) -> str:
         return "–"
     low, high = (100 * end for end in difference["intervals"][rate])
     text = f"{100 * difference[rate]:+.1f} ({low:+.1f} to {high:+.1f})"
-    return text if difference["shown"][rate] else f"{text}: {NO_DIFFERENCE}"
+    return text if difference["shown"][rate] else f"{text}:\n{NO_DIFFERENCE}"
 
 
 def headline(result: Json) -> str:
@@ -84,7 +89,8 @@ def _plot(result: Json) -> Chart:
         )
         for name, pairs in scored.items()
     ]
-    return chart_of("scatter", (spent, "Arm", "Pairs right, %", "From", "To"), rows, bounds=("From", "To"))
+    chart = chart_of("scatter", (spent, "Arm", "Pairs right, %", "From", "To"), rows, bounds=("From", "To"))
+    return chart.model_copy(update={"from_zero": True})
 
 
 def _section(title: str, *blocks: Block) -> Section:
@@ -100,7 +106,7 @@ def _opening(result: Json) -> Iterator[Section]:
 def _about(result: Json, *more: tuple[str, str]) -> Section:
     seats = [("Lead" if seat == "a" else "Critic", party) for seat, party in result["seats"].items()]
     about = [Paragraph(text=result["about"])] if result["about"] else []
-    return _section("What was measured", Pairs(items=(("Suite", result["suite"]), *seats, *more)), *about)
+    return _section("What was measured", Pairs(items=(("Suite", _name(result)), *seats, *more)), *about)
 
 
 def _sections(result: Json, *, plot: bool) -> Iterator[Section]:
@@ -150,7 +156,7 @@ def _links(result: Json, pair: Json) -> list[tuple[str, str]]:
 
 def summary_markdown(result: Json) -> str:
     sections = sections_markdown(_sections(result, plot=False))
-    return f"# Evaluation: {inert(one_line(result['suite']))}\n\n{headline(result)}\n\n{sections}"
+    return f"# Evaluation: {inert(one_line(_name(result)))}\n\n{headline(result)}\n\n{sections}"
 
 
 def report_markdown(result: Json) -> str:
@@ -169,7 +175,12 @@ def report_html(result: Json) -> str:
 
     template = pages().from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
     parts = list(_sections(result, plot=True))
-    return template.render(result=result, headline=headline(result), parts=parts, mark=mark, runs=_links) + "\n"
+    return (
+        template.render(
+            name=_name(result), result=result, headline=headline(result), parts=parts, mark=mark, runs=_links
+        )
+        + "\n"
+    )
 
 
 def dry_run_markdown(result: Json) -> str:

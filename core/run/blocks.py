@@ -52,6 +52,7 @@ class Chart(Table):
     title: str = ""
     rows: tuple[tuple[str, ...], ...] = Field(max_length=CHART_ROWS)
     bounds: tuple[str, str] | None = None  # the two columns that hold the ends of each row's error bar
+    from_zero: bool = False  # both scales include zero, so that ratios can be read off
 
 
 class Code(Stored):

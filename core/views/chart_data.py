@@ -99,10 +99,10 @@ def _numeric(cells: Iterable[str]) -> bool:
     return all(_number(cell) is not None for cell in cells if cell)
 
 
-def _along(cells: Sequence[str], ticks: int) -> tuple[list[float | None], Scale] | None:
+def _along(cells: Sequence[str], ticks: int, *, zero: bool) -> tuple[list[float | None], Scale] | None:
     """Where each row lies, if the cells are numbers or dates."""
     if _numeric(cells) and (known := [x for x in map(_drawn, cells) if x is not None]):
-        scale = number_scale(known, ticks)
+        scale = number_scale(known, ticks, zero=zero)
         if all(x.is_integer() for x in known):  # there is no year 2,020.5
             years = all(1000 <= x < 3000 for x in known)
             whole = (tick for tick in scale.ticks if abs(tick.value - round(tick.value)) < 1e-9)
@@ -137,7 +137,7 @@ def plot_of(chart: Chart, x_ticks: int = 6, y_ticks: int = 5) -> Plot | None:
     if not numbers:
         return None
     groups = [" · ".join(one_line(columns[i][row]) or MISSING for i in words) for row in range(len(chart.rows))]
-    along = None if chart.shape == "bars" else _along(columns[0], x_ticks)
+    along = None if chart.shape == "bars" else _along(columns[0], x_ticks, zero=chart.from_zero)
     # In a scatter, rows of one name share its place.
     xs, x_scale = along or _by_name(
         columns[0], list(map(str, range(len(groups)))) if chart.shape == "scatter" else groups
@@ -158,7 +158,7 @@ def plot_of(chart: Chart, x_ticks: int = 6, y_ticks: int = 5) -> Plot | None:
         return None
     series = tuple(Series(name, tuple(sorted(points, key=lambda p: p.x))) for name, points in filled[:MOST_SERIES])
     values = [y for one in series for p in one.points if p.y is not None for y in (p.y, *(p.bounds or ()))]
-    y_scale = number_scale(values, y_ticks, zero=chart.shape == "bars")
+    y_scale = number_scale(values, y_ticks, zero=chart.shape == "bars" or chart.from_zero)
     notes = [f"Not drawn: {counted(left_out, 'missing value')}."] if left_out else []
     if len(filled) > MOST_SERIES:
         notes.append(f"Only the first {MOST_SERIES} of {len(filled)} series are drawn.")

@@ -79,6 +79,11 @@ def test_a_column_of_words_splits_the_rows_and_error_bars_are_no_series():
     assert drawn.y.high >= 9
 
 
+def test_a_chart_may_ask_for_both_scales_from_zero():
+    drawn = plot_of(Chart(shape="scatter", columns=("x", "y"), rows=(("8", "90"), ("9", "95")), from_zero=True))
+    assert (drawn.x.low, drawn.y.low) == (0, 0)
+
+
 def test_what_is_left_out_is_said():
     rows = [[1, None, "g0"], [None, 2, "g0"], [2, float("inf"), "g0"], *([1, 1, f"g{n}"] for n in range(10))]
     notes = plot("scatter", *rows, columns=("x", "y", "group")).notes
