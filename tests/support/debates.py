@@ -2,6 +2,8 @@
 
 import re
 
+from tests.support.server import UseTools
+
 PLAN = """# Move orders to the new database
 
 1. Copy the orders table overnight.
@@ -123,3 +125,30 @@ def arrange_advocate(server, folder):
         "advocate/lead-*": lead(O1="rebut"),
     }
     return ["advocate", arrange(server, folder, replies)[1]]
+
+
+def answer_all(stance, *points, verdict="DISPUTE REMAINS"):
+    """A critic who gives this answer on whatever is due."""
+
+    def reply(request):
+        due = re.findall(r"one response for each of ((?:O\d+(?:, )?)+)", request.text)
+        stances = dict.fromkeys(filter(None, due[-1].split(", ")), stance) if due else {}
+        return critic(*points, verdict=verdict, **stances)
+
+    return reply
+
+
+def after_reading(paths, reply):
+    def answer(request):
+        has_read = any(word in str(request.body) for word in ("tool_result", "function_call_output", "tool_call_id"))
+        return reply if has_read else UseTools(*(("read_file", {"path": path}) for path in paths))
+
+    return answer
+
+
+def entries(result, *keys):
+    """Those keys of each ledger entry, by id."""
+    return {
+        entry["id"]: tuple(entry[key] for key in keys) if len(keys) > 1 else entry[keys[0]]
+        for entry in result["ledger"]
+    }

@@ -42,3 +42,15 @@ def repo(project):
         {"src/pay.py": "def pay(total):\n    return total * 2\n", "uv.lock": "LOCKED\n", "logo.png": b"\x89PNG\0\0"}
     )
     return made
+
+
+@pytest.fixture
+def review(server, cli, repo):
+    """Reviews the branch, with these replies by role."""
+
+    def run(replies, *flags):
+        server.requests.clear()
+        server.script({f"debate/{role}": reply for role, reply in ({"exploration*": {"notes": ""}} | replies).items()})
+        return cli("debate", "--diff", "main...HEAD", *flags, "--json")
+
+    return run

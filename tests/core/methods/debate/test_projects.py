@@ -4,17 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.debates import agrees, critic, edit, lead, point, rule_all
+from tests.support.debates import after_reading, agrees, critic, edit, lead, point, rule_all
 from tests.support.product import assert_resumes_at_every_cut
 from tests.support.server import APIS, UseTools
-
-
-def after_reading(paths, reply):
-    def answer(request):
-        has_read = any(word in str(request.body) for word in ("tool_result", "function_call_output", "tool_call_id"))
-        return reply if has_read else UseTools(*(("read_file", {"path": path}) for path in paths))
-
-    return answer
 
 
 @pytest.mark.parametrize("api", APIS)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.debates import arrange_discussion, critic, lead
+from tests.support.debates import arrange_discussion, critic, lead, point
 from tests.support.product import assert_resumes_at_every_cut
 from tests.support.server import Status
 
@@ -82,3 +82,28 @@ def test_the_critic_may_read_the_repository_unless_forbidden(server, cli, projec
     cli("discuss", GOAL)
     cli("discuss", GOAL, "--no-read")
     assert [bool(request.tools) for request in server.requests if request.role == "discuss/critic-r1"] == [True, False]
+
+
+@pytest.mark.parametrize(("severity", "rounds"), [("critical", 3), ("high", 3), ("medium", 2)])
+def test_an_unanswered_grave_objection_keeps_it_going(server, cli, severity, rounds):
+    second = critic(point("No budget.", severity), verdict=REMAIN, O1="satisfied", O2="withdraw")
+    server.script(
+        {
+            "discuss/critic-r2": second | {"goal_settled": True},
+            "discuss/lead-r2": lead(O3="rebut"),
+            "discuss/critic-r3": critic(verdict=DONE, O3="withdraw"),
+        }
+    )
+    result = cli("discuss", GOAL, "--json").json
+    assert (result["outcome"], result["rounds"]) == ("converged", rounds)
+
+
+def test_the_lead_restates_its_position_and_the_conclusion_can_be_handed_on(server, cli, project):
+    anew = f"Do not split it (O1). O2 was right: see {project}/notes.md. " + "More. " * 1_000
+    server.script({"discuss/lead-r1": lead(O1="concede", O2="rebut") | {"position": anew}})
+    result = cli("discuss", GOAL, "--b", server.party("chat", "models/critic"), "--json").json
+    text = conclusion(result)
+    assert result["details"]["position"] == anew.strip()
+    assert "## Decision\n\n> Do not split it. An objection was right: see notes.md." in text
+    assert text.index("## Decision") == text.index("## ")
+    assert not any(local in text for local in ("O1", "O2", result["run"], str(project), "127.0.0.1", "models/"))
