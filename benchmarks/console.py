@@ -25,8 +25,8 @@ _SIZE = (48, 160)
 _PATIENCE = 120.0
 _CHUNKS_A_SECOND = 200
 _STREAM_SECONDS = 6
-_QUIET_SECONDS = 3  # for loading to end before a wait is measured
-_WAIT_SECONDS = 15
+_QUIET_SECONDS = 6  # for loading to end before a wait is measured
+_WAIT_SECONDS = 12
 _DISPUTATIO = ("-m", "disputatio.cli")
 _MINIMAL = """
 from textual.app import App

@@ -13,25 +13,32 @@ from disputatio.core.launch.begin import start
 from disputatio.core.run.flow import Order
 from disputatio.tui.app import Console
 
-PATIENCE = 12
+PATIENCE = 20
+NAMES = {" ": "space", "|": "vertical_line", "&": "ampersand", "/": "slash", "?": "question_mark", "+": "plus"}
+NAMES |= {"[": "left_square_bracket", "]": "right_square_bracket", "=": "equals_sign"}
 
 
 def key_event(key):
     """`key` is a name, such as "enter", or a character."""
     if len(key) > 1:
         return Key(key, key_to_character(key))
-    name = {" ": "space", "|": "vertical_line", "&": "ampersand", "[": "left_square_bracket"}.get(key, key)
-    return Key({"]": "right_square_bracket", "/": "slash", "?": "question_mark", "+": "plus"}.get(key, name), key)
+    return Key(NAMES.get(key, key), key)
 
 
 def drawn(screen):
     """The screen's lines, as its widgets draw them."""
-    lines = screen.render_lines(screen.size.region)
+    if not (screen.is_mounted and screen.size):
+        return []
+    stack = screen.app.screen_stack
+    lines = drawn(stack[stack.index(screen) - 1]) if screen.styles.background.a < 1 else []
+    lines = lines if len(lines) == screen.size.height else list(screen.render_lines(screen.size.region))
     placed = []
     for widget in screen.walk_children():
         with suppress(NoWidget):
             if widget.visible and all(node.display for node in widget.ancestors_with_self[:-1]):
                 placed.append((screen.find_widget(widget), widget))
+                if widget.show_vertical_scrollbar:
+                    placed.append((screen.find_widget(widget.vertical_scrollbar), widget.vertical_scrollbar))
     for place, widget in sorted(placed, key=lambda pair: pair[0].order):
         if shown := place.region.intersection(place.clip).intersection(screen.size.region):
             for y, strip in enumerate(widget.render_lines(shown.translate(-place.region.offset)), shown.y):

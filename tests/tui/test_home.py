@@ -92,12 +92,23 @@ async def test_the_filter_and_the_cursor_reach_past_the_first_page(server, proje
         await stored(server, project, name=name)
     async with chairing(size=SMALL) as chair:
         await chair.sees("newest.md", "2 of 3")
-        await chair.press("slash", *"old", then=("oldest.md", "1 of 3"))
+        await chair.press("slash", *"oldest", then=("oldest.md", "1 of 3"))
         assert "newest.md" not in chair.text
         await chair.press("escape", then="newest.md")
     async with chairing(size=SMALL) as chair:
         await chair.sees("2 of 3")
         await chair.press("tab", "j", then="oldest.md")
+
+
+async def test_a_search_looks_into_ledgers_and_two_runs_are_compared(server, project):
+    await stored(server, project, name="first.md")
+    await stored(server, project, debates.DEADLOCK, name="second.md", max_rounds=2)
+    async with chairing(size=(120, 50)) as chair:
+        await chair.sees("first.md", "second.md")
+        await chair.press("/", *"no way back", then="1 of 2")
+        assert "second.md" not in chair.text
+        await chair.press("enter", "=", then="press = on another run")
+        await chair.press("/", "escape", "g", "=", then=("Compare", "same text", "There is no way back"))
 
 
 async def test_a_run_from_elsewhere_appears_by_itself(server, project, monkeypatch):

@@ -32,7 +32,7 @@ async def test_a_burst_acts_on_what_a_filter_or_the_palette_finds(script):
     for topic, value in (("tls", "yes"), ("tls", "no"), ("port", "80"), ("port", "443")):
         Register().add(f"{topic}: {value}", topic=topic, value=value)
     async with chairing(size=(80, 24)) as chair:
-        await chair.press("ctrl+p", *"open the reg", "enter", "/", *"port", "enter", "r", "2")
+        await chair.press("ctrl+p", *"open the reg", "enter", "/", *"port", "enter", "r", "2", "enter")
         await chair.until(lambda: any(record.status == "resolved" for record in Register().contradictions()))
     assert {record.topic: record.status for record in Register().contradictions()} == {
         "tls": "active",

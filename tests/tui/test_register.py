@@ -77,7 +77,7 @@ async def test_five_rivals_are_all_shown(size):
 async def test_resolve_reopen_and_synthesise(register):
     async with browsing() as chair:
         await chair.press("r", then="Keep C2")
-        await chair.press("2", then=("A person kept C2", "o reopen"))
+        await chair.press("2", *"Ops said so.", "enter", then=("A person kept C2", "Ops said so.", "o reopen"))
         assert register.ask("port").value == "8080"
         await chair.press("o", then="r resolve")
         await chair.press("r", then="Synthesis")
@@ -85,6 +85,15 @@ async def test_resolve_reopen_and_synthesise(register):
         await chair.write("Both, behind a proxy")
         await chair.press("enter", then="put a synthesis")
     assert register.ask("port").value == "Both, behind a proxy"
+
+
+async def test_the_next_step_is_named_and_taken_with_one_key(register):
+    async with browsing(until="Next: lift") as chair:
+        await chair.press("space", then="$ disputatio claims lift X1")
+        register.bridge("X1", "dev", "C2")
+        await chair.press("escape", "ctrl+r", then="Next: ask")
+        await chair.press("space", *"dev", "enter")
+        await chair.until(lambda: any("8080" in str(toast.render()) for toast in chair.app.screen.query("Toast")))
 
 
 async def test_bridge(register):

@@ -5,6 +5,7 @@ import pytest
 from disputatio.core.config import config_path, load_config
 from disputatio.core.launch.seats import default_seats
 from disputatio.core.parties import naming
+from disputatio.core.parties.table import PROVIDERS
 from disputatio.tui.setup.choices import setups
 from tests.support import debates
 from tests.tui.driving import chairing, debate
@@ -40,8 +41,20 @@ async def from_home(chair, title):
     await go_to(chair, title)
 
 
-def test_every_choice_of_the_command_line_is_offered():
-    assert {how for how, _ in naming.CHOICES} <= {setup.on_the_command_line for setup in setups()}
+def test_every_provider_and_preset_is_offered():
+    offered = " ".join(f"{setup.on_the_command_line} {setup.takes}" for setup in setups()).lower()
+    assert [name for name in (*PROVIDERS, *naming.PRESETS) if name not in offered] == []
+
+
+async def test_a_hosted_provider_takes_its_models_its_address_and_its_key(keyless):
+    async with chairing(size=SMALL) as chair:
+        await from_home(chair, PROVIDERS["azure"].title)
+        await chair.press("enter", *"one", "tab", *"two", "enter", then="✗")
+        await chair.press("tab", *keyless.url, "tab", *"dummy-key", then="•••")
+        assert "dummy-key" not in chair.text
+        await chair.press("enter", then="A one  B two")
+    assert default_seats(load_config()) == ("azure:one", ["azure:two"])
+    assert (os.environ["AZURE_OPENAI_ENDPOINT"], os.environ["AZURE_OPENAI_API_KEY"]) == (keyless.url, "dummy-key")
 
 
 async def test_a_preset_states_its_size_and_caveat_and_is_not_saved_unasked(monkeypatch):

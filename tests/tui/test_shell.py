@@ -112,5 +112,5 @@ def test_text_in_a_shipped_theme_has_contrast(name, least):
 def test_the_manual_lists_every_key_of_the_run_screen():
     manual = (Path(__file__).parents[2] / "docs" / "console.md").read_text()
     assert [binding.id for binding in KEYS if f"`{binding.id}`" not in manual] == []
-    named = re.findall(r"`((?:app|run|text|ledger|boards|question|reader)\.[a-z_]+)`", manual)
+    named = re.findall(r"`((?:app|run|text|ledger|boards|question|reader|seat)\.[a-z_]+)`", manual)
     assert set(named) <= keymap.all_bindings().keys()

@@ -30,8 +30,14 @@ def label_of(option: Option) -> str:
     return _LABELS.get(option.name) or option.name.replace("_", " ").capitalize()
 
 
+def _takes_lines(option: Option) -> bool:
+    return option.repeat and option.metavar == "COMMAND"
+
+
 def _items(option: Option, typed: str) -> list[str]:
-    """As a shell would split them. One path needs no quotes, whatever it holds."""
+    """As a shell would split them. One path needs no quotes, whatever it holds, and a command has a line."""
+    if _takes_lines(option):
+        return [line.strip() for line in typed.splitlines() if line.strip()]
     if option.kind == "path" and os.path.lexists(os.path.expanduser(typed)):  # noqa: PTH111 - Path's raises on ~name
         return [typed]
     try:
@@ -56,6 +62,15 @@ def parsed(option: Option, typed: str) -> Any:
     return option.checked(
         [_one(option, item) for item in _items(option, typed)] if option.repeat else _one(option, typed)
     )
+
+
+def as_typed(option: Option, value: Any) -> str:
+    """What `parsed` reads as this value."""
+    if option.kind == "flag":
+        return _FLAG[bool(value)]
+    if option.repeat:
+        return ("\n".join if _takes_lines(option) else shlex.join)([str(item) for item in value or ()])
+    return "" if value is None else str(value)
 
 
 def completion(typed: str) -> str | None:
@@ -114,7 +129,7 @@ class OptionField(Horizontal):
         self.entry: Input | TextArea | Choices
         if option.kind == "flag" or option.choices:
             self.entry = _Choices(_FLAG if option.kind == "flag" else (UNSET, *option.choices), typed)
-        elif prose:
+        elif prose or _takes_lines(option):
             self.entry = Prose(typed, compact=True)
             self.entry.cursor_location = self.entry.document.end
         else:
@@ -142,6 +157,7 @@ class OptionField(Horizontal):
     @property
     def about(self) -> Text:
         several = " Separate several with spaces." if self.option.repeat else ""
+        several = " Give each a line." if _takes_lines(self.option) else several
         return Text(self.option.help + several, styles.MUTED)
 
     def hint(self, default: object) -> None:

@@ -1,8 +1,10 @@
 """The form from which a run starts, made from its options."""
 
+import asyncio
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.text import Text
@@ -14,15 +16,16 @@ from textual.screen import Screen
 from textual.widgets import Static, TextArea
 
 from disputatio.core.errors import InputError, MissingOption
+from disputatio.core.options import READING
 from disputatio.tui import editor
-from disputatio.tui.form.option_field import OptionField
+from disputatio.tui.form.option_field import OptionField, as_typed
 from disputatio.tui.form.picker import FilePicker
 from disputatio.tui.form.spec import FormSpec, Values
 from disputatio.tui.keymap import bind
 from disputatio.tui.shell import Shell
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Passage
-from disputatio.tui.threads import in_background, in_thread
+from disputatio.tui.threads import in_background
 from disputatio.tui.widgets.dialogs import Confirm
 from disputatio.tui.widgets.key_bar import KeyBar
 from disputatio.tui.widgets.reader import Page, PageText, Reader
@@ -53,6 +56,7 @@ class FormScreen(Screen[None]):
         Binding("enter,ctrl+s", "start", "start", priority=True, id="form.start", tooltip="Start the run"),
         bind("ctrl+o", "browse", "browse", "form.browse", "Pick files or folders for this field", show=True),
         bind("ctrl+r", "dry_run", "dry run", "form.dry_run", "Show what would be sent, and the most cost", show=True),
+        bind("ctrl+l", "profile", "profile", "form.profile", "Show the corpus's tables and columns", show=True),
         bind("escape", "dismiss", "back", "form.back", "Go back; what you typed is kept", show=True),
         Binding("tab", "field(1)", "next", id="form.next", tooltip="Next field"),
         bind("shift+tab", "field(-1)", "Previous field", "form.previous"),
@@ -78,11 +82,15 @@ class FormScreen(Screen[None]):
 
     app: Shell
 
-    def __init__(self, form_spec: FormSpec, draft: dict[str, str] | None = None) -> None:
-        """`draft` holds what was typed, and is kept up to date for the next time."""
+    def __init__(self, form_spec: FormSpec, draft: dict[str, str] | None = None, values: Values | None = None) -> None:
+        """`draft` holds what was typed, and is kept up to date for the next time. `values` fill it in to begin with."""
         super().__init__()
         self._form_spec = form_spec
         self._draft = {} if draft is None else draft
+        if values:
+            self._draft |= {
+                one.name: as_typed(one, values[one.name]) for one in form_spec.options if one.name in values
+            }
         self._fields: dict[str, OptionField] = {}
         self._frame = VerticalScroll(id="fields", classes="framed", can_focus=False)
         self._note = StyledText("note")
@@ -135,7 +143,13 @@ class FormScreen(Screen[None]):
             )
             return at_edge(area.cursor_location)
         browses = self._field is not None and self._field.option.kind == "path"
-        return {"browse": browses, "editor": area is not None, "dry_run": bool(self._form_spec.order)}.get(action, True)
+        allowed = {
+            "browse": browses,
+            "editor": area is not None,
+            "dry_run": self._form_spec.order is not None,
+            "profile": "corpus" in self._fields and bool(self._fields["corpus"].typed.strip()),
+        }
+        return allowed.get(action, True)
 
     def on_descendant_focus(self) -> None:
         if self._field is next(iter(self._fields.values())):
@@ -149,6 +163,7 @@ class FormScreen(Screen[None]):
             self._draft.update(typed)
             self._show_help()
             self._show_command()
+            self.refresh_bindings()
 
     def _show_help(self) -> None:
         self._problem = ""
@@ -223,8 +238,7 @@ class FormScreen(Screen[None]):
         self._note.show(Text("◐ Reading the material and seating the parties…", styles.ACCENT))
         self.app.open_run(begin, self._refuse)
 
-    @work(exclusive=True, group="dry run")
-    async def action_dry_run(self) -> None:
+    def action_dry_run(self) -> None:
         if (values := self._values()) is None or (order := self._form_spec.order) is None:
             return
 
@@ -236,16 +250,35 @@ class FormScreen(Screen[None]):
             *sent, most = dry_run_sections(dry_run(prepare(order(values))))
             return sections_passages([most, *sent])
 
+        self._look("Dry run", "Working out what would be sent", passages)
+
+    def action_profile(self) -> None:
+        if (values := self._values()) is None:
+            return
+
+        def passages() -> list[Passage]:
+            from disputatio.core.launch.profile import profile
+            from disputatio.core.views.profile import profile_blocks
+            from disputatio.tui.text.blocks import blocks_passages
+
+            reading = {option.name: values.get(option.name) for option in READING}
+            account = asyncio.run(profile(values["corpus"], Path.cwd(), reading))
+            return blocks_passages(profile_blocks(account, whole=True))
+
+        self._look("Profile", "Reading the corpus", passages)
+
+    @work(exclusive=True, group="look")
+    async def _look(self, title: str, doing: str, passages: Callable[[], list[Passage]]) -> None:
         self._show_help()
-        self._note.show(Text("◐ Working out what would be sent…", styles.ACCENT))
+        self._note.show(styles.status(f"{doing}…", "pending"))
         try:
-            shown = await in_thread(passages)
+            shown = await in_background(passages)
         except InputError as error:
             self._refuse(error)
         else:
             if self.is_active:
                 self._show_help()
-                self.app.push_screen(Reader("", [Page("Dry run", lambda: PageText(shown))]))
+                self.app.push_screen(Reader("", [Page(title, lambda: PageText(shown))]))
 
     def action_browse(self) -> None:
         if field := self._field:

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from disputatio.core.method_spec import MethodSpec
@@ -15,10 +15,12 @@ if TYPE_CHECKING:
 
 Values = Mapping[str, Any]
 
+SINCE = "since"  # the option by which a method takes over an earlier run's ledger
+
 _GROUPS = {
     "Moderator": ("mode", "max_rounds", "language"),
     "Parties": ("a", "b", "preset", "single_model", "require_both", "role", "effort"),
-    "Material and register": ("file", "recall", "remember"),
+    "Material and register": ("file", "send_secrets", "recall", "remember"),
 }
 
 
@@ -77,6 +79,11 @@ def method_form(spec: MethodSpec) -> FormSpec:
         return Order(spec.name, values)
 
     return new_run(spec, f"new {spec.name}", f"{spec.summary} {spec.fits}", (spec.name,), order)
+
+
+def again_form(spec: MethodSpec, title: str) -> FormSpec:
+    about = f"Review “{title}” again. Its ledger is carried over, and the critic must answer what is still unsettled."
+    return replace(method_form(spec), title=f"{spec.name} again", about=about)
 
 
 def resume_form(folder: RunFolder, title: str) -> FormSpec:

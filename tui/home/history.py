@@ -1,12 +1,15 @@
 """Earlier runs as home shows them, drawn from their JSON results."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from rich.text import Text
 
+from disputatio.core.launch.history import PAGE
 from disputatio.core.plain import counted
+from disputatio.core.run.journal.store import Store
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Passage, gap, hanging, heading, paragraphs
 from disputatio.tui.widgets.row_list import cell
@@ -18,8 +21,8 @@ _STANDING_WIDTH = 17  # the few longer ones reach into the title
 
 
 def standing(result: Result) -> Text:
-    if outcome := result["outcome"]:
-        return styles.status(outcome.replace("_", " "), "warn" if result["exit_code"] else "good")
+    if result["outcome"]:
+        return styles.status(result["badge"]["text"].replace("_", " "), result["badge"]["tone"])
     return styles.status(result["status"], _STATUS_TONES.get(result["status"], "muted"))
 
 
@@ -42,8 +45,13 @@ def run_row(result: Result, width: int) -> Text:
     return styles.spread(left, right, width)
 
 
-def searchable(result: Result) -> str:
-    return " ".join([result["run"], result["method"], result["title"], result["outcome"] or "", standing(result).plain])
+def stamps(store: Store, running: Collection[str]) -> list[object]:
+    """What differs when the first page of runs has changed. It is much cheaper than reading them."""
+    found: list[object] = []
+    for folder in store.folders(store.ids()[:PAGE]):
+        with suppress(OSError):
+            found.append((folder.id, folder.journal.stat().st_mtime_ns, folder.id in running and folder.is_live()))
+    return found
 
 
 def _usage(usage: dict[str, Any]) -> str:

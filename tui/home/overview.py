@@ -8,6 +8,7 @@ from rich.text import Text
 from disputatio.core.claims.location import register_path
 from disputatio.core.errors import InputError
 from disputatio.core.plain import counted
+from disputatio.core.run.journal.store import Store
 from disputatio.tui.text import styles, untrusted
 
 _FIRST_STEPS = """
@@ -25,6 +26,7 @@ class Overview:
     no_parties: bool = False
     problems: list[str] = field(default_factory=list)  # with the config or the parties
     register_problem: str = ""
+    moved: str = ""  # how to get back the runs of a project whose folder is gone
     active: int = 0
     escalated: int = 0
     critical: int = 0
@@ -38,7 +40,8 @@ class Overview:
         )
 
     def welcome(self) -> Text:
-        return Text.assemble(("No runs yet in this project.", styles.MUTED), _FIRST_STEPS if self.no_parties else "")
+        none = untrusted.text(f"No runs yet in this project. {self.moved}".strip(), styles.MUTED)
+        return Text.assemble(none, _FIRST_STEPS if self.no_parties else "")
 
     def notices(self, parties_key: Text, register_key: Text) -> Iterator[Text]:
         for problem in ["No party is set up yet."] if self.no_parties else self.problems:
@@ -62,6 +65,7 @@ def overview() -> Overview:
 
     found = Overview()
     try:
+        found.moved = "" if Store.of().ids() else Store.of().elsewhere()
         config = load_config()
         a, b = default_seats(config)
         parties = [naming.parse_party(name, config) for name in (a, *b) if name] if a else []

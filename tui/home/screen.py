@@ -1,6 +1,9 @@
 """Home: start a method, go back to an earlier run, or open the register."""
 
+import asyncio
 from collections import defaultdict
+from contextlib import suppress
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import ClassVar
@@ -22,11 +25,11 @@ from disputatio.core.run.journal.store import RunFolder, Store
 from disputatio.tui.form.spec import FormSpec, method_form, resume_form
 from disputatio.tui.home import history as runs
 from disputatio.tui.home.overview import Overview, overview
-from disputatio.tui.keymap import bind
+from disputatio.tui.keymap import bind, key_for
 from disputatio.tui.shell import Shell
 from disputatio.tui.text import styles
-from disputatio.tui.threads import in_background, in_thread
-from disputatio.tui.widgets.filter_line import Filter, fits
+from disputatio.tui.threads import holding_keys, in_background, in_thread
+from disputatio.tui.widgets.filter_line import TYPING_PAUSE, Filter
 from disputatio.tui.widgets.key_bar import KeyBar
 from disputatio.tui.widgets.pager import Pager
 from disputatio.tui.widgets.row_list import RowList, cell
@@ -51,12 +54,13 @@ class HomeScreen(Screen[None]):
         bind("R", "resume_anew", "Go on with this run, with other seats or limits", "home.resume_anew"),
         bind("E,e", "export", "export", "home.export", "Export this run", show=True),
         bind("d,delete", "delete", "delete", "home.delete", "Delete this run", show=True),
+        bind("equals_sign", "compare", "compare", "home.compare", "Compare: press it on two runs", show=True),
         bind("y", "copy", "Copy this run's id", "home.copy"),
         bind("tab,shift+tab", "switch", "other list", "home.switch", "Go between methods and runs", show=True),
         bind("C,c", "register", "register", "home.register", "Open the register of claims", show=True),
         bind("p", "parties", "parties", "home.parties", "Choose the parties", show=True),
-        bind("slash", "filter", "filter", "home.filter", "Filter the runs", show=True),
-        bind("escape", "unfilter", "Clear the filter", "home.unfilter"),
+        bind("slash", "filter", "search", "home.filter", "Search titles, ledgers and reports", show=True),
+        bind("escape", "unfilter", "End the search, or the comparing", "home.unfilter"),
         *(
             bind(str(number), f"method('{name}')", f"New {name}: {spec.summary}", f"home.{name}")
             for number, (name, spec) in enumerate(METHODS.items(), 1)
@@ -87,7 +91,7 @@ class HomeScreen(Screen[None]):
         self._methods = RowList(_method_row, list(METHODS.values()), id="methods")
         self._methods.styles.height = len(METHODS)
         self._runs = RowList(runs.run_row, key=lambda result: result["run"], id="runs")
-        self._filter = Filter(self._runs)
+        self._filter = Filter(self._runs, "Search titles, ledgers and reports")
         self._summary = Pager(id="summary", classes="framed")
         self._summary.can_focus = False
         # Kept, not queried: a worker may end while the console is closing and its widgets are gone.
@@ -97,9 +101,12 @@ class HomeScreen(Screen[None]):
         self._list.border_title = "Runs"
         self._summarised: runs.Result | None = None
         self._drafts: dict[str, dict[str, str]] = defaultdict(dict)
-        self._limit: int | None = history.PAGE
+        self._limit = history.PAGE
         self._listing = history.Listing([], [], 0)
         self._overview = Overview()
+        self._total = 0  # of runs, found or not
+        self._stamps: list[object] = []
+        self._marked: runs.Result | None = None  # the first of two to compare
         self._reading = False
 
     def compose(self) -> ComposeResult:
@@ -123,19 +130,30 @@ class HomeScreen(Screen[None]):
         self.call_after_refresh(self._read_overview)
 
     def _poll(self) -> None:
-        if self.is_active and self._limit == history.PAGE and not self._reading:
-            self._read_runs(if_changed=True)
+        if self.is_active and self._limit == history.PAGE and not (self._reading or self._filter.value):
+            running = {result["run"] for result in self._listing.results if result["status"] == "running"}
+            with suppress(InputError):
+                before, self._stamps = self._stamps, runs.stamps(self._store, running)
+                if before != self._stamps:
+                    self._read_runs()
+
+    @cached_property
+    def _store(self) -> Store:
+        return Store.of()
 
     @work(exclusive=True, group="runs")
-    async def _read_runs(self, *, if_changed: bool = False) -> None:
-        before, self._reading = self._listing, True
+    async def _read_runs(self, pause: float = 0) -> None:
+        self._reading, words = True, self._filter.value
         try:
-            self._listing = await in_thread(lambda: history.listing(Store.of(), self._limit))
+            with holding_keys():
+                await asyncio.sleep(pause)
+                self._listing = await in_thread(lambda: history.listing(self._store, self._limit, words))
         except InputError as error:
             self._listing = history.Listing([], [str(error)], 0)
         self._reading = False
-        if self._listing != before or not if_changed:
-            self._show_runs()
+        if not words:
+            self._total = len(self._listing.results) + self._listing.more
+        self._show_runs()
 
     @work(exclusive=True, group="overview")
     async def _read_overview(self) -> None:
@@ -145,17 +163,14 @@ class HomeScreen(Screen[None]):
         await in_background(_load_screens)
 
     def _show_runs(self) -> None:
-        words, results = self._filter.value, self._listing.results
-        shown = [result for result in results if not words or fits(words, runs.searchable(result))]
+        shown = self._listing.results
         self._runs.show(shown)
-        self._runs.can_focus = bool(results)
-        if not results:
-            self._filter.value, self._filter.display = "", False
+        self._runs.can_focus = bool(self._total)
+        if not self._total:
             self.set_focus(self._methods)
         self.refresh_bindings()
-        total = len(results) + self._listing.more
-        self._list.border_subtitle = f"{len(shown):,} of {total:,}" if len(shown) < total else ""
-        otherwise = Text("No run fits.", styles.MUTED) if results else self._overview.welcome()
+        self._list.border_subtitle = f"{len(shown):,} of {self._total:,}" if len(shown) < self._total else ""
+        otherwise = Text("No run fits.", styles.MUTED) if self._total else self._overview.welcome()
         self._empty.show(None if shown else otherwise)
         self._show_notices()
 
@@ -163,6 +178,11 @@ class HomeScreen(Screen[None]):
         notices = [*self._overview.notices(active_key(self, "home.parties"), active_key(self, "home.register"))]
         if unread := self._listing.problems:
             notices.append(styles.status(f"{counted(len(unread), 'run')} cannot be read. {unread[0]}", "bad"))
+        if self._marked:
+            source = ", or again on this fork for its source" if self._marked["forked_from"] else ""
+            key = key_for(self, "home.compare")
+            hint = f"Comparing {self._marked['run']}: press {key} on another run{source}."
+            notices.append(styles.status(hint, "pending"))
         self._notices.show(*notices)
 
     def on_row_list_moved(self, event: RowList.Moved) -> None:
@@ -174,7 +194,7 @@ class HomeScreen(Screen[None]):
             self._summary.set_class(result is not None, "filled")
             self._summary.show([*runs.run_passages(result)] if result else [], from_top=True)
             self.refresh_bindings()
-        if self._limit and self._listing.more and not self._reading and self._runs.cursor == len(self._runs.items) - 1:
+        if self._listing.more and not self._reading and self._runs.cursor == len(self._runs.items) - 1:
             self._limit *= 4
             self._read_runs()
 
@@ -186,10 +206,7 @@ class HomeScreen(Screen[None]):
         await self.run_action("start" if event.rows is self._methods else "open")
 
     def on_input_changed(self) -> None:
-        self._show_runs()
-        if self._listing.more and self._limit:
-            self._limit = None
-            self._read_runs()
+        self._read_runs(TYPING_PAUSE)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         result = self._runs.current if self.focused is self._runs else None
@@ -198,8 +215,13 @@ class HomeScreen(Screen[None]):
         if action in ("open", "export", "delete", "copy"):
             return result is not None
         if action in ("switch", "filter"):
-            return bool(self._listing.results)
-        return {"start": self.focused is self._methods, "unfilter": bool(self._filter.value)}.get(action, True)
+            return bool(self._total)
+        allowed = {
+            "start": self.focused is self._methods,
+            "unfilter": bool(self._filter.value or self._marked),
+            "compare": result is not None and self._total > 1,
+        }
+        return allowed.get(action, True)
 
     @property
     def _result(self) -> runs.Result:
@@ -236,9 +258,31 @@ class HomeScreen(Screen[None]):
     @work
     async def action_export(self) -> None:
         await in_thread(_load_screens)
-        from disputatio.tui.run.exporting import export_run
+        from disputatio.tui.run.commands import Commands
 
-        await export_run(self.app, self._folder)
+        folder = self._folder
+        try:
+            await Commands(self.app, folder, (await in_thread(lambda: history.load(folder)))[1]).export()
+        except InputError as error:
+            self.app.complain(error)
+
+    @work
+    async def action_compare(self) -> None:
+        first, second = self._marked, self._result
+        self._marked = None if first else second
+        self._show_notices()
+        if first is None or not (name := first["forked_from"] if first["run"] == second["run"] else first["run"]):
+            return
+        await in_thread(_load_screens)
+        from disputatio.core.launch.comparison import compare, comparison_sections
+        from disputatio.tui.run.commands import show_sections
+
+        try:
+            compared = await in_thread(lambda: compare(self._store.find(name), self._store.find(second["run"])))
+        except InputError as error:
+            self.app.complain(error)
+        else:
+            show_sections(self.app, "Compare", comparison_sections(compared))
 
     def action_copy(self) -> None:
         self.app.copy(self._folder.id, "the run's id")
@@ -260,7 +304,11 @@ class HomeScreen(Screen[None]):
         self._filter.open()
 
     def action_unfilter(self) -> None:
-        self._filter.action_drop()
+        if self._marked:
+            self._marked = None
+            self._show_notices()
+        else:
+            self._filter.action_drop()
 
     async def action_register(self) -> None:
         await in_thread(_load_screens)
@@ -276,5 +324,5 @@ class HomeScreen(Screen[None]):
 
 
 def _load_screens() -> None:
-    for name in ("form.screen", "setup.screen", "register.screen", "run.exporting"):
+    for name in ("form.screen", "setup.screen", "register.screen", "run.commands"):
         import_module(f"disputatio.tui.{name}")

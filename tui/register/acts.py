@@ -60,12 +60,34 @@ class Acts:
     async def resolve(self, record: Record) -> str | None:
         synthesis = MenuItem(_SYNTHESIS, "Synthesis", "s", "write a statement that takes the place of all")
         side = await self._app.push_screen_wait(Menu(f"Resolve {record.id}", [*_sides(record, "Keep"), synthesis]))
+        note = Field("note", "Why", kind="text", hint="optional; it is kept with the decision")
+        if side is None:
+            return None
         if side != _SYNTHESIS:
-            return side and await in_thread(lambda: Register().resolve(record.id, keep=side).id)
-        field = Field("text", "What holds instead", kind="text", required=True)
+            return await self._typed(
+                f"Keep {side}", [note], lambda t: Register().resolve(record.id, keep=side, note=t["note"]).id
+            )
         return await self._typed(
-            f"A synthesis for {record.id}", [field], lambda t: Register().resolve(record.id, synthesis=t["text"]).id
+            f"A synthesis for {record.id}",
+            [Field("text", "What holds instead", kind="text", required=True), note],
+            lambda typed: Register().resolve(record.id, synthesis=typed["text"], note=typed["note"]).id,
         )
+
+    async def next_step(self, record: Record) -> str | None:
+        if (step := record.next_step) is None:
+            return None
+        if step.act == "test":
+            await self.test(record, step.claim)
+            return None
+        changed: str | None = await getattr(self, step.act)(record)
+        return changed
+
+    async def ask(self, record: Record) -> None:
+        contexts = ", ".join(rule.when for rule in record.bridge_rules)
+        field = Field("context", "Where you stand", hint=one_line(contexts, 70))
+        if (typed := await self._app.push_screen_wait(Prompt(f"What holds in {record.id}?", [field]))) is not None:
+            answer = await in_thread(lambda: Register().ask(record.id, typed["context"]))
+            self._app.notify(answer.reason, title=one_line(answer.value or "Undecided", 200), timeout=15)
 
     async def reopen(self, record: Record) -> str | None:
         return await in_thread(lambda: Register().reopen(record.id).id)
@@ -161,10 +183,12 @@ class Acts:
             return lift_order(record.id, values)
 
         about = f"Look for a rule that says when each side of {record.id} is right. Its conditions become bridge rules."
-        self._form("lift", f"lift on {record.id}", about, ("lift", record.id), order)
+        await self._form(f"lift on {record.id}", about, ("lift", record.id), order)
 
-    async def test(self, record: Record) -> None:
-        if not (side := await self._app.push_screen_wait(Menu("Test which side against data?", _sides(record)))):
+    async def test(self, record: Record, side: str | None = None) -> None:
+        if side is None:
+            side = await self._app.push_screen_wait(Menu("Test which side against data?", _sides(record)))
+        if not side:
             return
 
         def order(values: Values) -> "Order":
@@ -173,10 +197,9 @@ class Acts:
             return loop_order(record.id, side, values)
 
         about = f"Test “{one_line(record.sides[side][0].statement, 70)}”. Its fate becomes evidence in {record.id}."
-        self._form("loop", f"test of {side}", about, ("test", record.id, "--claim", side), order)
+        await self._form(f"test of {side}", about, ("test", record.id, "--claim", side), order)
 
-    def _form(
-        self, method: str, title: str, about: str, command: tuple[str, ...], order: Callable[[Values], "Order"]
-    ) -> None:
+    async def _form(self, title: str, about: str, command: tuple[str, ...], order: Callable[[Values], "Order"]) -> None:
+        method = await in_thread(lambda: order({}).method)
         form_spec = new_run(METHODS[method], title, about, ("claims", *command), order)
         self._app.push_screen(FormScreen(replace(form_spec, options=form_spec.options[1:])))

@@ -22,14 +22,13 @@ from disputatio.tui.register.acts import Acts
 from disputatio.tui.shell import Shell
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.threads import holding_keys, in_thread
-from disputatio.tui.widgets.filter_line import Filter, fits
+from disputatio.tui.widgets.filter_line import TYPING_PAUSE, Filter, fits
 from disputatio.tui.widgets.key_bar import KeyBar
 from disputatio.tui.widgets.pager import Pager
 from disputatio.tui.widgets.row_list import RowList
 from disputatio.tui.widgets.title_bar import StyledText, TitleBar
 
 _TABS = ("Contradictions", "Claims", "Domains")
-_TYPING_PAUSE = 0.1  # seconds; a large register is searched once for a word, not for each letter
 _URGENCY = {"critical": 0, "high": 1}  # thresholds differ by domain, so δ alone does not put these first
 _EMPTY = {
     "Contradictions": "No claims clash in this project. Those that do are both kept, and appear here.",
@@ -52,18 +51,20 @@ class RegisterScreen(Screen[None]):
     come first, then the others by falling impact (δ). Nothing is overwritten: a resolution can be reopened."""
     BINDING_GROUP_TITLE = "The register"
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("a", "accept", "accept", "register.accept", "Put the drafted rewrite into effect", show=True),
-        bind("r", "resolve", "resolve", "register.resolve", "Resolve: keep a side, or write a synthesis", show=True),
-        bind("o", "reopen", "reopen", "register.reopen", "Take the resolution back", show=True),
-        bind("b", "bridge", "bridge", "register.bridge", "Bridge: say where a side holds", show=True),
-        bind("e", "evidence", "evidence", "register.evidence", "Add evidence for a side", show=True),
-        bind("l", "lift", "lift", "register.lift", "Start a lift on this contradiction", show=True),
+        bind("space", "act('next_step')", "next step", "register.next", "Take the next step that it names", show=True),
+        bind("a", "act('accept')", "accept", "register.accept", "Put the drafted rewrite into effect", show=True),
+        bind("r", "act('resolve')", "resolve", "register.resolve", "Keep a side, or write a synthesis", show=True),
+        bind("o", "act('reopen')", "reopen", "register.reopen", "Take the resolution back", show=True),
+        bind("b", "act('bridge')", "bridge", "register.bridge", "Bridge: say where a side holds", show=True),
+        bind("e", "act('evidence')", "evidence", "register.evidence", "Add evidence for a side", show=True),
+        bind("l", "act('lift')", "lift", "register.lift", "Start a lift on this contradiction", show=True),
         bind("c", "check", "check", "register.check", "Have a party check this claim for rivals", show=True),
         bind("v", "tab", "view", "register.view", "Go to the next view: contradictions, claims, domains", show=True),
         bind("escape", "back", "back", "register.back", "Go back, or clear the filter", show=True),
         bind("n", "add", "new claim", "register.add", "Add a claim", show=True),
-        bind("w", "rewrite", "rewrite", "register.rewrite", "Have a party draft a better framing", show=True),
-        bind("t", "test", "test", "register.test", "Test a side against data, with a loop", show=True),
+        bind("w", "act('rewrite')", "rewrite", "register.rewrite", "Have a party draft a better framing", show=True),
+        bind("t", "act('test')", "test", "register.test", "Test a side against data, with a loop", show=True),
+        bind("i", "act('ask')", "Ask what holds where you stand", "register.ask"),
         bind("slash", "filter", "filter", "register.filter", "Filter the list", show=True),
         bind("enter,z", "zoom", "zoom", "register.zoom", "Give this entry the whole screen, or undo that", show=True),
         bind("y", "copy", "Copy this entry", "register.copy"),
@@ -138,7 +139,7 @@ class RegisterScreen(Screen[None]):
     @work(exclusive=True, group="filter")
     async def on_input_changed(self) -> None:
         with holding_keys():
-            await asyncio.sleep(_TYPING_PAUSE)
+            await asyncio.sleep(TYPING_PAUSE)
             await self._list()
 
     def on_row_list_moved(self) -> None:
@@ -158,15 +159,16 @@ class RegisterScreen(Screen[None]):
         active = record is not None and record.status == "active"
         allowed = {
             **dict.fromkeys(("resolve", "lift", "test", "rewrite"), active),
-            **dict.fromkeys(("bridge", "evidence"), record is not None),
+            **dict.fromkeys(("bridge", "evidence", "ask"), record is not None),
             **dict.fromkeys(("zoom", "copy"), entry is not None),
             **dict.fromkeys(("tab", "filter"), not self.has_class("zoomed")),
+            "next_step": record is not None and record.next_step is not None,
             "reopen": record is not None and not active,
             "accept": active and record is not None and record.draft is not None,
             "check": isinstance(entry, Claim) and not entry.checked and not self._acting,
             "add": not self._acting,
         }
-        return allowed.get(action, True)
+        return allowed.get(str(parameters[0]) if action == "act" else action, True)
 
     def _show_wait(self, what: str) -> None:
         self._working.show(styles.status(what, "pending") if what else None)
@@ -187,33 +189,9 @@ class RegisterScreen(Screen[None]):
             self._filter.action_drop()
         self.action_reload(changed)
 
-    def _on_record(self, act: Callable[[Record], Awaitable[str | None]]) -> None:
+    def action_act(self, name: str) -> None:
         if isinstance(record := self._rows.current, Record):
-            self._act(lambda: act(record))
-
-    def action_resolve(self) -> None:
-        self._on_record(self._acts.resolve)
-
-    def action_reopen(self) -> None:
-        self._on_record(self._acts.reopen)
-
-    def action_bridge(self) -> None:
-        self._on_record(self._acts.bridge)
-
-    def action_evidence(self) -> None:
-        self._on_record(self._acts.evidence)
-
-    def action_rewrite(self) -> None:
-        self._on_record(self._acts.rewrite)
-
-    def action_accept(self) -> None:
-        self._on_record(self._acts.accept)
-
-    def action_lift(self) -> None:
-        self._on_record(self._acts.lift)
-
-    def action_test(self) -> None:
-        self._on_record(self._acts.test)
+            self._act(lambda: getattr(self._acts, name)(record))
 
     def action_check(self) -> None:
         if isinstance(claim := self._rows.current, Claim):

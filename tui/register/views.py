@@ -119,18 +119,23 @@ def _said(record: Record, number: int, claims: list[Claim]) -> list[Text]:
 def _standing_of_side(record: Record, number: int, claims: list[Claim]) -> list[Text]:
     ids = {claim.id for claim in claims}
     again = [_fact(f"again as {claim.id}:", claim.source or claim.statement) for claim in claims[1:]]
-    when = [rule.when for rule in record.bridge_rules if rule.prefer in ids]
-    holds = [Text.assemble(("holds when ", styles.ACCENT), _cut(words)) for words in when]
+    bridges = [rule for rule in record.bridge_rules if rule.prefer in ids]
+    holds = [Text.assemble(("holds when ", styles.ACCENT), _cut(rule.when), _whose(rule.by_agent)) for rule in bridges]
     return [*_facts(claims[0], "context", "source"), *_latest(again), *holds]
 
 
+def _whose(by_agent: bool) -> Text:
+    return Text.styled(" (from an agent)" if by_agent else "", styles.MUTED)
+
+
 def _weighed(weight: float, note: str) -> Text:
-    return Text.assemble((f"{weight:+g} ", styles.GOOD if weight else styles.MUTED), _cut(note))
+    colour = styles.GOOD if weight > 0 else styles.BAD if weight < 0 else styles.MUTED
+    return Text.assemble((f"{weight:+g} ", colour), _cut(note))
 
 
 def _evidence(record: Record, number: int, claims: list[Claim]) -> list[Text]:
     ids = {claim.id for claim in claims}
-    log = [_weighed(entry.weight, entry.note) for entry in record.evidence_log if entry.claim in ids]
+    log = [_weighed(e.weight, e.note) + _whose(e.by_agent) for e in record.evidence_log if e.claim in ids]
     total = Text(f"Evidence {rules.evidence_by_side(record)[claims[0].side]:g}", "bold")
     return [Text(), total, *_latest(log)] if log else [Text(), Text("No evidence", styles.MUTED)]
 
@@ -161,9 +166,13 @@ def _record(record: Record) -> Iterator[Passage]:
             Text("✓ ", styles.GOOD),
             Text.assemble(untrusted.line(how, styles.GOOD), " ", untrusted.text("" if decided.keep else decided.text)),
         )
+        if decided.note:
+            yield hanging(Text("  "), _cut(decided.note))
     else:
         style = (styles.BAD if record.level == "critical" else styles.WARN) if record.escalated else styles.MUTED
         yield from paragraphs(_MEANING[record.level if record.escalated else record.strategy], style)
+    if step := record.next_step:
+        yield hanging(Text(f"Next: {step.act}  ", styles.KEY), untrusted.text(step.why), Text("  "))
     if record.draft:
         yield from (gap(), heading("Drafted rewrite, not accepted yet"), *paragraphs(record.draft.text))
         for revision in record.draft.revisions:

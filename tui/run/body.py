@@ -6,6 +6,7 @@ from textual.content import Content
 from textual.geometry import Region
 from textual.widget import Widget
 
+from disputatio.core.run.blocks import Entry
 from disputatio.tui.keymap import key_for
 from disputatio.tui.run.boards import Boards
 from disputatio.tui.run.layout import BOARDS, LEDGER, QUESTION, Needs, arrange
@@ -34,6 +35,7 @@ class Body(Widget):
         self._run = run
         self._open_seat = "b"
         self._lower = LEDGER
+        self._boards_stand_in = False
         self._places: dict[str, Region] = {}
 
     def compose(self) -> ComposeResult:
@@ -44,6 +46,11 @@ class Body(Widget):
         """A screen that closes loses its widgets before its timers and workers end."""
         return self.is_attached and all(part.is_attached for part in (*self.parts.values(), self.question.form))
 
+    @property
+    def pointed(self) -> Entry | None:
+        """The entry under the cursor, if the ledger is in view."""
+        return self.ledger.thread.entry if self.ledger.display and self.ledger.thread else None
+
     def stream(self) -> None:
         for pane in self.panes.values():
             pane.stream(self._run.arriving)
@@ -53,6 +60,11 @@ class Body(Widget):
             pane.draw(self._run.view, self._run.arriving, self._run.withheld())
         self.ledger.draw(self._run.view)
         self.boards.draw(self._run.view)
+        stand_in = bool(self.boards.count and not self._run.view.threads)
+        if stand_in != self._boards_stand_in:  # for a ledger that is still empty, as a corpus's profile does
+            self._boards_stand_in, self._lower = stand_in, BOARDS if stand_in else LEDGER
+            if self.current in (LEDGER, BOARDS):
+                self.go_to(self._lower)
 
     @property
     def _present(self) -> list[str]:

@@ -45,7 +45,7 @@ def thread_pages(view: RunView, threads: Sequence[Thread]) -> list[Page]:
     def content(thread: Thread) -> PageText:
         return PageText(_thread(view, thread))
 
-    return [Page(f"{entry_name(thread)} {thread.entry.status}", partial(content, thread)) for thread in threads]
+    return [Page(f"{entry_name(t)} {t.entry.status}", partial(content, t), entry=t.entry) for t in threads]
 
 
 def board_pages(view: RunView) -> list[Page]:

@@ -37,6 +37,7 @@ from disputatio.tui.widgets.key_bar import KeyBar, key_hint
 
 TICK = 0.1  # seconds between drawings of what the engine has sent
 WATCH = 1.0  # seconds between looks at the journal of a run that another process holds
+_SLOW_CLOCK = 4  # seconds; after so long a silence the clocks are drawn only so often, since each costs a repaint
 _MOVING_KEYS = "jkgzq"  # no answer takes these
 _TAKES_EFFECT = dict.fromkeys(LEDGER_ACTS, "It takes effect at the next checkpoint.") | {
     "note": "It goes out with the next call.",
@@ -64,6 +65,7 @@ class RunScreen(RunViews):
         self._before_question = LEDGER
         self._announced: Question | None = None
         self._journal_size = 0
+        self._quiet = 0  # seconds since the engine last sent anything
         self._draft = cache(partial(Draft, folder))  # by call
 
     def compose(self) -> ComposeResult:
@@ -91,7 +93,9 @@ class RunScreen(RunViews):
         self.refresh_bindings()
 
     def _show_time(self) -> None:
-        now = self.run.now
+        now, self._quiet = self.run.now, self._quiet + 1
+        if self._quiet > _SLOW_CLOCK and self._quiet % _SLOW_CLOCK:
+            return
         if self.is_active and self.body.is_whole and now.status == "running" and not (now.question or now.paused):
             self._timeline.refresh()
             for pane in self.body.panes.values():
@@ -104,6 +108,7 @@ class RunScreen(RunViews):
             freeze_new_modules()
             if not self.body.is_whole:
                 return
+            self._quiet = 0
             self._take_updates(live)
             await asyncio.sleep(TICK)
 
@@ -148,8 +153,7 @@ class RunScreen(RunViews):
             else:
                 if (view.seq, view.status) == (self.run.now.seq, self.run.now.status):
                     return
-                self.run.events, self.run.now = events, view
-                self.run.look_at(self.run.past)
+                self.run.replace(events, view)
             self.draw()
 
     def _may_have_moved(self) -> bool:
@@ -250,8 +254,10 @@ class RunScreen(RunViews):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("act", "acts"):
             return self.playing and all(acts.is_possible(str(kind), self.run.now) for kind in parameters)
+        if action == "command" and self.playing:
+            return parameters == ("export",)
         if action == "resume":
-            return not self.playing and self.run.now.status in RESUMABLE
+            return not (self.playing or self._waits_for) and self.run.now.status in RESUMABLE
         return super().check_action(action, parameters)
 
     def action_resume(self) -> None:
@@ -270,8 +276,7 @@ class RunScreen(RunViews):
 
     @work
     async def action_act(self, kind: str) -> None:
-        thread = self.body.ledger.thread if self.body.ledger.display else None
-        act = await acts.ActDialogs(self.app, self.run.now, thread.entry if thread else None).ask(kind)
+        act = await acts.ActDialogs(self.app, self.run.now, self.body.pointed).ask(kind)
         if act is None:
             return
         if not (self._live and self.playing):

@@ -57,6 +57,10 @@ class RunState:
             if isinstance(update, ev.CallStarted | ev.Replied | ev.Asked | ev.RunEnded):
                 self.progress = {}  # not all work says when it has ended
 
+    def replace(self, events: Sequence[ev.Event], view: RunView) -> None:
+        """With the journal as it has been read again."""
+        self.events, self.now, self._shown = list(events), view, None
+
     def look_at(self, phase: Phase | None) -> None:
         """A phase that has not ended is the present."""
         self.past = phase if phase and phase.last_seq else None

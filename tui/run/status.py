@@ -11,6 +11,11 @@ from disputatio.tui.text.passages import Passage, paragraphs
 _AFTERWARDS = {
     "run.resume": "resume",
     "run.report": "report",
+    "run.ask": "ask",
+    "run.apply": "apply",
+    "run.again": "review again",
+    "run.verify": "verify",
+    "run.retest": "retest",
     "run.diff": "diff",
     "run.export": "export",
     "run.fork": "fork",

@@ -1,17 +1,19 @@
-"""The half of the run screen that only looks: at threads, diffs, prompts, the report and the run's past."""
+"""The half of the run screen that needs no live run: threads, diffs, prompts, the report, the past, and commands."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from textual import work
 from textual.screen import Screen
 
 from disputatio.core.errors import InputError
-from disputatio.core.launch import register
+from disputatio.core.launch import history, register
+from disputatio.core.run.blocks import Entry
 from disputatio.core.run.journal.store import RunFolder
 from disputatio.core.views.run_view import Phase
-from disputatio.tui.run import pages
+from disputatio.tui.live import Progress
+from disputatio.tui.run import commands, pages
 from disputatio.tui.run.body import Body
-from disputatio.tui.run.exporting import export_run
 from disputatio.tui.run.forking import fork_run
 from disputatio.tui.run.layout import BOARDS, LEDGER
 from disputatio.tui.run.state import RunState
@@ -22,6 +24,7 @@ from disputatio.tui.widgets.dialogs import Menu, MenuItem
 from disputatio.tui.widgets.reader import Page, Reader
 
 _NOW = "now"
+_COMMANDS = ("ask", "apply", "again", "verify", "retest", "export")
 
 
 class RunViews(Screen[None]):
@@ -31,12 +34,16 @@ class RunViews(Screen[None]):
         super().__init__()
         self.folder, self.run = folder, run
         self.body = Body(run)
+        self._waits_for = ""
 
     def draw(self) -> None:
         self.body.draw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         view, now = self.run.view, self.run.now
+        if action in _COMMANDS or action == "command":
+            command = str(parameters[0]) if parameters else action
+            return commands.is_possible(command, now) and (command == "export" or not self._waits_for)
         needs = {
             "diff": view.revisions,
             "prompts": view.transcript.speeches.keys() - self.run.withheld(),
@@ -50,7 +57,7 @@ class RunViews(Screen[None]):
     def _read(self, title: str, shown: Sequence[Page], at: int = 0, offers: Sequence[str] = ()) -> None:
         doing: dict[str, Callable[[Page], object]] = {
             "diff": lambda page: self.action_diff(),
-            "export": lambda page: self.action_export(),
+            **{name: partial(self._command_on_page, name) for name in _COMMANDS},
             "fork": lambda page: self.action_fork(page.call),
             "remember": lambda page: self.action_remember(),
         }
@@ -58,13 +65,13 @@ class RunViews(Screen[None]):
 
     def on_ledger_opened(self) -> None:
         ledger, view = self.body.ledger, self.run.view
-        self._read(view.card.ledger, pages.thread_pages(view, ledger.threads), ledger.cursor)
+        self._read(view.card.ledger, pages.thread_pages(view, ledger.threads), ledger.cursor, ("ask", "apply"))
 
     def action_read_boards(self) -> None:
         self._read("Boards", pages.board_pages(self.run.view), self.body.boards.in_view)
 
     def action_report(self) -> None:
-        self._read("", [pages.report_page(self.run.view, self.folder)], offers=("diff", "export", "fork", "remember"))
+        self._read("", [pages.report_page(self.run.view, self.folder)], offers=("diff", "fork", "remember", *_COMMANDS))
 
     def action_diff(self) -> None:
         self._read("Diff", pages.diff_pages(self.run.view), at=-1)
@@ -84,8 +91,29 @@ class RunViews(Screen[None]):
 
         self.app.push_screen(RegisterScreen())
 
-    def action_export(self) -> None:
-        self.app.run_worker(export_run(self.app, self.folder))
+    def action_command(self, name: str) -> None:
+        self._command(name, self.body.pointed)
+
+    def _command_on_page(self, name: str, page: Page) -> None:
+        if self.check_action(name, ()):
+            self._command(name, page.entry)
+
+    @work
+    async def _command(self, name: str, entry: Entry | None) -> None:
+        try:
+            await getattr(commands.Commands(self.app, self.folder, self.run.now, entry, self._show_wait), name)()
+            if name == "ask":  # which has added to the journal
+                self.run.replace(*await in_thread(lambda: history.load(self.folder)))
+                self._show_wait("")
+        except InputError as error:
+            self.app.complain(error)
+
+    def _show_wait(self, what: str) -> None:
+        self._waits_for, self.run.progress = what, {what: Progress(what, 0, None)} if what else {}
+        if what and not self.is_active:
+            self.notify(what)
+        if self.body.is_whole:
+            self.draw()
 
     def action_fork(self, call: str = "") -> None:
         self.app.run_worker(fork_run(self.app, self.folder, self.run, call))

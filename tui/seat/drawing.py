@@ -6,7 +6,7 @@ from typing import Any
 from rich.text import Text
 
 from disputatio.tui.seat.brief import Brief
-from disputatio.tui.seat.rows import Row
+from disputatio.tui.seat.rows import Path, Row
 from disputatio.tui.seat.shape import Shape
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Passage, gap, hanging, heading, paragraphs
@@ -41,7 +41,7 @@ def _value(row: Row) -> Text:
     return shown
 
 
-def _passage(row: Row, brief: Brief, widest: int) -> Passage:
+def _passage(row: Row, brief: Brief, widest: int, edits: Path | None) -> Passage:
     margin = Text("  " * row.depth)
     match row.kind:
         case "title" if not row.depth:
@@ -53,8 +53,9 @@ def _passage(row: Row, brief: Brief, widest: int) -> Passage:
         case "title" | "item":
             return hanging(margin, untrusted.line(row.label, "bold"))
         case "add":
-            what = "another" if row.value else row.label.lower()
-            return hanging(margin, Text.assemble(("+ ", styles.KEY), untrusted.line(f"Add {what}", styles.ACCENT)))
+            what = "Add another" if row.value else f"Add {row.label.lower()}"
+            what = "Edit the subject" if row.path == edits else what
+            return hanging(margin, Text.assemble(("+ ", styles.KEY), untrusted.line(what, styles.ACCENT)))
         case "more":
             return hanging(margin, untrusted.line(f"▸ more: {row.label}", styles.MUTED))
     label = untrusted.line(row.label, styles.MUTED)
@@ -62,8 +63,11 @@ def _passage(row: Row, brief: Brief, widest: int) -> Passage:
     return hanging(margin + label, _value(row))
 
 
-def form_passages(rows: Sequence[Row], brief: Brief) -> tuple[list[Passage], dict[int, Row]]:
-    """All that is drawn, and the rows that the cursor can rest on by their places in it."""
+def form_passages(rows: Sequence[Row], brief: Brief, edits: Path | None = None) -> tuple[list[Passage], dict[int, Row]]:
+    """All that is drawn, and the rows that the cursor can rest on by their places in it.
+
+    `edits` is the list that is made by editing the subject.
+    """
     widths: dict[object, int] = {}
     for row in rows:
         if row.kind == "field" and len(row.label) <= _WIDEST_LABEL:
@@ -74,5 +78,5 @@ def form_passages(rows: Sequence[Row], brief: Brief) -> tuple[list[Passage], dic
             passages.append(gap())
         if row.kind not in ("title", "item"):
             stops[len(passages)] = row
-        passages.append(_passage(row, brief, widths.get(row.path[:-1], 0)))
+        passages.append(_passage(row, brief, widths.get(row.path[:-1], 0), edits))
     return passages, stops

@@ -44,7 +44,7 @@ class ReplyForm(Rows):
         bind("enter", "choose", "fill in", "seat.fill", "Write this field, add an item, or show more", show=True),
         bind("right,l", "step(1)", "choose", "seat.next", "Next choice; 1 to 9 choose one and move on", show=True),
         bind("left,h", "step(-1)", "Previous choice", "seat.previous"),
-        bind("e", "edit_subject", "edit subject", "seat.edit", "Edit the subject, which makes the edits", show=True),
+        bind("e", "edit_subject", "edit", "seat.edit", "Edit the subject, which makes the edits", show=True),
         bind("a", "add", "add", "seat.add", "Add an item to this list", show=True),
         bind("d,delete", "remove", "remove", "seat.remove", "Remove this item, or empty it", show=True),
         bind("u", "undo", "undo", "seat.undo", "Take back the last change", show=True),
@@ -64,6 +64,7 @@ class ReplyForm(Rows):
         self.shape, self.reply = shape, fitted(shape, reply)
         self.rows: list[Row] = []
         self._brief, self._files, self._keep = brief, files, keep
+        self._edits: Path | None = (_EDITS,) if files and _EDITS in shape.fields else None  # if an editor can make them
         self._unfolded: set[Path] = set()
         self._earlier: list[Any] = []
 
@@ -75,14 +76,14 @@ class ReplyForm(Rows):
         return self.rows[self.cursor] if self.rows else None
 
     @property
-    def _adding(self) -> int | None:
+    def _adding(self) -> Row | None:
         """The row that adds to the list that the cursor is in."""
         here = self.row.path if self.row else ()
-        adds = (n for n, row in enumerate(self.rows) if row.kind == "add" and row.shape.item)
-        return next((n for n in adds if here[: len(self.rows[n].path)] == self.rows[n].path), None)
+        adds = (row for row in self.rows if row.kind == "add" and row.shape.item)
+        return next((row for row in adds if here[: len(row.path)] == row.path), None)
 
     def _draw_form(self) -> None:
-        passages, stops = form_passages(rows_of(self.shape, self.reply, self._unfolded), self._brief)
+        passages, stops = form_passages(rows_of(self.shape, self.reply, self._unfolded), self._brief, self._edits)
         self.rows = list(stops.values())
         self.show_rows(passages, list(stops))
         self.post_message(self.Moved())
@@ -118,7 +119,7 @@ class ReplyForm(Rows):
             "choose": self.row and kind != "choice",
             "step": kind == "choice",
             "editor": kind == "text",
-            "edit_subject": self._files and _EDITS in self.shape.fields,
+            "edit_subject": self._edits,
             "remove": self.row and self.row.part and (self.row.started or not self.row.id),
             "add": self._adding is not None,
             "undo": self._earlier,
@@ -149,10 +150,10 @@ class ReplyForm(Rows):
             case Row(kind="more") as row:
                 self._unfolded.add(row.path)
                 self._draw_form()
-            case Row(kind="add", shape=Shape(item=Shape() as item)) as row:
-                items = row.value or []
-                self._set(row.path, [*items, fitted(item)])
-                self._begin((*row.path, len(items)))
+            case Row(kind="add") as row if row.path == self._edits:
+                self.action_edit_subject()
+            case Row(kind="add") as row if row.shape.item:
+                self.action_add()
             case Row(kind="add") as row:
                 self._set(row.path, fitted(row.shape, {}))
                 self._begin(row.path)
@@ -162,8 +163,10 @@ class ReplyForm(Rows):
                 self._write(row)
 
     def action_add(self) -> None:
-        self.move_to(self._adding or 0)
-        self.action_choose()
+        if (row := self._adding) and row.shape.item:
+            items = row.value or []
+            self._set(row.path, [*items, fitted(row.shape.item)])
+            self._begin((*row.path, len(items)))
 
     def _begin(self, path: Path) -> None:
         self.go_to(path)
@@ -226,6 +229,8 @@ class ReplyForm(Rows):
         found = [known.get((old, new)) or {**whose, "old": old, "new": new} for old, new in changes]
         others = [edit for edit in made if edit not in used]
         self._set((_EDITS,), fitted(self.shape.fields[_EDITS], [*others, *found]))
+        if not whose["objection"]:
+            self.go_to((_EDITS, len(others)))
         self.notify(f"Your reply now has {counted(len(found), 'edit')} to {path}.", timeout=3)
 
     async def _edited(self, path: str, text: str) -> str | None:

@@ -16,6 +16,7 @@ from disputatio.core.run.journal.store import RunFolder
 from disputatio.core.run.moderator import Question
 from disputatio.tui.keymap import bind
 from disputatio.tui.seat.brief import Brief
+from disputatio.tui.seat.drawing import choices_of
 from disputatio.tui.seat.form import ReplyForm
 from disputatio.tui.seat.shape import reply_of, shape_of
 from disputatio.tui.shell import Shell
@@ -90,6 +91,8 @@ class SeatScreen(Screen[None]):
         self.form.border_subtitle = f"{len(left)} to fill in" if left else "ready to send"
         problem = untrusted.text(f"✗ {self._problem}", styles.BAD) if self._problem else None
         about = row.shape.about if row and row.kind != "more" else ""
+        if row and row.kind == "field" and (count := min(len(choices_of(row.shape)), 9)) > 1:
+            about = f"{about} Keys 1 to {count} choose.".strip()
         self._note.show(problem, untrusted.text(about, styles.MUTED) if about else None if problem else Text())
 
     def refuse(self, error: InputError) -> None:

@@ -82,7 +82,7 @@ def _preset(name: str, title: str, takes: str) -> Setup:
 
 def _hosted(provider: Provider) -> Setup:
     """Two models of a provider that needs no more than its variables."""
-    form, settings = provider.form or f"{provider.kind}:MODEL", getattr(provider, "settings", {})
+    form, settings = provider.form or f"{provider.kind}:MODEL", provider.settings
 
     def seats(typed: Typed) -> Seats:
         _set_variables(typed)

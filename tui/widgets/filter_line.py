@@ -8,6 +8,8 @@ from textual.widget import Widget
 from disputatio.tui.keymap import bind
 from disputatio.tui.widgets.fields import Line
 
+TYPING_PAUSE = 0.1  # seconds; a long list is searched once for a word, not for each letter
+
 
 class Filter(Line):
     """It is there only while it has the keys or some words."""
@@ -19,8 +21,8 @@ class Filter(Line):
     ]
     DEFAULT_CSS = "Filter { display: none; padding: 0 2; }"
 
-    def __init__(self, target: Widget) -> None:
-        super().__init__(placeholder="Type to filter", compact=True, select_on_focus=False)
+    def __init__(self, target: Widget, placeholder: str = "Type to filter") -> None:
+        super().__init__(placeholder=placeholder, compact=True, select_on_focus=False)
         self._target = target
 
     def open(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -19,6 +19,9 @@ from disputatio.tui.widgets.fields import Options
 from disputatio.tui.widgets.key_bar import KeyBar
 from disputatio.tui.widgets.pager import Pager
 
+if TYPE_CHECKING:
+    from disputatio.core.run.blocks import Entry
+
 
 @dataclass(frozen=True)
 class PageText:
@@ -31,6 +34,7 @@ class Page:
     title: str
     build: Callable[[], PageText]  # called when the page is turned to
     call: str = ""  # the call that a fork from this page makes anew
+    entry: "Entry | None" = None  # that of the ledger which it shows
 
 
 class _PageView(Pager):
@@ -50,10 +54,15 @@ class Reader(Screen[None]):
         bind("escape,q", "dismiss", "back", "reader.close", "Go back", show=True),
         bind("l,right,right_square_bracket", "turn(1)", "next", "reader.next", "Next page", show=True),
         bind("h,left,left_square_bracket", "turn(-1)", "previous", "reader.previous", "Previous page", show=True),
+        bind("a", "offer('ask')", "ask", "run.ask", "Ask a party about this", show=True),
+        bind("A", "offer('apply')", "apply", "run.apply", "Put edits into your working tree", show=True),
         bind("D", "offer('diff')", "diff", "run.diff", "Show the diff by round", show=True),
-        bind("E", "offer('export')", "export", "run.export", "Export as Markdown, HTML or JSON", show=True),
+        bind("E", "offer('export')", "export", "run.export", "Export in one of several formats", show=True),
         bind("F", "offer('fork')", "fork", "run.fork", "Fork the run, making this call anew", show=True),
         bind("M", "offer('remember')", "remember", "run.remember", "File the result in the register", show=True),
+        bind("S", "offer('again')", "again", "run.again", "Review again, with this ledger carried over", show=True),
+        bind("V", "offer('verify')", "verify", "run.verify", "Check the record against the files", show=True),
+        bind("X", "offer('retest')", "retest", "run.retest", "Run the measures on new data", show=True),
         bind("ctrl+g", "editor", "editor", "reader.editor", "Open a copy in $VISUAL or $EDITOR", show=True),
     ]
 
