@@ -96,7 +96,11 @@ async def check_examples(
 
 
 def corpus_tools(
-    snapshot: Callable[[], Awaitable[Corpus]], timeout: float = DEFAULT_TIMEOUT, *, rows_only: bool = False
+    snapshot: Callable[[], Awaitable[Corpus]],
+    timeout: float = DEFAULT_TIMEOUT,
+    *,
+    rows_only: bool = False,
+    send_secrets: bool = False,
 ) -> tuple[Tool, ...]:
     """Reading and `measure`, over whichever corpus `snapshot` gives at each use. `rows_only` shows no aggregate."""
 
@@ -120,4 +124,4 @@ def corpus_tools(
     about = _ABOUT_ROWS if rows_only else _ABOUT
     properties = {"language": {"type": "string", "enum": list(LANGUAGES)}, "code": {"type": "string"}}
     schema = {"type": "object", "properties": properties, "required": list(properties)}
-    return (*reading_tools(workspace), Tool("measure", about, schema, use))
+    return (*reading_tools(workspace, send_secrets=send_secrets), Tool("measure", about, schema, use))

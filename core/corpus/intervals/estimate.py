@@ -59,9 +59,9 @@ def by_resampling(value: float, samples: Samples, count: int) -> Interval:
     group = _smallest_group(samples, blocks)
     drawn = _numbers(samples.on_resamples(count))
     error = _error_of_resamples(value, drawn, samples.unit) * math.sqrt(len(group) / (len(group) - 1))
-    lean = _lean(_left_out(value, samples, blocks))
+    influence = _left_out(value, samples, blocks)
     _require_variation(samples, blocks, group, error)
-    low, high = _around(value, error, len(group) - 1, lean)
+    low, high = _around(value, error, *_shape(influence, group))
     drawn.sort()
     tail = len(drawn) // 40
     # Resamples that pile up at one end have met a bound, such as a rate of zero.
@@ -111,7 +111,7 @@ def by_leaving_out(value: float, samples: Samples, *, small: bool, may_repeat: b
         if twice is not None and abs(twice - value) > 5 * error:
             raise Unsound(_DISTORTED)
     _require_variation(samples, blocks, group, error)
-    return _around(value, error, len(group) - 1, _lean(influence))
+    return _around(value, error, *_shape(influence, group))
 
 
 def combined(value: float, intervals: Sequence[Interval]) -> Interval:
@@ -122,7 +122,7 @@ def combined(value: float, intervals: Sequence[Interval]) -> Interval:
     return value - below, value + above
 
 
-def student(freedom: int) -> float:
+def student(freedom: float) -> float:
     """The 97.5th percentile of Student's t, by Fisher's expansion. It is good to 0.001 from 6 degrees of freedom."""
     terms = (
         _Z,
@@ -133,24 +133,37 @@ def student(freedom: int) -> float:
     return sum(term / freedom**power for power, term in enumerate(terms))
 
 
-def _around(value: float, error: float, freedom: int, lean: float) -> Interval:
+def _around(value: float, error: float, freedom: float, lean: float) -> Interval:
     reach = student(freedom)
     return value - error * (reach + max(-lean, 0)), value + error * (reach + max(lean, 0))
 
 
-def _lean(influence: Sequence[float]) -> float:
+def _shape(influence: Sequence[float], group: Sequence[int]) -> tuple[float, float]:
+    """The degrees of freedom, by Welch's rule for the smallest group and the rest, and the lean."""
+    others = len(influence) - len(group)
+    if others < len(group) or _constant(influence):
+        return len(group) - 1, _lean(influence)
+    own, mean = [influence[block] for block in group], statistics.fmean(influence)
+    share = sum((one - mean) ** 2 for one in own) / sum((one - mean) ** 2 for one in influence)
+    freedom = 1 / (share**2 / (len(group) - 1) + (1 - share) ** 2 / (others - 1))
+    hidden = others > 2 * len(group) and share > 0.5  # its skew would be lost among the many others
+    return freedom, _lean(own, by_signs=False) if hidden else _lean(influence)
+
+
+def _lean(influence: Sequence[float], *, by_signs: bool = True) -> float:
     """The standard errors to add on the side of the long tail, where a sample most often understates the truth.
 
-    Both the third moment and the balance of signs must show the skew, since one outlier alone moves the first. The two
-    factors were chosen by simulation, as the least that keep each side's misses under 5% on 30 lognormal rows.
+    Both the third moment and the balance of signs must show the skew, since one outlier alone moves the first. The
+    factors were chosen by simulation, as about the least that keep each side's misses under 5% on 30 lognormal rows.
     """
     if _constant(influence):
         return 0.0
     mean, spread = statistics.fmean(influence), statistics.pstdev(influence)
     scores = [(one - mean) / spread for one in influence]
     moment = 5 * sum(score**3 for score in scores) / len(scores) ** 1.5
-    balance = -30 * sum(math.copysign(1, score) for score in scores) / len(scores) ** 1.5
-    return math.copysign(min(abs(moment), abs(balance), _MOST_LEAN), moment) if moment * balance > 0 else 0.0
+    on_short_side = sum(math.copysign(1, -score * moment) for score in scores)
+    balance = 35 * max(on_short_side - 1, 0) / len(scores) ** 1.5 if by_signs else math.inf
+    return math.copysign(min(abs(moment), balance, _MOST_LEAN), moment)
 
 
 def _error_of_resamples(value: float, drawn: Sequence[float], unit: str) -> float:
@@ -178,32 +191,40 @@ def _smallest_group(samples: Samples, blocks: int) -> list[int]:
     if samples.units < FEWEST:
         raise _too_few(samples.units, samples.unit, "it rests on only")
 
-    def gives(*sample: int) -> bool:
-        return samples.on_blocks(blocks, [sample])[0] is not None
-
     smallest = order = list(range(blocks))
-    if gives():  # a count
-        return smallest
     found: list[list[int]] = []
     for _ in range(_SEARCHES):
-        needed = 1 if gives(order[0]) else bisect.bisect_left(range(blocks), True, key=lambda n: gives(*order[:n]))
+        if not (needed := _fewest_first(samples, blocks, order)):  # as for a count
+            break
         start, others = order[: needed - 1], order[needed - 1 :]
         values = samples.on_blocks(blocks, [(*start, block) for block in others])
         group = sorted(block for block, one in zip(others, values, strict=True) if one is not None)
         rest = [block for block in order if block not in group]
         if not rest or not group or group in found:
             break
-        if gives(*rest):  # these blocks bring two groups at once
+        if samples.on_blocks(blocks, [tuple(rest)]) != [None]:  # these blocks bring two groups at once
             order = rest + group
             continue
         found.append(group)
-        smallest, order = min(smallest, group, key=len), group + rest
-        if not start:
+        smallest = min(smallest, group, key=len)
+        if not start or len({block for one in found for block in one}) == blocks:
             break
+        order = group[:3] + rest + group[3:]  # so that another group is the last to come
     if len(smallest) < FEWEST:
         about = "" if blocks == samples.units else " about"
         raise _too_few(len(smallest), samples.unit, f"it rests on a group of only{about}")
     return smallest
+
+
+def _fewest_first(samples: Samples, blocks: int, order: list[int]) -> int:
+    """How many blocks, taken in this order, first give a number. Mostly a few do, so those are tried together."""
+
+    def gives(count: int) -> bool:
+        return samples.on_blocks(blocks, [tuple(order[:count])]) != [None]
+
+    few = samples.on_blocks(blocks, [tuple(order[:count]) for count in range(FEWEST)])
+    first = next((count for count, value in enumerate(few) if value is not None), None)
+    return bisect.bisect_left(range(blocks), True, FEWEST, key=gives) if first is None else first
 
 
 def _require_variation(samples: Samples, blocks: int, group: list[int], error: float) -> None:

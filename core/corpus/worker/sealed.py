@@ -20,6 +20,7 @@ SHOWN_ROWS = 20
 READS_NOTHING = "The measure reads nothing from the corpus. Its number must be computed from the data."
 
 _SHOWN_CHARS = 300
+_UNKNOWN_TABLE = re.compile(r"Table with name (.+?) does not exist")
 _WITHHELD = "Its result is withheld until your conditions are registered."
 _TABLE_FUNCTIONS = {"unnest", "range", "generate_series", "json_each", "json_tree"}
 _MOST_FOR_ONE_THREAD = 100_000  # rows
@@ -66,7 +67,7 @@ class Snapshot:
             ]
             rows = relation.project(", ".join(plain)).limit(most).fetchall()
         except (duckdb.Error, RecursionError, UnicodeError) as error:
-            raise InputError(str(error)[:1500]) from error
+            raise self._refusal(error) from error
         tables = {table.casefold() for table in self.tables}
         self.was_read = self.was_read or (bool(tables & _sources(tree, {})) and _depends_on_rows(tree))
         return columns, rows
@@ -78,12 +79,18 @@ class Snapshot:
                 return None
             return list(self.connection.sql(without_terminator(query)).columns)
         except (duckdb.Error, RecursionError, UnicodeError) as error:
-            raise InputError(str(error)[:1500]) from error
+            raise self._refusal(error) from error
 
     def file_text(self, path: str) -> str | None:
         self.opened_a_file = True
         found = self.connection.execute(f"SELECT text FROM {name('files')} WHERE path = {literal(path)}").fetchall()
         return found[0][0] if found else None
+
+    def _refusal(self, error: Exception) -> InputError:
+        """For an unknown table, DuckDB would suggest one of its own."""
+        if unknown := _UNKNOWN_TABLE.search(str(error)):
+            return InputError(f"There is no table {unknown[1]}. Select from: {', '.join(self.tables)}."[:1500])
+        return InputError(str(error)[:1500])
 
     def _admit(self, query: str) -> Node:
         if query not in self._admitted:

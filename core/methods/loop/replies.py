@@ -79,7 +79,9 @@ class Arbitration(Reply):
     hypothesis: Annotated[Words, steer("The refined hypothesis in one sentence, or the same one if it stands.")]
     extraction_rule: Annotated[str, steer("The whole new rule if the refined hypothesis needs one; else empty.")] = ""
     confidence: Confidence
-    moved: Annotated[str, steer("If it is no longer the first hypothesis: what of that one it has given up.")] = ""
+    moved: Annotated[
+        str | None, steer("If it is no longer the first hypothesis: what of that one it has given up.")
+    ] = None
 
 
 def prediction_ids(predictions: Sequence[Prediction]) -> dict[str, Prediction]:

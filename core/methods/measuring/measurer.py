@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from disputatio.core.corpus import dialect
 from disputatio.core.corpus.account import Account, some
@@ -69,9 +70,10 @@ class Measurer:
     ) -> None:
         self.sources = sources
         self.account = Account()
-        self.tools: tuple[Tool, ...] = corpus_tools(self._snapshot, sources.timeout) if sources else ()
+        tools = partial(corpus_tools, self._snapshot, sources.timeout, send_secrets=run.settings.send_secrets)
+        self.tools: tuple[Tool, ...] = tools() if sources else ()
         # For a role that has yet to register its conditions.
-        self.row_tools = self.tools and corpus_tools(self._snapshot, sources.timeout, rows_only=bool(sources.sampling))
+        self.row_tools = self.tools and tools(rows_only=bool(sources.sampling))
         self._shell = shell
         self._run = run
         self._title = title
