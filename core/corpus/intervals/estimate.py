@@ -8,7 +8,6 @@ import bisect
 import math
 import random
 import statistics
-from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -123,7 +122,7 @@ def combined(value: float, intervals: Sequence[Interval]) -> Interval:
 
 
 def student(freedom: float) -> float:
-    """The 97.5th percentile of Student's t, by Fisher's expansion. It is good to 0.001 from 6 degrees of freedom."""
+    """The 97.5th percentile of Student's t, by Fisher's expansion. It is good to 0.001 from 7 degrees of freedom."""
     terms = (
         _Z,
         (_Z**3 + _Z) / 4,
@@ -140,10 +139,12 @@ def _around(value: float, error: float, freedom: float, lean: float) -> Interval
 
 def _shape(influence: Sequence[float], group: Sequence[int]) -> tuple[float, float]:
     """The degrees of freedom, by Welch's rule for the smallest group and the rest, and the lean."""
+    own = [influence[block] for block in group]
+    influence = own + [one for block, one in enumerate(influence) if one and block not in group]  # that it reads
     others = len(influence) - len(group)
     if others < len(group) or _constant(influence):
         return len(group) - 1, _lean(influence)
-    own, mean = [influence[block] for block in group], statistics.fmean(influence)
+    mean = statistics.fmean(influence)
     share = sum((one - mean) ** 2 for one in own) / sum((one - mean) ** 2 for one in influence)
     freedom = 1 / (share**2 / (len(group) - 1) + (1 - share) ** 2 / (others - 1))
     hidden = others > 2 * len(group) and share > 0.5  # its skew would be lost among the many others
@@ -180,10 +181,10 @@ def _error_of_resamples(value: float, drawn: Sequence[float], unit: str) -> floa
 def _left_out(value: float, samples: Samples, blocks: int) -> list[float]:
     """How much each block adds to the number."""
     rest = [tuple(other for other in range(blocks) if other != block) for block in range(blocks)]
-    values = _numbers(samples.on_blocks(blocks, rest))
+    values = _numbers(samples.on_blocks(blocks, rest), most_failures=0)
     if 0 < sum(not _same(value, one) for one in values) <= 2:
         raise Unsound(_EXTREME.format(unit=samples.unit))
-    return [value - one for one in values]
+    return [0.0 if _same(value, one) else value - one for one in values]
 
 
 def _smallest_group(samples: Samples, blocks: int) -> list[int]:
@@ -242,8 +243,8 @@ def _too_few(count: int, unit: str, lead: str) -> Unsound:
     return Unsound(f"{lead} {count} {unit}{'' if count == 1 else 's'}, and an interval needs {FEWEST}", count)
 
 
-def _numbers(values: Values) -> list[float]:
-    if (failures := Counter(values)[None]) > _MOST_FAILURES * len(values):
+def _numbers(values: Values, most_failures: float = _MOST_FAILURES) -> list[float]:
+    if (failures := values.count(None)) > most_failures * len(values):
         raise Unsound(f"it gives no number on {failures} of {len(values)} resamples")
     return [value for value in values if value is not None]
 

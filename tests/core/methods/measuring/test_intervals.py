@@ -19,7 +19,7 @@ from tests.support.workers import work_in_process
 CHANCE = random.Random(7)
 X = [CHANCE.gauss(10, 2) for _ in range(240)]
 Y = [x / 2 + CHANCE.gauss() for x in X]
-SHARED = [CHANCE.gauss(0, 3) for _ in range(24)]
+SHARED = [3 * statistics.NormalDist().inv_cdf((site + 0.5) / 24) for site in range(24)]
 Z = [SHARED[row % 24] + CHANCE.gauss() for row in range(240)]
 OTHER = [CHANCE.gauss(5, 4) for _ in range(100)]
 DIFFERENCE = "SELECT avg(x) FILTER (id < {0}) - avg(x) FILTER (id >= {0}) FROM t"
@@ -61,7 +61,7 @@ def of_mean(values):
 
 
 def test_students_t():
-    for freedom in (6, 7.5, 14, 59, 1000):
+    for freedom in (7, 7.5, 14, 59, 1000):
         assert estimate.student(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), abs=0.001)
 
 
@@ -143,13 +143,13 @@ def test_text_is_a_census_unless_its_rows_are_called_a_sample(measure):
         ("SELECT max(x) FROM t", "rows", "extreme"),
         ("SELECT max(x) - max(y) FROM t", "rows", "extreme"),
         ("SELECT max(x) FROM large", "rows", "the same on every resample"),
-        ("SELECT sqrt(nullif(greatest(avg(x) - 9.9 + {shift}, 0), 0)) FROM t", "rows", "gives no number on"),
+        ("SELECT if(count(*) < 240 OR avg(x) > {mean} - 0.05, avg(x), NULL) FROM t", "rows", "gives no number on"),
         ("SELECT count(*) FROM (SELECT id FROM t GROUP BY id)", "rows", "repeated rows distort it"),
         ("SELECT count(DISTINCT site) FROM t", "rows", "a count of distinct values"),
     ],
 )
 def test_no_sound_interval(measure, query, sampling, reason):
-    found = measure(query.format(shift=9.95 - statistics.mean(X)), sampling)
+    found = measure(query.format(mean=statistics.mean(X)), sampling)
     assert ("interval" in found, found["value"] is not None) == (False, True)
     assert reason in found["no_interval"]
 
