@@ -84,6 +84,16 @@ def _patch(run: _Run) -> bytes:
     return patch(_review(run))
 
 
+def _sql(run: _Run) -> str:
+    from disputatio.core.launch.sql_script import sql_script
+
+    return sql_script(run.folder)
+
+
+def _has_measures(view: "RunView") -> bool:
+    return view.card.name in ("loop", "infer", "lift")
+
+
 def _is_review(view: "RunView") -> bool:
     return "binding" in view.details or any("severity" in thread.entry.data for thread in view.ledger)
 
@@ -102,6 +112,7 @@ FORMATS = {
     "github": Format(".json", "a review with comments on the lines", _github, lambda view: "change" in view.details),
     "sarif": Format(".sarif", "the findings, for code scanning and editors", _sarif, _is_review),
     "patch": Format(".patch", "the edits, for git apply", _patch, _has_edits),
+    "sql": Format(".sql", "the measures, as a script for DuckDB", _sql, _has_measures),
 }
 
 

@@ -1,19 +1,16 @@
 """From a range, or the index, to the change that is reviewed."""
 
-import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from disputatio.core.errors import InputError
-from disputatio.core.text import sniff_encoding
-from disputatio.core.workspace import differences
 from disputatio.core.workspace.change_set import INDEX, WORKING, ChangeSet, FileChange
-from disputatio.core.workspace.files import SECRET, holds_secrets
+from disputatio.core.workspace.differences import changed_files
+from disputatio.core.workspace.files import SECRET
 from disputatio.core.workspace.git import GitError, Repository
 from disputatio.core.workspace.names import excluded_by
 from disputatio.core.workspace.snapshots import Snapshot
@@ -22,20 +19,6 @@ RULES_FILES = ("REVIEW.md", "AGENTS.md", "CLAUDE.md")
 MAX_RULES_CHARS = 40_000
 MAX_MESSAGES, MAX_MESSAGE_CHARS = 50, 1_000
 
-Status = Literal["added", "removed", "modified", "renamed"]
-
-_STATUSES: dict[str, Status] = {"A": "added", "D": "removed", "R": "renamed"}
-_LOCK_FILE = re.compile(
-    r".*\.lock[b]?|.*[-.]lock\.(json|ya?ml|hcl|toml)|.*\.lockfile|go(\.work)?\.sum|npm-shrinkwrap\.json"
-    r"|Package\.resolved|pylock\..*toml"
-)
-_DIFF = (
-    *("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--find-renames", "-l1000"),
-    *("--diff-algorithm=myers", "--indent-heuristic", "--ignore-submodules=none", "--submodule=short"),
-    f"-O{os.devnull}",
-)
-_PATCH = ("--unified=3", "--inter-hunk-context=0", "--abbrev=12", "--src-prefix=a/", "--dst-prefix=b/")
-_PATHS_PER_COMMAND = 200
 _DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or in CI check out with `fetch-depth: 0`."
 
 
@@ -45,29 +28,6 @@ class Range(BaseModel):
     text: str  # as the user gave it
     base: str  # for `a...b`, the commit where they parted
     head: str | None  # None stands for the working tree
-
-    @property
-    def commits(self) -> tuple[str, ...]:
-        return (self.base, self.head) if self.head else (self.base,)
-
-
-class Change(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    path: str
-    status: Status
-    old_path: str | None = None  # when renamed
-    added: int = 0
-    removed: int = 0
-    binary: bool = False
-    lock_file: bool = False
-    secret: bool = False
-
-    @property
-    def withheld(self) -> str | None:
-        """Why this file is to be listed and not shown, if so."""
-        reasons = {"binary": self.binary, "lock file": self.lock_file, "usually holds secrets": self.secret}
-        return next((reason for reason, applies in reasons.items() if applies), None)
 
 
 def resolve_range(repository: Repository, text: str) -> Range:
@@ -123,7 +83,7 @@ def read_change(
                 "Check the path; it is taken from the current folder."
             )
     excluded = excluded_by(exclude, repository.from_root)
-    files = differences.changed_files(base, head, repository.within(scope), excluded, mask=not send_secrets)
+    files = changed_files(base, head, repository.within(scope), excluded, mask=not send_secrets)
     rules, left_out = _rules(base, files)
     secrets = [file.path for file in files if file.excluded == SECRET and file.status != "removed"]
     return ChangeSet(
@@ -184,72 +144,3 @@ def _rules(base: Snapshot, files: Sequence[FileChange]) -> tuple[dict[str, str],
         else:
             rules[path] = text
     return rules, left_out
-
-
-def changed_files(repository: Repository, span: Range, scope: Sequence[str] = ()) -> list[Change]:
-    """What changed, in or under `scope` if one is given. An InputError when nothing did."""
-    places = [repository.from_root(path) for path in scope]
-    parts = iter(
-        repository.git(*_DIFF, "--raw", "--numstat", "-z", *span.commits, "--", *places)
-        .decode(errors="backslashreplace")
-        .split("\0")[:-1]
-    )
-    statuses: dict[str, Status] = {}
-    changes = []
-    for part in parts:
-        if part.startswith(":"):
-            status, path = _STATUSES.get(part.split()[-1][0], "modified"), next(parts)
-            statuses[next(parts) if status == "renamed" else path] = status
-            continue
-        added, removed, path = part.split("\t", 2)
-        old_path, path = (None, path) if path else (next(parts), next(parts))
-        changes.append(
-            Change(
-                path=repository.shown(path),
-                status=statuses[path],
-                old_path=old_path and repository.shown(old_path),
-                added=int(added) if added.isdigit() else 0,
-                removed=int(removed) if removed.isdigit() else 0,
-                binary=added == "-",
-                lock_file=_LOCK_FILE.fullmatch(posixpath.basename(path)) is not None,
-                secret=holds_secrets(path) or holds_secrets(old_path or ""),
-            )
-        )
-    if not changes:
-        cure = "Check the order: the base comes first." if span.head else "New files count once `git add` has them."
-        raise InputError(f"The range {span.text!r} holds no change{' in those paths' if scope else ''}. {cure}")
-    return changes
-
-
-def patch(repository: Repository, span: Range, changes: Sequence[Change], max_bytes: int) -> str | None:
-    """The unified diff of these files, or None if it is larger than `max_bytes`: it is never cut."""
-    data = b""
-    for paths in _batches(repository, changes):
-        with repository.stream(*_DIFF, *_PATCH, *span.commits, "--", *paths) as output:
-            data += output.read(max_bytes + 1 - len(data))
-        if len(data) > max_bytes:
-            return None
-    return "".join(_readable(repository, part) for part in re.split(rb"(?m)^(?=diff --git )", data))
-
-
-def _batches(repository: Repository, changes: Sequence[Change]) -> Iterator[list[str]]:
-    for start in range(0, len(changes), _PATHS_PER_COMMAND):
-        batch = changes[start : start + _PATHS_PER_COMMAND]
-        yield [repository.from_root(path) for change in batch for path in (change.old_path, change.path) if path]
-
-
-def _readable(repository: Repository, part: bytes) -> str:
-    """One file's patch in its own encoding, under the path that citations and tools use."""
-    header, marker, hunks = part.partition(b"\n@@ ")
-    names = header.decode(errors="replace")
-    if repository.cwd != repository.root:
-        names = re.sub(r"(?m)^diff --git a/(.*) b/(.*)$", lambda m: _both(repository, m[1], m[2]), names)
-        names = re.sub(
-            r"(?m)^(--- a/|\+\+\+ b/|rename from |rename to )(.*)$", lambda m: m[1] + repository.shown(m[2]), names
-        )
-    body = hunks.decode(sniff_encoding(hunks) or "utf-8", errors="replace")
-    return names + marker.decode() + body.replace("\r\n", "\n")
-
-
-def _both(repository: Repository, old: str, new: str) -> str:
-    return f"diff --git a/{repository.shown(old)} b/{repository.shown(new)}"

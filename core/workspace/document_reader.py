@@ -27,6 +27,7 @@ _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _UNSHOWN = (f"{_W}del", f"{_W}moveFrom", "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback")
 _MARKS = {f"{_W}tab": "\t", f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}noBreakHyphen": "-"}
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\0": None, "\r": None})
+_BULLET = re.compile(r"[^\w#%]|\w{1,2}[.)]")
 _TOO_LARGE = "Give a part of it."
 
 
@@ -96,7 +97,8 @@ def _rows(page: Any) -> dict[str, list[str]]:
         lines = page.extract_text(extraction_mode="layout").split("\n")
     except Exception:  # the plain reading stands
         return {}
-    return {_squeezed(line): cells for line in lines if len(cells := re.split(" {3,}", line.strip())) > 1}
+    rows = (re.split(" {3,}", line.strip()) for line in lines)
+    return {_squeezed("".join(cells)): cells for cells in rows if len(cells) > 1 and not _BULLET.fullmatch(cells[0])}
 
 
 def _page_lines(text: str, headings: dict[str, int], rows: dict[str, list[str]]) -> Iterator[str]:

@@ -121,12 +121,18 @@ def _shared(one: Sequence[str], other: Sequence[str]) -> int:
     return next((index for index in range(most) if one[index] != other[index]), most)
 
 
+def _with_ends(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
 def _narrowed(text: str, replacement: Replacement) -> Replacement:
-    """Less what it leaves as it is at either end, so that edits which share only context do not overlap."""
-    start, end, new = replacement
-    head = _shared(text[start:end], new)
-    tail = _shared(text[start + head : end][::-1], new[head:][::-1])
-    return Replacement(start + head, end - tail, new[head : len(new) - tail])
+    """Less the lines that it leaves as they are, so that edits which share only context do not overlap."""
+    start, end, _ = replacement
+    old, new = _with_ends(text[start:end]), _with_ends(replacement.new)
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
+    above, below = (sum(map(len, lines)) for lines in (old[:head], old[len(old) - tail :]))
+    return Replacement(start + above, end - below, "".join(new[head : len(new) - tail]))
 
 
 def _replaced(text: str, replacements: Iterable[Replacement]) -> str:
@@ -149,7 +155,7 @@ def apply_edits(text: str, edits: Sequence[tuple[str, str]]) -> str:
 def revised(text: str, edits: Sequence[Edit]) -> str:
     """With each edit placed in `text` as given, or failing that in the result of those before it."""
     try:
-        return _replaced(text, [_placed(text, edit) for edit in edits])
+        replacements = [_placed(text, edit) for edit in edits]
     except Misfit as misfit:
         try:
             for edit in dict.fromkeys(edits):
@@ -157,6 +163,7 @@ def revised(text: str, edits: Sequence[Edit]) -> str:
         except Misfit:
             raise misfit from None
         return text
+    return _replaced(text, replacements)
 
 
 def _placed(text: str, edit: Edit) -> Replacement:
@@ -205,8 +212,7 @@ def lines_of_edit(text: str, old: str, new: str) -> LineEdit:
 
 def unified_hunks(before: str, after: str, context: int = 3) -> str:
     """A unified diff without its two lines of names."""
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
-    lines = list(difflib.unified_diff(old, new, n=context))[2:]
+    lines = list(difflib.unified_diff(_with_ends(before), _with_ends(after), n=context))[2:]
     return "".join(line if line.endswith("\n") else f"{line}\n{_NO_LINE_END}" for line in lines)
 
 

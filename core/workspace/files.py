@@ -75,6 +75,7 @@ class Workspace(Readable):
         self.cwd = cwd.resolve()
         self._excluded = excluded_by(exclude, lambda glob: relative(self.cwd / glob, self.cwd))
         self.skipped: dict[str, str] = {}  # path -> reason; filled when the files are listed
+        self.links: list[str] = []  # those that lead inside; what they lead to is listed under its own name
         self._named: dict[Path, str] = {}  # real path -> the path shown
         self._folders: list[Path] = []
         self._matched: list[tuple[Path, set[Path]]] = []  # the fixed start of a glob, and its matches
@@ -169,7 +170,9 @@ class Workspace(Readable):
                     self.skipped[relative(path, self.cwd)] = reason
                 elif entry.is_dir(follow_symlinks=False):
                     pending.append((path, rules, chosen))
-                elif not entry.is_symlink():  # what a link inside the folder leads to is listed under its own name
+                elif entry.is_symlink():
+                    self.links.append(relative(path, self.cwd))
+                else:
                     yield path
 
 

@@ -76,9 +76,8 @@ class Repository:
     def is_shallow(self) -> bool:
         return self.git("rev-parse", "--is-shallow-repository").strip() == b"true"
 
-    def is_set(self, setting: str) -> bool:
-        """For a switch that is on by default."""
-        return self.git("config", "--type=bool", "--default=true", "--get", setting).strip() == b"true"
+    def is_set(self, setting: str, *, default: bool) -> bool:
+        return self.git("config", "--type=bool", f"--default={default}", "--get", setting).strip() == b"true"
 
     @cached_property
     def empty_tree(self) -> str:

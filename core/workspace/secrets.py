@@ -12,7 +12,7 @@ _TOKENS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     (
         "AWS key",
         ("ecret", "ECRET"),
-        r"""(?i:aws_?secret\w{0,20}|secret_?access_?key)["']?[ \t]{0,40}[:=,][ \t]{0,40}["']?"""
+        r"""(?i:aws[_.-]?secret[\w.-]{0,20}|secret[_.-]?access[_.-]?key)["']?[ \t]{0,40}[:=,][ \t]{0,40}["']?"""
         r"([A-Za-z0-9/+]{40})(?![\w/+(])",
     ),
     ("Anthropic key", ("sk-ant-",), r"(?<![A-Za-z])sk-ant-[\w-]{20,}"),
@@ -20,7 +20,11 @@ _TOKENS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("API key", ("gsk_", "xai-"), r"(?:gsk_|xai-)[A-Za-z0-9]{48,}"),
     ("GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_[A-Za-z0-9]{30,}"),
     ("GitHub token", ("github_pat_",), r"github_pat_\w{50,}"),
-    ("GitLab token", ("glpat-", "gldt-", "glrt-", "glptt-", "glcbt-"), r"gl(?:pat|dt|rt|ptt|cbt)-[\w-]{20,}"),
+    ("GitLab token", ("gl",), r"gl(?:pat|dt|ft|rt|ptt|cbt|imt|oas|soat|agent)-[\w-]{20,}"),
+    ("GitLab token", ("GR1348941",), r"GR1348941[\w-]{20,}"),
+    ("Artifactory key", ("AKCp",), r"\bAKCp[A-Za-z0-9]{60,}"),
+    ("API key", ("T3BlbkFJ",), r"\bsk-[\w-]{20,200}?T3BlbkFJ[\w-]{20,}"),
+    ("Discord token", (".",), r"\.(?<=[A-Za-z0-9]{24}\.)[\w-]{6}\.(?=[\w-]{0,37}\d)([\w-]{27}|[\w-]{38})(?![\w(.-])"),
     ("Slack token", ("xox", "xapp-"), r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{10,}"),
     ("Slack webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/(T\w+/B\w+/\w+)"),
     ("Discord webhook", ("/api/webhooks/",), r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{60,})"),
@@ -28,7 +32,7 @@ _TOKENS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("Google key", ("AIza", "GOCSPX-", "ya29."), r"AIza[\w-]{35}|GOCSPX-[\w-]{28}|ya29\.[\w-]{40,}"),
     ("Azure key", ("AccountKey=", "SharedAccessKey="), r"(?:Account|SharedAccess)Key=([A-Za-z0-9+/]{43,}={0,2})"),
     ("npm token", ("npm_",), r"npm_[A-Za-z0-9]{36}"),
-    ("npm token", ("_authToken",), r"_authToken[ \t]*=[ \t]*([0-9a-f-]{36})"),
+    ("npm token", ("_authToken",), r"_authToken[ \t]*=[ \t]*([0-9A-Fa-f-]{36})"),
     ("PyPI token", ("pypi-Ag",), r"pypi-Ag[\w-]{50,}"),
     ("Hugging Face token", ("hf_",), r"(?<![A-Za-z])hf_[A-Za-z0-9]{34,}"),
     ("SendGrid key", ("SG.",), r"SG\.[\w-]{22}\.[\w-]{43}"),

@@ -46,6 +46,8 @@ def working_entries(repository: Repository, *, trust_index: bool = True) -> dict
     listed = list(_listed(repository))
     entries = {path: entry for path, entry, _ in listed}
     sparse = {path for path, _, tag in listed if tag in "Ss"}
+    if sparse and not repository.is_set("core.sparseCheckout", default=False):
+        sparse = set()
     doubtful = {path for path, entry, tag in listed if tag != "H" or not trust_index or entry.mode == SUBMODULE_MODE}
     if trust_index:
         doubtful.update(fields(repository.git("diff-files", "-z", "--name-only", "--ignore-submodules=all")))
@@ -84,8 +86,8 @@ def disk_chunks(path: Path) -> Iterator[bytes]:
 class _Disk:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._has_modes = repository.is_set("core.fileMode")
-        self._has_links = repository.is_set("core.symlinks")
+        self._has_modes = repository.is_set("core.fileMode", default=True)
+        self._has_links = repository.is_set("core.symlinks", default=True)
         self._real_folders: dict[Path, bool] = {}
         self.without_cr: dict[str, str] = {}  # for changed files with CRLF, their object if it were LF
 

@@ -3,9 +3,6 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 
-from disputatio.core.methods.debate.manifest import Manifest
-from disputatio.core.methods.objections.briefs import entry_of
-from disputatio.core.methods.objections.exchange import Exchange
 from disputatio.core.run.blocks import Entry
 from disputatio.core.run.run import Run
 from disputatio.core.workspace.git import sha256_of
@@ -45,18 +42,3 @@ def save_record(
         **state_of_files(run.cwd, head, scope, entries),
     )
     return str(run.folder.write("record.json", json.dumps(record.model_dump(), indent=2) + "\n", durable=True))
-
-
-def write_record(exchange: Exchange, manifest: Manifest, outcome: str) -> str:
-    pins = manifest.pins
-    return save_record(
-        exchange.run,
-        outcome=outcome,
-        manifest=manifest.entries(),
-        not_covered=pins.not_covered,
-        scope=pins.scope,
-        range=pins.range,
-        base=pins.base,
-        head=exchange.case.commit,
-        ledger=map(entry_of, exchange.ledger.all),
-    )

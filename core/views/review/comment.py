@@ -8,7 +8,7 @@ from disputatio.core.text import lines_of
 from disputatio.core.views.markdown import code_block, code_span, inert
 from disputatio.core.views.report import report_of
 from disputatio.core.views.review.findings import Finding, Review
-from disputatio.core.workspace.edits import Edit
+from disputatio.core.views.review.patch import line_edits
 
 MAX_CHARS = 60_000  # GitHub refuses a comment of over 65,536
 _TEXT_WIDTH = 1_500
@@ -38,16 +38,18 @@ def statement(review: Review, finding: Finding, *, placed: bool = True) -> str:
     return "\n\n".join(parts)
 
 
-def fix_block(review: Review, edits: Sequence[Edit], beside: str | None) -> str:
-    """`beside` is the file that the reader already has in mind."""
+def fix_block(review: Review, finding: Finding) -> str:
+    """In whole lines, unless the file can no longer be read as it was reviewed."""
+    edits = [(path, run.old, run.new) for path, run in line_edits(review, finding)]
     lines: list[str] = []
-    for edit in edits:
-        if edit.path != beside:
-            lines.append(f"+++ {review.from_root(edit.path)}")
+    in_view = finding.path
+    for path, old, new in edits or [(edit.path, edit.old, edit.new) for edit in finding.fix]:
+        if path != in_view:
+            lines.append(f"+++ {review.from_root(path)}")
         elif lines:
             lines.append("@@")
-        beside = edit.path
-        lines += list(difflib.unified_diff(lines_of(edit.old), lines_of(edit.new), lineterm="", n=2))[3:]
+        in_view = path
+        lines += list(difflib.unified_diff(lines_of(old), lines_of(new), lineterm="", n=2))[3:]
     return _short_block(lines, "diff") if lines else ""
 
 
@@ -58,7 +60,7 @@ def _short_block(lines: Sequence[str], language: str) -> str:
 
 
 def in_full(review: Review, finding: Finding) -> str:
-    return "\n\n".join(filter(None, [statement(review, finding), fix_block(review, finding.fix, finding.path)]))
+    return "\n\n".join(filter(None, [statement(review, finding), fix_block(review, finding)]))
 
 
 def _listed(heading: str, items: Sequence[str]) -> str:

@@ -107,6 +107,7 @@ class Review:
             for entry in (thread.entry for thread in view.ledger)
         ]
         self.change = Change.model_validate(view.details["change"]) if view.details.get("change") else None
+        self._originals: dict[str, bytes | None] = {}
         self._hunks = {file.path: file.hunks for file in self.change.files} if self.change else {}
 
     @property
@@ -146,7 +147,9 @@ class Review:
 
     def original(self, path: str) -> bytes | None:
         """A file as it was reviewed if that was a commit, and otherwise as it is now."""
-        try:
-            return self._head.data(path) if self._head else read_bytes(self.cwd / unescaped(path))
-        except InputError:
-            return None
+        if path not in self._originals:
+            try:
+                self._originals[path] = self._head.data(path) if self._head else read_bytes(self.cwd / unescaped(path))
+            except InputError:
+                self._originals[path] = None
+        return self._originals[path]

@@ -52,7 +52,7 @@ def _comments(review: Review, finding: Finding) -> list[dict[str, Any]]:
     if on_it:
         own = _comment(review, path, side, on_it[0].line, on_it[0].end_line, f"{text}\n\n{_suggestion(on_it[0])}")
     else:
-        fix = "" if suggestions else fix_block(review, finding.fix, path)
+        fix = "" if suggestions else fix_block(review, finding)
         own = _comment(review, path, side, first, last, f"{text}\n\n{fix}".rstrip())
     heading = f"{'Part of the' if len(suggestions) > 1 else 'The'} fix for **{inert(finding.id)}**:"
     others = [(p, edit) for p, edit in suggestions if not (on_it and edit is on_it[0])]

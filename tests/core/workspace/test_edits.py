@@ -38,6 +38,7 @@ def test_old_text_matches_exactly_or_else_once_it_is_normalised(text, old, new, 
         ("a b", [("ab", "c")], "not found"),
         ("a", [("", "b")], "empty"),
         ("one two", [("one two", "1"), ("two", "2")], "overlaps"),
+        ("a = 5", [("a = 5", "a = 50"), ("a = 5", "b = 1")], "overlaps"),
         ("a:\n    b\n", [("a:\n  b", "a:\n  b\n   c")], "indented otherwise"),
         (f"key = {TOKEN}", [(f"key = {masked(TOKEN)}", "key = None")], "mask"),
         (f"key = {TOKEN}", [("key", f"{masked(TOKEN)} key")], "mask"),
@@ -49,7 +50,7 @@ def test_what_does_not_fit_is_refused(text, edits, cause):
 
 
 def test_edits_may_share_their_context_or_be_the_same():
-    assert apply_edits("a b c", [("a b", "A b"), ("b c", "b C"), ("c", "C")]) == "A b C"
+    assert apply_edits("a\nb\nc", [("a\nb", "A\nb"), ("b\nc", "b\nC"), ("c", "C")]) == "A\nb\nC"
 
 
 @given(TEXT, TEXT)

@@ -38,10 +38,9 @@ def record_of(cwd, scope=(), documents=(), range="main...HEAD", format=2, **fiel
     plain = {"run": "r", "outcome": "agreement", "not_covered": {}, "parties": {}, "ledger": [], "format": format}
     record = Record(
         manifest=manifest,
-        commits=commits,
         scope=scope,
         journal={"sha256": "0", "bytes": 0},
-        **plain | state_of_files(cwd, head, scope, manifest) | fields,
+        **plain | {"commits": commits} | state_of_files(cwd, head, scope, manifest) | fields,
     )
     path = Path.cwd().parent / "record.json"
     path.write_text(json.dumps(record.model_dump(exclude=SINCE_FORMAT_2 if format == 1 else None), indent=2))
