@@ -35,7 +35,6 @@ _SECRET_PATH = re.compile(
     )$""",
     re.VERBOSE | re.IGNORECASE,
 )
-PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\n)+([\w+/]{40}|Proc-Type)")
 
 
 class Readable(Protocol):
