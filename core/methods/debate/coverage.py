@@ -39,6 +39,7 @@ class Coverage:
                 self._parts[path].add(part)
         left_out = inputs.listed_only | inputs.case.subject.skipped
         self._left_out = {path: ("excluded", reason) for path, reason in left_out.items()}
+        self._left_out |= dict.fromkeys(inputs.unseen, ("unseen", "it may be code, but cannot be read as text"))
         for file in inputs.change.files if inputs.change else ():
             if file.excluded or file.unseen:
                 self._left_out[file.path] = ("excluded", file.excluded) if file.excluded else ("unseen", file.unseen)

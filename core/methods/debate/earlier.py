@@ -16,11 +16,13 @@ from disputatio.core.methods.objections.objection import (
     CRITIC,
     LEAD,
     MODERATOR,
+    RULED,
     Move,
     Objection,
     Replacement,
     Severity,
     Status,
+    at_least,
 )
 from disputatio.core.methods.proofs.results import Result
 from disputatio.core.parties.prices import estimate_tokens
@@ -45,6 +47,7 @@ class Carried(Stored):
     id: Annotated[str, Field(pattern=r"^O[1-9][0-9]{0,5}$")]
     text: str
     severity: Severity
+    first_severity: Severity | None = None
     status: Status
     quote: str | None = None
     citation: str | None = None
@@ -68,8 +71,8 @@ class Carried(Stored):
 
     def as_objection(self, critics: tuple[str, ...], part: int) -> Objection:
         moves = [Move(self.raised_by, "raised", 0)]
-        if self.ruling:
-            moves.append(Move(LEAD, self.ruling, 0, self.reason or ""))
+        if ruling := self.status if self.status in RULED else self.ruling:
+            moves.append(Move(LEAD, ruling, 0, self.reason or ""))
         place = self.model_dump(include={"path", "line", "end_line", "side"})
         return Objection(
             self.text,
@@ -84,6 +87,7 @@ class Carried(Stored):
             fingerprint=self.fingerprint,
             status=self.status,
             confirmed=self.confirmed and self.status == "conceded",
+            raised_as=self.first_severity or self.severity,
             edits=self.edits,
             proof=self.proof,
             unwritten=self.unwritten,
@@ -232,13 +236,16 @@ def _diffs(result: _Result, now: Now) -> dict[str, str] | None:
 def _carried(entry: Carried, now: Now, *, takes_closures: bool) -> Carried:
     changes: dict[str, Any] = {"why": "", "unwritten": False, "confirmed": entry.confirmed and now.as_submitted}
     if entry.quote_verified and entry.quote:  # its lines may have moved
-        found = now.find(entry.quote, entry.path)
+        found = now.find(entry.quote, f"{entry.path}:{entry.line}") if entry.line else Evidence()
+        found = found if found.verified else now.find(entry.quote, entry.path)
         changes |= found.model_dump(exclude={"verified"}) if found.verified else {"line": None, "end_line": None}
     if not all(_fits(edit, now) for edit in entry.edits) or not now.as_submitted:
         changes["edits"] = ()
     if entry.proof:
         changes["proof"] = entry.proof.model_copy(update={"fixed": entry.proof.fixed and entry.status == "resolved"})
     unwritten = entry.status == "resolved" and not now.as_submitted and any(_is_missing(e, now) for e in entry.edits)
+    if not takes_closures and entry.first_severity and at_least(entry.first_severity, entry.severity):
+        changes["severity"] = entry.first_severity  # to lower it could let it pass, just as to close it would
     if entry.status in _CLOSURES and not takes_closures:
         changes |= {"status": "open", "why": "It was closed in a run that does not bind this one."}
     elif unwritten and now.binding:

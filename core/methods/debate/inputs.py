@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from disputatio.core.errors import InputError
 from disputatio.core.methods.debate import JOBS, PART_TOKENS
@@ -18,11 +18,14 @@ from disputatio.core.run.stored import Stored
 from disputatio.core.text import read_bytes
 from disputatio.core.workspace.change_set import INDEX, ChangeSet, FileChange
 from disputatio.core.workspace.changes import read_change
+from disputatio.core.workspace.content import may_be_code
 from disputatio.core.workspace.files import Workspace
 from disputatio.core.workspace.git import Repository
 from disputatio.core.workspace.pinned import PinnedWorkspace
 from disputatio.core.workspace.quotes import find_evidence, find_in_change
 from disputatio.core.workspace.snapshots import Sides
+
+_NOT_TEXT = "not readable text"
 
 
 class Pins(Stored):
@@ -45,6 +48,7 @@ class Inputs(Stored):
     tolerate: str | None = None
     head: str | None = None  # the commit that is judged; for files on disk, context and no more
     listed_only: dict[str, str] = {}  # of a folder: path -> why it is not shown
+    unseen: tuple[str, ...] = ()  # of a folder: what may be code, and cannot be shown
     pins: Pins | None = None
     change: ChangeSet | None = None
     parts: tuple[Part, ...] = ()  # of the change
@@ -132,10 +136,22 @@ def _now(order: Order, inputs: Inputs) -> Now:
 def _documents(order: Order) -> Inputs:
     case = case_of(order)
     if not order["binding"]:
-        return Inputs(case=case, title=case.title, head=_head(order) if case.is_project else None)
+        unread = [path for path, reason in case.subject.skipped.items() if reason == _NOT_TEXT]
+        unseen = _may_be_code(unread, lambda path: read_bytes(order.cwd / path))
+        return Inputs(case=case, title=case.title, head=_head(order) if case.is_project else None, unseen=unseen)
     originals = {path: base64.b64encode(read_bytes(order.cwd / path)).decode() for path in case.subject.files}
     pins = Pins(subject=case.hashes, material=_hashes(order, case.material), originals=originals)
     return Inputs(case=case.model_copy(update={"reads": ()}), title=case.title, pins=pins)
+
+
+def _may_be_code(paths: Sequence[str], data_of: Callable[[str], bytes]) -> tuple[str, ...]:
+    def may_be(path: str) -> bool:
+        try:
+            return may_be_code(path, data_of(path))
+        except InputError:  # too large, or not to be opened: only its name is known
+            return may_be_code(path, b"\0")
+
+    return tuple(filter(may_be, paths))
 
 
 def _head(order: Order) -> str | None:
@@ -187,10 +203,11 @@ def _pinned_folder(order: Order) -> Inputs:
     if not any(text.strip() for text in read[0].values()):
         raise InputError(f"There is no text to read in {', '.join(scope)}.")
     case = _as_submitted(order, Material(files=read[0], named=tuple(scope)), scope, commit)
-    left_out = workspace.skipped | dict.fromkeys(read[1], "not readable text")
+    left_out = workspace.skipped | dict.fromkeys(read[1], _NOT_TEXT)
     subject = repository.hashes(commit, list(read[0]))
     pins = Pins(subject=subject, material=_hashes(order, case.material), not_covered=left_out, scope=tuple(scope))
-    return Inputs(case=case, title=case.title, head=commit, listed_only=left_out, pins=pins)
+    unseen = _may_be_code(read[1], workspace.data)
+    return Inputs(case=case, title=case.title, head=commit, listed_only=left_out, unseen=unseen, pins=pins)
 
 
 def _declared(file: FileChange) -> str:

@@ -46,10 +46,11 @@ def _file_list(files: Sequence[FileChange]) -> str:
 
 def shared_sections(change: ChangeSet) -> dict[str, str]:
     """What every part is shown."""
+    narrowed = f"Only what changed in {', '.join(change.scope)} is under review.\n" if change.scope else ""
     return {
         "rules_for_reviewers": files_section(change.rules),
         "commit_messages": "\n---\n".join(change.messages),
-        "changed_files": _file_list(change.files),
+        "changed_files": narrowed + _file_list(change.files),
     }
 
 

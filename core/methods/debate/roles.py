@@ -86,7 +86,7 @@ def cast_of(*, binding: bool = False, diff: bool = False, since: bool = False, p
     return Cast(
         Role("critic", "b", replies[proving], sees, len(stable), tools=running if binding else (*reading, *running)),
         Role("lead", "a", Defence, sees, len(stable), tools=(*reading, *running)),
-        Role("exploration", "b", Survey, (*context, "manifest"), len(context), tools=reading, tool_calls=40),
+        Role("exploration", "b", Survey, (*context, "manifest", "ledger"), len(context), tools=reading, tool_calls=40),
     )
 
 

@@ -33,7 +33,10 @@ def _evidence(objection: Objection) -> list[str]:
     if place := (objection.citation and (place_of(objection) or objection.citation)):
         given.append(f"at {place}")
     check = {True: "verified", False: "NOT VERIFIED: code could not find it", None: "not checked"}
-    return [f"  Evidence: {' '.join(given)} ({check[objection.evidence.verified]})"] if given else []
+    found = objection.evidence
+    is_gone = objection.carried and objection.quote and found.verified and found.path and not found.line
+    result = "it was there in the earlier review, and is no longer" if is_gone else check[found.verified]
+    return [f"  Evidence: {' '.join(given)} ({result})"] if given else []
 
 
 def _move_line(move: Move) -> str:
@@ -138,6 +141,7 @@ def entry_of(objection: Objection) -> Entry:
             "round": objection.moves[0].round,
             "ruling": ruling and ruling.kind,
             "reason": ruling and ruling.reason,
+            "first_severity": objection.raised_as,
             "disputed_severity": objection.disputed,
             "unreviewed": objection.unreviewed,
             "confirmed": objection.confirmed,

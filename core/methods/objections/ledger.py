@@ -19,8 +19,6 @@ from disputatio.core.methods.objections.objection import (
     Ruling,
     Status,
 )
-from disputatio.core.methods.objections.objection import UNSETTLED as UNSETTLED
-from disputatio.core.methods.objections.objection import at_least as at_least
 from disputatio.core.methods.objections.rules import Rules
 from disputatio.core.methods.proofs.results import Result
 from disputatio.core.options import SEVERITIES
@@ -116,7 +114,9 @@ class Ledger:
         mark = fingerprint(objection)
         if any(other.fingerprint == mark for other in self._objections.values()):
             mark = fingerprint(objection, id)
-        self._objections[id] = replace(objection, id=id, fingerprint=mark)
+        self._objections[id] = replace(
+            objection, id=id, fingerprint=mark, raised_as=objection.raised_as or objection.severity
+        )
         self._move(id, by, kind, reason)
         return id
 

@@ -63,6 +63,7 @@ class Objection:
     status: Status = "open"
     upheld: bool = False
     confirmed: bool = False  # a defect in work that is judged as submitted
+    raised_as: str = ""  # its first severity
     disputed: str | None = None  # the severity that the lead proposes, until the critic has answered
     edits: tuple[Replacement, ...] = ()
     proof: Result | None = None

@@ -33,7 +33,9 @@ class Point(Reply):
     text: Annotated[Words, steer("One problem and its consequence.")]
     severity: Severity
     quote: Annotated[str | None, steer("Exact words from the subject, or null.")] = None
-    citation: Annotated[str | None, steer("path:line, or null.", tiny=NULL_FOR_TRIAL)] = None
+    citation: Annotated[
+        str | None, steer("A file's path, or path:line if you know the line; or null.", tiny=NULL_FOR_TRIAL)
+    ] = None
     repeats: Annotated[Id | None, steer("The id of an earlier objection that this repeats, or null.")] = None
 
 

@@ -214,3 +214,16 @@ def test_on_random_changes_a_file_is_seen_only_if_each_changed_line_reached_a_cr
     seen = [name for name in changed if found[spelt[name]] in ("shown", "read")]
     assert seen and not [name for name in seen if set(re.findall(r"w\d+w", " ".join(changed[name]))) - sent]
     assert (done.code == 0) == ("unseen" not in found.values())
+
+
+@pytest.mark.parametrize("flags", [(), ("--binding",)])
+def test_a_script_that_cannot_be_shown_leaves_a_folder_incomplete_unless_it_is_excluded(server, cli, repo, flags):
+    repo.commit({"src/run.sh": b"rm -r /data\n\0\0\0\x80", "src/icon.png": b"\x89PNG\0\0"})
+    server.script({"debate/exploration": {"notes": ""}, "debate/critic-r1": agrees()})
+    result = cli("debate", "src", *flags, "--json").json
+    assert (result["outcome"], states(result)["src/run.sh"], states(result)["src/icon.png"]) == (
+        "incomplete",
+        "unseen",
+        "excluded",
+    )
+    assert cli("debate", "src", *flags, "--exclude", "*.sh").code == 0

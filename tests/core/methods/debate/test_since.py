@@ -117,3 +117,15 @@ def test_what_is_no_earlier_debate_exits_2(review, server, repo, first):
         assert (review({}, "--since", saved(first, repo.path, **fault)).code, server.requests) == (2, [])
     for name in ("nope", "", "gone.json", "src/pay.py"):
         assert (review({}, "--since", name).code, server.requests) == (2, [])
+
+
+def test_a_ruling_that_the_file_leaves_out_follows_from_the_status(review, repo, first):
+    ledger = [first["ledger"][1] | {"status": "rebutted", "ruling": None}]
+    done = review({"critic-r1": agrees(O2="withdraw")}, "--since", saved(first, repo.path, ledger=ledger))
+    assert (done.code, entries(done.json, "ruling")) == (0, {"O2": "rebutted"})
+
+
+def test_a_binding_debate_does_not_take_a_severity_that_an_advisory_one_lowered(review, repo, first):
+    lowered = saved(first, repo.path, ledger=[first["ledger"][0] | {"severity": "low"}])
+    flags = ("--since", lowered, "--tolerate", "low")
+    assert [review({"critic-r1": critic()}, *flags, *more).code for more in ((), ("--binding",))] == [0, 1]
