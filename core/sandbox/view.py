@@ -9,11 +9,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from disputatio.core import places
 from disputatio.core.errors import InputError
 from disputatio.core.sandbox.copies import Copy
 from disputatio.core.sandbox.jobs import HOME, View
 from disputatio.core.sandbox.settings import SandboxSettings
+from disputatio.core.workspace.files import own_folders
 
 DEPENDENCY_FOLDERS = (".venv", "venv", "node_modules")
 
@@ -59,7 +59,7 @@ def check_read(path: Path, root: Path) -> None:
         raise InputError(f"--sandbox-read {path} crosses {inside[0]}, a link in the project. Name the real path.")
     if real in (root, Path("/"), Path("/tmp"), Path("/etc"), *HOME.parents) or _within(real, _PRIVATE):
         raise InputError(f"--sandbox-read cannot show {path}: the sandbox has its own. Name the part that is needed.")
-    if _within(real, _own_folders()):
+    if _within(real, own_folders()):
         raise InputError(f"--sandbox-read cannot show {path}, which holds Disputatio's own runs or settings.")
 
 
@@ -85,7 +85,7 @@ def project_view(settings: SandboxSettings, copy: Copy, is_tracked: Callable[[st
     trusted = [path for path in (*settings.environments, *dependencies) if may_show(path)]
     interpreters = [path for folder in trusted for path in _interpreter(folder, may_show)]
     home = Path.home()
-    hidden = [*_NOT_PROGRAMS, _follow(home)[0], *_own_folders()]
+    hidden = [*_NOT_PROGRAMS, _follow(home)[0], *own_folders()]
     view = _view_of([*_system(), *settings.reads, *trusted, *interpreters], hidden, root)
     # A tool looks for ~/.cargo and the like in the sandbox's own home.
     at_home = {HOME / path.relative_to(home): str(path) for path in settings.reads if home in path.parents}
@@ -96,10 +96,6 @@ def project_view(settings: SandboxSettings, copy: Copy, is_tracked: Callable[[st
 def _system() -> list[Path]:
     settings = [path for pattern in _SYSTEM_SETTINGS for path in Path("/etc").glob(pattern)]
     return [*(Path("/", name) for name in _SYSTEM), *settings]
-
-
-def _own_folders() -> list[Path]:
-    return [folder.resolve() for folder in (places.config_dir(), places.state_dir(), places.cache_dir())]
 
 
 def _interpreter(environment: Path, may_show: Callable[[Path], bool]) -> Iterator[Path]:

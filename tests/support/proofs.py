@@ -58,10 +58,3 @@ def arrange(server, folder):
         make_project(folder)
     server.script(REPLIES)
     return ["debate", "--diff", "HEAD~1..HEAD", "--check", CHECK, "--max-rounds", "2"]
-
-
-def timeless(value):
-    """A result without how long each execution took."""
-    if isinstance(value, dict):
-        return {key: timeless(item) for key, item in value.items() if key != "seconds"}
-    return [timeless(item) for item in value] if isinstance(value, list) else value

@@ -1,7 +1,6 @@
 """Executions as steps of a run: a finished one is never repeated, and the display is told of each."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from disputatio.core.methods.proofs.results import NAMES, CheckRun, Code, Ran
 from disputatio.core.plain import one_line
@@ -39,8 +38,8 @@ class Executor:
     async def once(self, name: str, command: str, on: Code, variant: Variant, trial: int = 0) -> Ran:
         async def execute() -> Ran:
             execution = await self.shown(f"{name} on {NAMES[on]}", command, variant)
-            values: dict[str, Any] = execution.model_dump() | {"output": execution.output[-_OUTPUT_KEPT:]}
-            return Ran(on=on, trial=trial, **values)
+            output = execution.output[-_OUTPUT_KEPT:]
+            return Ran(on=on, trial=trial, exit_code=execution.exit_code, output=output, problem=execution.problem)
 
         return await self._run.step(on, Ran, execute)
 

@@ -38,7 +38,6 @@ class Ran(Stored):
     trial: int = 0  # the runs of one trial took turns between the subject and one control
     exit_code: int | None = None
     output: str = ""
-    seconds: float = 0.0
     problem: str = ""
 
     @property
@@ -146,6 +145,8 @@ class Result(Stored):
         }[self.status]
         if self.check and self.status == "failing":
             said = "it fails on the subject"
+        if self.fixed:
+            said = said.replace("fails on the subject", "failed on the subject as it was").replace("passes", "passed")
         return f"{self.status.capitalize()}: {said}.{self._since}"
 
     @property

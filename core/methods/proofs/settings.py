@@ -34,14 +34,15 @@ def proving_of(
         raise InputError("--prove needs code to run: a diff, a folder or files, not a topic or piped text.")
     if not all(command.strip() for command in order["check"]):
         raise InputError('--check needs a command, as in --check "pytest -q".')
-    subject = [] if base else order["paths"]
-    sandbox = _settings(order, subject).model_copy(update={"head": head, "staged": staged, "base": base})
+    sandbox = _settings(order, None if base else order["paths"]).model_copy(
+        update={"head": head, "staged": staged, "base": base}
+    )
     return Proving(sandbox=sandbox, checks=tuple(dict.fromkeys(order["check"])), require=order["require_proof"])
 
 
 def sandbox_of(order: Order, *, paths: Sequence[str]) -> SandboxSettings | None:
     """For a method that only runs commands. With no `paths`, the project is the current folder."""
-    return _settings(order, paths) if _proves(order) else None
+    return _settings(order, paths or ["."]) if _proves(order) else None
 
 
 def _proves(order: Order) -> bool:
@@ -52,9 +53,10 @@ def _proves(order: Order) -> bool:
     return False
 
 
-def _settings(order: Order, subject: Sequence[str]) -> SandboxSettings:
+def _settings(order: Order, subject: Sequence[str] | None) -> SandboxSettings:
+    """With no `subject`, it is a change to the repository."""
     config, cwd = load_config().sandbox, order.cwd.resolve()
-    root, in_git = _project(cwd, subject)
+    root, in_git = (Repository(cwd).root, True) if subject is None else _project(cwd, subject)
     reads = [*map(_configured, config.read), *(_absolute(name, cwd) for name in order["sandbox_read"])]
     for path in reads:
         check_read(path, root)
@@ -67,7 +69,7 @@ def _settings(order: Order, subject: Sequence[str]) -> SandboxSettings:
     return SandboxSettings(
         root=root,
         cwd=cwd,
-        named=None if in_git else (*(subject or ["."]), *order["file"]),
+        named=None if in_git else (*(subject or ()), *order["file"]),
         reads=tuple(dict.fromkeys(reads)),
         environments=active_environments(),
         search_path=os.environ.get("PATH", os.defpath),
@@ -97,8 +99,12 @@ def _project(cwd: Path, subject: Sequence[str]) -> tuple[Path, bool]:
     starts = [path if path.exists() else Path(re.split(r"[^/]*[*?\[]", str(path))[0]) for path in named]
     folders = [path.resolve() if path.is_dir() else path.parent.resolve() for path in starts]
     common = Path(os.path.commonpath(folders))
-    if (top := places.repository_root(common)) and not _any_ignored(top, starts):
+    top, home = places.repository_root(common), Path.home().resolve()
+    # A repository of settings at the top of the home folder must not bring all of it in.
+    if top and not home.is_relative_to(top) and not _any_ignored(top, starts):
         return top, True
+    if any(path.is_dir() and home.is_relative_to(path.resolve()) for path in starts):
+        raise InputError("--prove would copy your whole home folder. Run it in a project, or name a project's files.")
     root = cwd if common.is_relative_to(cwd) and cwd != cwd.parent else common
     if root == root.parent:
         raise InputError("--prove needs a subject that lies in one project. Name files of one folder or repository.")

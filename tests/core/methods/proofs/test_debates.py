@@ -76,6 +76,12 @@ def statuses(result):
     return [(entry["status"], entry["proof"] and entry["proof"]["status"]) for entry in result["ledger"]]
 
 
+def cut_after_the_first_call(result):
+    journal = Path(result["dir"], "events.jsonl")
+    cut = next(number for number, event in enumerate(events_of(result), 1) if event["type"] == "turn_finished")
+    journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:cut]))
+
+
 def test_each_status_and_each_control(debate, server, project):
     result = debate(
         critic(
@@ -165,6 +171,19 @@ def test_an_edit_that_does_not_cure_it_resolves_nothing_outside_git_either(debat
     assert statuses(result)[0][0] != "resolved"
     assert runs_of(result["ledger"][0])[-1] == ("revision", 1)
     assert result["code"] == 1
+
+
+def test_a_repository_at_the_top_of_home_does_not_bring_home_in(debate, cli, project, monkeypatch):
+    monkeypatch.setenv("HOME", str(project))
+    result = debate(critic(finding(proof(command="ls"))), ruled(O1="rebut"), subject=["lib.sh"])
+    assert result["ledger"][0]["proof"]["runs"][0]["output"].split() == ["lib.sh", "tests"]
+    assert "whole home folder" in cli("debate", ".", "--prove").err
+
+
+def test_a_subject_that_git_ignores_is_copied_since_it_was_named(debate, project):
+    put(project, {".git/info/exclude": "draft\n", "draft/lib.sh": "ignored\n"})
+    result = debate(critic(finding(proof(command="cat draft/*"))), ruled(O1="rebut"), subject=["draft/lib.sh"])
+    assert result["ledger"][0]["proof"]["runs"][0]["output"] == "ignored\n"
 
 
 def test_a_bad_proof_is_an_error_that_is_handed_back_once_and_harms_nothing(debate, server, project, tmp_path):
@@ -311,9 +330,9 @@ def test_output_is_masked_for_the_parties_and_in_the_result(debate, server):
 def test_apply_with_proofs_and_then_since(debate, cli, project):
     def again(*replies):
         commit(project)
-        return debate(*replies, flags=("--prove", "--since", first["run"]), subject=("--diff", f"{base}..HEAD"))
+        return debate(*replies, flags=("--prove", "--since", first["run"]), subject=since_base)
 
-    base = git(project, "rev-parse", "HEAD~1")
+    since_base = ("--diff", git(project, "rev-parse", "HEAD~1") + "..HEAD")
     first = debate(critic(finding(PROVED)), ruled(("O1", MEND_DOUBLE), O1="concede"))
 
     put(project, {"tests/double.sh": "true\n"})  # a weakened test, and no cure
@@ -323,6 +342,9 @@ def test_apply_with_proofs_and_then_since(debate, cli, project):
     (project / "tests/double.sh").unlink()
     assert cli("apply", first["run"], "--with-proofs").code == 0
     assert (project / "tests/double.sh").read_text() == PROVED["files"][0]["content"]
+    commit(project)
+    unrun = debate(agrees(O1="satisfied"), ruled(O1="concede"), flags=("--since", first["run"]), subject=since_base)
+    assert (statuses(unrun), unrun["code"]) == ([("conceded", "proved")], 1)
     cured = again(agrees(O1="satisfied"))
     assert (statuses(cured), cured["outcome"]) == ([("resolved", "proved")], "agreement")
     assert runs_of(cured["ledger"][0])[-3:] == [("revision", 0)] * 3
@@ -351,17 +373,22 @@ def test_a_resume_repeats_no_finished_execution(server, cli, project, commands):
         assert len(commands) == len(executions) - done
 
 
-def test_a_resume_from_any_point_comes_to_the_same(server, cli, project, monkeypatch):
-    monkeypatch.setattr("disputatio.core.sandbox.project.round", lambda *_: 0.0, raising=False)  # the seconds
+def test_a_resume_warns_if_the_files_on_disk_have_changed(debate, cli, project):
+    result = debate(critic(finding(PROVED)), ruled(O1="rebut"), subject=["lib.sh"])
+    assert result["warnings"] == []
+    cut_after_the_first_call(result)
+    put(project, {"check.sh": "true\n"})
+    assert "files have changed" in cli("resume", "last", "--json").json["warnings"][0]
+
+
+def test_a_resume_from_any_point_comes_to_the_same(server, cli, project):
     result = cli(*arrange(server, project), "--json").json
     assert_resumes_at_every_cut(server, result, every=1 if os.environ.get("EVERY_CUT") else 23)
 
 
 def test_without_a_sandbox_a_run_and_a_resume_exit_2_before_any_call(debate, server, cli, tmp_path, monkeypatch):
     result = debate(critic(finding(PROVED)), ruled(O1="concede"))
-    journal, events = Path(result["dir"], "events.jsonl"), events_of(result)
-    cut = next(number for number, event in enumerate(events, 1) if event["type"] == "turn_finished")
-    journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:cut]))
+    cut_after_the_first_call(result)
     put(tmp_path, {"bin/git": Path(shutil.which("git"))})
     calls = len(server.requests)
     with monkeypatch.context() as patch:
