@@ -5,7 +5,19 @@ import platform
 import sys
 from importlib import import_module
 
-NAMES = ("startup", "calls", "console", "corpus", "claims", "kills")
+NAMES = (
+    "startup",
+    "calls",
+    "cache",
+    "console",
+    "review",
+    "proofs",
+    "corpus",
+    "intervals",
+    "claims",
+    "evaluation",
+    "kills",
+)
 
 
 def main(names: list[str]) -> int:

@@ -55,6 +55,8 @@ class _Printer(Watcher):
         self._bar_shown = in_place
 
     def on_progress(self, what: str, done: int, total: int | None) -> None:
+        if done == total == 1:  # work without a measure has ended
+            return
         live = sys.stderr.isatty()
         if time.monotonic() < self._next_bar and done != total:
             return

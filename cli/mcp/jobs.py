@@ -32,7 +32,7 @@ class _Job(Watcher):
 
     def on_progress(self, what: str, done: int, total: int | None) -> None:
         line = one_line(what) + (f" {10 * done // total}0%" if total and 10 * done >= total else "")
-        if line != self.lines[-1]:
+        if line != self.lines[-1] and not done == total == 1:
             self.lines.append(line)
 
 

@@ -50,8 +50,8 @@ def whole(role: str) -> str:
 
 
 def family(role: str) -> str:
-    """`critic` for `critic-r2-p3` or `critic-rN`, `solver` for `solver-a`, `arbiter` for `arbiter-d1`."""
-    return re.sub(r"-([rd](\d+|[NKnk])|[ab])$", "", whole(role))
+    """`critic` for `critic-r2-p3` or `critic-proof`, `solver` for `solver-a`, `arbiter` for `arbiter-d1`."""
+    return re.sub(r"-([rd](\d+|[NKnk])|[ab]|proof)$", "", whole(role))
 
 
 def for_role(table: Mapping[str, T], role: str) -> T | None:

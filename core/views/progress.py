@@ -1,6 +1,7 @@
 """What to tell someone who follows a run without the console."""
 
-from disputatio.core.plain import one_line
+from disputatio.core.errors import Exit
+from disputatio.core.plain import one_line, visible
 from disputatio.core.run.journal import events as ev
 from disputatio.core.views.report import act_line, failure_line
 from disputatio.core.views.run_view import RunView
@@ -56,5 +57,6 @@ def last_words(view: RunView) -> list[str]:
         options = [f"  {option.key}: {one_line(option.label)}" for option in question.options]
         asked = f"Waiting for the moderator: {one_line(question.text)}"
         return [asked, *options, f"Answer with: {resume} --answer KEY [--note TEXT]"]
-    cause = f"error: {one_line(failure_line(view.error))}" if view.error else f"The run was {view.status}."
-    return [cause, f"To go on: {resume}"]
+    first, *output = failure_line(view.error).split("\n") if view.error else [f"The run was {view.status}."]
+    cause = [f"error: {one_line(first)}" if view.error else first, *(f"  {visible(line)}" for line in output)]
+    return cause if view.exit_code == Exit.USAGE else [*cause, f"To go on: {resume}"]

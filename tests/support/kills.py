@@ -1,21 +1,51 @@
 """Kill the real process at a seeded random moment, resume it, and hold the result against an undisturbed run's."""
 
+import json
 import multiprocessing
 import random
-import shutil
 import time
 from collections import Counter
 from contextlib import contextmanager
 
 from disputatio.core.run.journal.file import read_journal
 from disputatio.core.run.journal.store import Store
-from tests.support import debates, inferences, lifts, loops
+from tests.support import debates, inferences, lifts, loops, proofs, repositories
 from tests.support.product import cli, essence
+
+
+def arrange_parts(server, folder):
+    if not (folder / ".git").exists():
+        repositories.start()
+        repositories.commit()
+        for name in "abc":
+            (folder / f"{name}.py").write_text("".join(f"{name}_{number} = {number}\n" for number in range(300)))
+        repositories.commit()
+    first = debates.critic(debates.point())
+    replies = {
+        "critic-r1*": first,
+        "lead-*": debates.rule_all("rebut"),
+        "critic-r2*": debates.answer_all("withdraw", verdict="AGREEMENT"),
+    }
+    server.script({f"debate/{role}": reply for role, reply in replies.items()})
+    return ["debate", "--diff", "HEAD~1..HEAD", "--part-size", 2000]
+
+
+def arrange_your_seat(server, folder):
+    """What is killed is the resume that brings your reply."""
+    cli(*debates.arrange(server, folder), "--a", "you")
+    (folder / "reply.json").write_text(json.dumps(debates.AGREEMENT["debate/lead-r1"]))
+    return _REPLY
+
+
+_REPLY = ["resume", "last", "--reply", "reply.json"]
 
 SCENARIOS = {
     "debate": debates.arrange,
     "panel": debates.arrange_panel,
     "binding": debates.arrange_binding,
+    "parts": arrange_parts,
+    "proofs": proofs.arrange,
+    "you": arrange_your_seat,
     "discuss": debates.arrange_discussion,
     "advocate": debates.arrange_advocate,
     "lift": lifts.arrange,
@@ -46,17 +76,23 @@ def forked(arguments):
         process.join()
 
 
+def _resumed():
+    result = cli("resume", "last", "--json").json
+    return cli(*_REPLY, "--json").json if result["status"] == "waiting" else result
+
+
 def kill_and_resume(server, project, scenario, seed):
     """In an empty project, which is the current folder. Gives the status in which the kill left the run."""
     chance, store = random.Random(f"{scenario}/{seed}"), Store.of(project)
     undisturbed = cli(*SCENARIOS[scenario](server, project), "--json").json
     due, length = _finished_calls(store.find("last")), _lines(store)
     cli("rm", "last")
-    for path in project.iterdir():
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    for path in () if (project / ".git").exists() else project.iterdir():
+        path.unlink()
 
-    line = chance.randint(1, length - 1)
-    with forked(SCENARIOS[scenario](server, project)) as is_alive:
+    arguments = SCENARIOS[scenario](server, project)
+    line = chance.randint(_lines(store) + 1, length - 1)
+    with forked(arguments) as is_alive:
         while _lines(store) < line and is_alive():
             time.sleep(0.001)
         time.sleep(chance.choice([0, chance.uniform(0, 0.02)]))
@@ -64,7 +100,7 @@ def kill_and_resume(server, project, scenario, seed):
     status, kept = cli("show", "last", "--json").json["status"], _finished_calls(folder)
     assert status in ("interrupted", "finished")
 
-    resumed = cli("resume", "last", "--json").json
+    resumed = _resumed()
     asked = Counter(request.role.partition("/")[2] for request in server.requests if request.started > killed_at)
     assert _finished_calls(folder) == due
     assert not asked.keys() - (due - kept).keys(), "a finished call was made again"
@@ -72,5 +108,5 @@ def kill_and_resume(server, project, scenario, seed):
 
     # Paths and a lift's draw go by the run's id, so the rest is held against this same run made again from its start.
     folder.journal.write_bytes(folder.journal.read_bytes().splitlines(keepends=True)[0])
-    assert essence(resumed) == essence(cli("resume", "last", "--json").json)
+    assert essence(resumed) == essence(_resumed())
     return status
