@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
@@ -12,23 +12,17 @@ from disputatio.core import places
 from disputatio.core.claims.location import register_path
 from disputatio.core.config import Config, config_path
 from disputatio.core.errors import InputError
+from disputatio.core.launch.fitness import Check, Examiner
 from disputatio.core.launch.seats import default_seats
 from disputatio.core.parties import naming
-from disputatio.core.parties.connect import connect
-from disputatio.core.parties.protocol import Fault, Party, PartySpec, Request, UserMessage
-from disputatio.core.parties.table import provider_of
+from disputatio.core.parties.protocol import Fault, PartySpec
+from disputatio.core.parties.provider import variable
+from disputatio.core.parties.table import PROVIDERS, provider_of
 from disputatio.core.run.calls.prompts import prompts_dir
 from disputatio.core.run.journal.store import Store
 
 Status = Literal["answers", "unavailable", "failed", "unchecked"]
 
-_PING = Request(
-    role="doctor/ping",
-    system="This is a test of the connection.",
-    messages=(UserMessage('Reply with {"ok": true}.'),),
-    schema={"type": "object", "properties": {"ok": {"type": "boolean"}}},
-    max_output_tokens=256,
-)
 # Listed on every machine, but started only for a user who chose them.
 _OFFERED = ("codex", *dict.fromkeys(name for preset in naming.PRESETS.values() for name in (preset.a, preset.b)))
 
@@ -40,6 +34,7 @@ class Finding:
     seats: tuple[str, ...]  # where it sits when no flag says otherwise
     status: Status
     detail: str
+    checks: tuple[Check, ...] = ()
 
 
 def locations() -> dict[str, Path]:
@@ -59,7 +54,9 @@ def locations() -> dict[str, Path]:
     return found
 
 
-async def check_parties(names: Sequence[str], config: Config, *, timeout: float, call: bool) -> list[Finding]:
+async def check_parties(
+    names: Sequence[str], config: Config, *, timeout: float, call: bool, full: bool = False
+) -> list[Finding]:
     """The named parties, or with no name all that are set up or on offer."""
     for name in names:
         naming.parse_party(name, config)
@@ -84,32 +81,34 @@ async def check_parties(names: Sequence[str], config: Config, *, timeout: float,
         if not (call and name in chosen):
             return Finding(name, spec.label, seats, "unchecked", "not called; name it to call it" if call else "")
         async with in_memory if provider.is_embedded else asyncio.Lock():
-            return Finding(name, spec.label, seats, *await _try(spec, timeout))
+            return Finding(name, spec.label, seats, *await _try(spec, timeout, full=full))
 
-    return await asyncio.gather(*map(check, dict.fromkeys(names or [*chosen, *_OFFERED])))
+    findings = await asyncio.gather(*map(check, dict.fromkeys(names or [*chosen, *_OFFERED])))
+    return findings if names else findings + _unnamed(findings)
 
 
-async def _try(spec: PartySpec, timeout: float) -> tuple[Status, str]:
-    party = connect(spec)
+def _unnamed(findings: list[Finding]) -> list[Finding]:
+    """Providers that are set up, but cannot be called until a model is named."""
+    named = {finding.party.partition(":")[0] for finding in findings if finding.party}
+    return [
+        Finding(provider.form or f"{kind}:MODEL", None, (), "unchecked", f"{found} is set; name a model to call it")
+        for kind, provider in PROVIDERS.items()
+        if kind not in named and (found := next(filter(variable, (*provider.key_variables, *provider.settings)), None))
+    ]
+
+
+async def _try(spec: PartySpec, timeout: float, *, full: bool) -> tuple[Status, str, tuple[Check, ...]]:
+    examiner = Examiner(spec, timeout)
     try:
-        await party.prepare(lambda *_: None)
+        await examiner.party.prepare(lambda *_: None)
         began = time.monotonic()
-        async with asyncio.timeout(timeout):
-            await _ping(party, _PING)
-    except TimeoutError:
-        return "failed", f"no whole reply within {timeout:g} s (see --timeout)"
+        await examiner.ping()
+        took = f"in {time.monotonic() - began:.1f} s"
+        checks = await examiner.checks() if full else ()
     except Fault as fault:
-        return "unavailable" if fault.kind == "unavailable" else "failed", fault.message
+        return "unavailable" if fault.kind == "unavailable" else "failed", fault.message, ()
     finally:
-        await party.aclose()
-    return "answers", f"in {time.monotonic() - began:.1f} s"
-
-
-async def _ping(party: Party, request: Request) -> None:
-    try:
-        await party.call(request, lambda _: None)
-    except Fault as fault:
-        if fault.quirk:
-            await _ping(party, replace(request, quirks=request.quirks | {fault.quirk}))
-        elif fault.kind != "unusable":  # a model that spends the small cap on reasoning has still answered
-            raise
+        await examiner.party.aclose()
+    if failed := [check.name for check in checks if check.passed is False]:
+        return "failed", f"answers {took}, but fails at: {', '.join(failed)}", checks
+    return "answers", took, checks

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from tests.support.server import OutputCap, Silence, Status
+from tests.support.server import OutputCap, Reply, Silence, Status, UseTools
 
 
 @pytest.fixture(autouse=True)
@@ -92,3 +94,47 @@ def test_a_broken_config_still_shows_the_places(cli, home):
 def test_an_unknown_party_is_bad_usage(cli):
     done = cli("doctor", "nobody")
     assert done.code == 2 and "Unknown party" in done.err
+
+
+FIT = {
+    "doctor/ping": {"ok": True},
+    "doctor/schema": {"verdict": "AGREEMENT"},
+    "doctor/tools": [UseTools(("read_file", {"path": "note.txt"})), {"word": "walnut"}],
+    "doctor/recall": lambda request: {"word": re.search(r"code word is (\w+)", request.text)[1]},
+}
+
+
+@pytest.mark.parametrize("kind", ["anthropic", "openai", "chat", "ollama"])
+def test_a_fit_party_passes_the_full_checks(cli, server, kind):
+    server.script(FIT)
+    done = cli("doctor", "--full", server.party(kind))
+    assert (done.code, done.out.count("passed")) == (0, 3)
+    assert len(server.wait_for("doctor/recall").text) > 32_000
+
+
+@pytest.mark.parametrize(
+    ("check", "reply", "cause"),
+    [
+        ("schema", "Looks fine.", "not valid"),
+        ("tools", {"word": "guessed"}, "called no tool"),
+        ("tools", UseTools(("read_file", {})), "kept asking"),
+        ("recall", {"word": "walnut"}, "lost a word"),
+        ("recall", Reply({"word": "walnut"}, input_tokens=4_096), "cut the prompt"),
+    ],
+)
+def test_each_full_check_can_fail_alone(cli, server, monkeypatch, check, reply, cause):
+    server.script(FIT | {f"doctor/{check}": reply})
+    monkeypatch.setenv("DISPUTATIO_B", server.party())
+    for key in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
+        monkeypatch.delenv(key)
+    done = cli("doctor", "--full", "--json")
+    party = done.json["parties"][0]
+    (failed,) = [one for one in party["checks"] if not one["passed"]]
+    assert (done.code, party["status"], failed["name"], cause in failed["detail"]) == (4, "failed", check, True)
+
+
+def test_a_key_without_a_party_and_a_missing_sandbox_are_only_notes(cli, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "dummy")
+    done = cli("doctor", "--json")
+    assert (done.code, statuses(done)["gemini:MODEL"], done.json["sandbox"]["works"]) == (0, "unchecked", False)
+    assert cli("doctor", "--full", "--offline").code == 2
