@@ -64,7 +64,7 @@ def doctor(names: tuple[str, ...], offline: bool, full: bool, timeout: float | N
 
 
 def _parties(findings: list[Finding]) -> str:
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for one in findings:
         rows.append((" ".join(one.seats).upper(), one_line(_title(one)), one.status, one_line(one.detail)))
         rows += [("", f"  {check.name}", _RESULTS[check.passed], one_line(check.detail)) for check in one.checks]

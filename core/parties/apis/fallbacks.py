@@ -12,7 +12,7 @@ SCHEMA_IN_PROMPT = "schema_in_prompt"
 NO_SYSTEM = "no_system"
 NO_TOOLS = "no_tools"
 
-EFFORT_REFUSED = r"effort|not support thinking|thinking is not supported|invalid think"
+EFFORT_REFUSED = r"effort|not support thinking|thinking is not supported|think value"
 STREAM_REFUSED = r"\bstream(ing|ed)?\b"
 SYSTEM_REFUSED = (
     r"roles? (must|should) alternate|developer instruction is not enabled|only user and assistant roles"

@@ -80,7 +80,7 @@ class OllamaParty(HttpParty):
                 if response.is_error:
                     await response.aread()
                     raise self._refused(request, faults.parsed(response.text), response.status_code, response.headers)
-                await self._read(response, self._events(request, response), turn)
+                await self._read(request, response, self._events(request, response), turn)
         except httpx2.RequestError as error:
             raise self._lost(error) from None
         except (json.JSONDecodeError, UnicodeDecodeError):

@@ -166,7 +166,7 @@ class HttpParty(ABC):
             counts = f"it read {read:,} of about {self._estimate(request):,} tokens"
             raise Fault("failed", f"the server cut the prompt ({counts}), so the reply was not used. {cure}")
 
-    async def _read(self, response: Any, events: AsyncIterator[Any], turn: Turn) -> None:
+    async def _read(self, request: Request, response: Any, events: AsyncIterator[Any], turn: Turn) -> None:
         media = response.headers.get("content-type", "").partition(";")[0]
         not_a_reply = Fault("failed", f"{self._url} sent {media or 'something'}, not a model's reply: check the URL")
         if media == "text/html":
@@ -175,7 +175,7 @@ class HttpParty(ABC):
             await response.aread()
             body = response.json()
             if isinstance(body, dict) and body.get("error") and not body.get("usage"):
-                raise faults.from_error(body)
+                raise self._refused(request, body, None, {})
             try:
                 return turn.take_whole(body)
             except (LookupError, TypeError, AttributeError, ValueError):

@@ -41,7 +41,7 @@ class SdkParty(HttpParty):
                 stream_cls=sdk.AsyncStream[object],
             )
             async with stream:
-                await self._read(stream.response, stream, turn)
+                await self._read(request, stream.response, stream, turn)
         except sdk.APIStatusError as error:
             raise self._refused(request, error.body, error.status_code, error.response.headers) from None
         except (sdk.APIConnectionError, httpx2.RequestError) as error:

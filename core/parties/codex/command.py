@@ -4,9 +4,12 @@ import json
 import os
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from disputatio.core.config import load_config
+from disputatio.core.errors import InputError
 from disputatio.core.parties.protocol import ROLE_HEADER
 from disputatio.core.parties.provider import Provider
 
@@ -33,6 +36,7 @@ _FEATURES_OFF = (
     "skill_mcp_dependency_install",
     "unbounded_connection_retries",
 )
+_AWS_SECRETS = {"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
 
 
 class CodexSetup:
@@ -55,7 +59,15 @@ class CodexSetup:
     @property
     def environment(self) -> dict[str, str]:
         """Without our own keys: Codex has its own, and the commands that its model runs can print variables."""
-        ours = Provider.every_key_variable - {(self._custom or {}).get("env_key")}
+        ours = Provider.every_key_variable | _AWS_SECRETS
+        with suppress(InputError):  # a run resumes whatever has become of the config
+            for party in load_config().parties.values():
+                ours |= {party.key_variable or "", *party.header_variables.values()}
+        custom = self._custom or {}
+        headers = custom.get("env_http_headers")
+        ours -= {"CODEX_API_KEY", custom.get("env_key"), *(headers.values() if isinstance(headers, dict) else ())}
+        if "bedrock" in self._provider:
+            ours = {name for name in ours if not name.startswith("AWS_")}
         return {name: value for name, value in os.environ.items() if name not in ours}
 
     def command(self, role: str, model: str, effort: str | None, schema: Path, output: Path) -> list[str]:

@@ -46,7 +46,8 @@ class Bedrock(MessagesProvider):
 
         if isinstance(error, ParserError):
             return Fault("passing", "Bedrock sent a broken stream")
-        if isinstance(error, BotoCoreError | ClientError) or "credentials" in str(error):
+        found_none = isinstance(error, RuntimeError) and "credentials" in str(error)
+        if found_none or isinstance(error, BotoCoreError | ClientError):
             return Fault("unavailable", f"{_NO_CREDENTIALS} ({error})")
         return super().explain(error)
 

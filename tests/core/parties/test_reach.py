@@ -10,6 +10,7 @@ import pytest
 from disputatio.core.config import Config, config_path
 from disputatio.core.errors import InputError
 from disputatio.core.parties import naming, prices
+from disputatio.core.parties.codex.command import CodexSetup
 from disputatio.core.parties.protocol import PartySpec, Usage
 from disputatio.core.parties.table import PROVIDERS, provider_of
 from tests.support import debates
@@ -274,3 +275,11 @@ def test_the_manual_names_every_provider_and_its_variables():
     for kind, provider in PROVIDERS.items():
         names = (f"`{kind}", *provider.key_variables, *provider.settings, getattr(provider, "url_variable", None) or "")
         assert [name for name in names if name not in manual] == []
+
+
+def test_codex_gets_no_other_partys_key(home, setenv):
+    home.mkdir()
+    config_path().write_text('[parties.p]\nkind = "chat"\nkey_variable = "OWN"\nheader_variables = { X-A = "MORE" }')
+    keys = ("OWN", "MORE", "GEMINI_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "CODEX_API_KEY")
+    setenv(**dict.fromkeys(keys, "dummy"))
+    assert CodexSetup(home).environment.keys() & keys == {"CODEX_API_KEY"}

@@ -178,7 +178,7 @@ def test_outside_text_reaches_the_terminal_as_typed_and_never_as_an_escape(serve
         1,
     )
     assert not set("\x1b\x9b\u202e") & set(done.out + done.err)
-    assert "[/INST] list[int] a" in done.out and "␛[31m <U+009B>2J <U+202E>" in done.out
+    assert "| [/INST] list[int] a\\|b c ␛[31m &lt;U+009B>2J &lt;U+202E> |" in done.out
 
 
 def test_a_full_disk_stops_the_run_before_another_call_is_paid_for(server, cli, project, monkeypatch):
