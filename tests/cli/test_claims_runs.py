@@ -135,7 +135,7 @@ def test_a_refutation_counts_against_its_side_and_its_successor_can_be_remembere
     Register().add("penguins with longer bills have deeper bills", topic="bills", value="positive trend")
     corpus = loops.arrange(server, project)[2:]
     server.script(judging("compatible"))
-    assert cli("claims", "test", "X1", *corpus, "--remember").code == 1
+    assert cli("claims", "test", "X1", *corpus, "--sampling", "census", "--remember").code == 1
     record = Register().contradiction("X1")
     (entry,) = record.evidence_log
     assert (record.status, entry.claim, entry.weight, "refuted" in entry.note) == ("active", "C1", -0.5, True)

@@ -1,3 +1,4 @@
+import os
 from collections import Counter
 
 from tests.support import debates, lifts
@@ -5,6 +6,7 @@ from tests.support.lifts import EVERY_TURN, report, script_lift
 from tests.support.product import assert_resumes_at_every_cut, events_of, spawn
 from tests.support.server import Held
 
+THOROUGH = bool(os.environ.get("EVERY_CUT"))
 ONE_IN_EACH_PHASE = {
     "contract": lifts.contract(),
     "solver-b": lifts.solution(lifts.BUY),
@@ -19,11 +21,11 @@ def test_a_resume_at_every_cut_of_a_short_lift(server, lift):
     assert_resumes_at_every_cut(server, lift({"mapper": lifts.mapping()}).json)
 
 
-def test_a_resume_at_every_cut_after_the_mapping(server, lift):
+def test_a_resume_at_cuts_after_the_mapping(server, lift):
     result = lift(EVERY_TURN).json
     [mapped] = [e["seq"] for e in events_of(result) if e["type"] == "replied" and e["role"] == "mapper"]
     assert result["outcome"] == "lifted"
-    assert_resumes_at_every_cut(server, result, first=mapped)
+    assert_resumes_at_every_cut(server, result, first=mapped, every=1 if THOROUGH else 7)  # a call is 3 lines
 
 
 def test_a_resume_around_a_measure_reaches_the_same_number(server, cli, project):
@@ -33,10 +35,11 @@ def test_a_resume_around_a_measure_reaches_the_same_number(server, cli, project)
     assert_resumes_at_every_cut(server, result, first=measured, every=1000)
 
 
-def test_killed_in_every_phase_it_repeats_no_finished_call(server, cli, project):
+def test_killed_in_a_phase_it_repeats_no_finished_call(server, cli, project):
     arguments = [*lifts.arrange(server, project), "--a", server.party(model="m1"), "--b", server.party(model="m2")]
-    server.script({f"lift/{role}": [Held(reply), reply] for role, reply in ONE_IN_EACH_PHASE.items()})
-    for role in ONE_IN_EACH_PHASE:
+    killed_in = list(ONE_IN_EACH_PHASE) if THOROUGH else ["arbiter-d3"]  # test_sight halts before every role
+    server.script({f"lift/{role}": [Held(reply := ONE_IN_EACH_PHASE[role]), reply] for role in killed_in})
+    for role in killed_in:
         with spawn(*arguments) as process:
             try:
                 server.wait_for(f"lift/{role}", timeout=60)
@@ -50,7 +53,7 @@ def test_killed_in_every_phase_it_repeats_no_finished_call(server, cli, project)
     assert [entry["status"] for entry in result["ledger"]] == ["lifted", "dissolved", "settled", "deferred", "minor"]
     finished = Counter(event["role"] for event in events_of(result) if event["type"] == "turn_finished")
     assert (len(finished), set(finished.values())) == (17, {1})
-    assert all(server.roles().count(f"lift/{role}") == 2 for role in ONE_IN_EACH_PHASE)
+    assert all(server.roles().count(f"lift/{role}") == 2 for role in killed_in)
 
 
 def test_a_resume_does_not_need_the_named_file(server, cli, lift, project):
@@ -78,4 +81,4 @@ def test_a_deadlock_is_lifted_and_both_sides_get_the_result_as_a_note(server, cl
     assert "The lift" in report(result)
 
     [answered] = [e["seq"] for e in events_of(result) if e["type"] == "answered" and e["answer"]["key"] == "lift"]
-    assert_resumes_at_every_cut(server, result, first=answered, every=7)
+    assert_resumes_at_every_cut(server, result, first=answered, every=7 if THOROUGH else 13)
