@@ -11,7 +11,7 @@ from disputatio.core.plain import counted, one_line
 TEXT_TABLES = ("files", "lines")
 
 _OUTLINE_CHARS = 40_000
-_LISTED = 10
+_LISTED, _NOTES = 10, 30
 
 
 class Frozen(BaseModel):
@@ -35,8 +35,9 @@ class Column(Frozen):
 
     def values_text(self) -> str:
         """The commonest values if they are all there is, or else the range, or else a few of the commonest."""
-        listed = ", ".join(f"{one_line(value)} ({times:,})" for value, times in self.commonest)
-        if len(self.commonest) == self.distinct:
+        listed = ", ".join(f"{one_line(value) or '(blank)'} ({times:,})" for value, times in self.commonest)
+        repeats = any(times > 1 for _, times in self.commonest)
+        if len(self.commonest) == self.distinct and (repeats or self.low is None or self.distinct == 1):
             return listed
         if self.low is not None:
             return f"{self.low} to {self.high}"
@@ -106,7 +107,7 @@ class Account(Frozen):
         tables = some([f"{table.name} ({counted(table.rows, 'row')})" for table in self.tables])
         return f"Loaded {counted(len(self.hashes), 'file')}: {tables}"
 
-    def warnings(self, most: int = _LISTED) -> list[str]:
+    def warnings(self, most: int = _NOTES) -> list[str]:
         """Skipped files, unreadable rows and notes, a line each; long lists are counted."""
         lines = []
         if self.skipped:

@@ -16,6 +16,9 @@ _WORDS = r"(grand |sub[- ]?)?totals?|(gesamt|zwischen)?summe|(ins)?gesamt|totale
 _TOTAL = re.compile(rf"[\W_]*({_WORDS}|sum|合計|合计|总计|総計|小計)[\W_]*", re.IGNORECASE)
 _MEAN = re.compile(r"\W*(average|avg|mean|mittelwert|durchschnitt|moyenne|平均)\W*", re.IGNORECASE)
 _MAYBE_TOTAL = re.compile(rf"\W*((all|overall|{_WORDS})\b.{{0,30}}|.{{1,30}}\b({_WORDS})\W*)", re.IGNORECASE)
+_ANY_WORD = re.compile(
+    "all|tota|sum|gesamt|av[eg]|mean|mittel|durchs|moyen|итого|всего|計|计|平均"
+)  # a quick first test
 _DECORATION = re.compile(rf"{CURRENCY}|[\s%'’]")
 _FIGURE = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d\d?)?", re.ASCII)
 _ROUNDING = 0.005
@@ -36,6 +39,8 @@ def find_totals(rows: Sequence[Cells], *, whole: bool = True, drop_all: bool = F
     dropped, kept = [], []
     for positions in groups.values():  # all the rows of one label, or none: half of a category would mislead most
         is_plain = _TOTAL.fullmatch(table.labels[positions[0]][1]) is not None
+        if not is_plain and len(positions) == 1 and not table.begins(positions[0]):
+            continue  # as `all good` in a column of remarks
         closes = is_plain and len(positions) == 1 and table.closes(positions[0])
         if closes or (is_plain and drop_all) or all(map(table.adds_up, positions)):
             dropped += positions
@@ -83,10 +88,13 @@ class _Table:
         listed = ", ".join(labels[:3]) + (" and others" if len(labels) > 3 else "")
         return f"the row {listed}" if len(positions) == 1 else f"{len(positions):,} rows ({listed})"
 
+    def begins(self, position: int) -> bool:
+        return not any(self.rows[position][: self.labels[position][0]])
+
     def closes(self, position: int) -> bool:
         """A last row that begins with the word, unless its figures are as small as those of any other."""
         row = self.rows[position]
-        if position != self.end or any(row[: self.labels[position][0]]) or len(row) == 1 or not position:
+        if position != self.end or not self.begins(position) or len(row) == 1 or not position:
             return False
         for mark in ".," if self.whole else "":
             figures = self._figures(position, mark)
@@ -156,11 +164,11 @@ class _Table:
 
 
 def _is_label(cell: str) -> bool:
-    return any(form.fullmatch(cell) for form in (_TOTAL, _MEAN, _MAYBE_TOTAL))
+    return bool(_ANY_WORD.search(cell.lower())) and any(form.fullmatch(cell) for form in (_TOTAL, _MEAN, _MAYBE_TOTAL))
 
 
 def _is_summary(value: float, parts: list[float], label: str) -> bool:
-    if len(parts) < (1 if _TOTAL.fullmatch(label) else 2):
+    if sum(map(bool, parts)) < (1 if _TOTAL.fullmatch(label) else 2):
         return False
     expected = sum(parts) / len(parts) if _MEAN.fullmatch(label) else sum(parts)
     return abs(value - expected) <= _ROUNDING * abs(value)

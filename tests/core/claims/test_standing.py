@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from disputatio.cli.mcp.register import TOOLS
 from disputatio.core.claims import Claim, Draft, Register, Revision, results
 from disputatio.core.claims.filing import Clash, file_result
 from disputatio.core.claims.model import Ground
@@ -124,3 +125,12 @@ def test_a_measured_claim_is_found_through_its_topic_and_its_grounds(register):
     for words in ("Bills matter", "The beak is shallow"):
         assert "C2" in [claim.id for claim in register.candidates(register.add(words).claim)]
     assert plain in [claim.id for claim in register.candidates("C2")]
+
+
+async def test_the_mcp_tools_write_as_an_agent(register, clash):
+    clash()
+    DECISIONS["rewrite"](register)
+    [bridge] = [tool for tool in TOOLS if tool.name == "claims_bridge"]
+    result = await bridge.use({"id": "X1", "when": "in prod", "prefer": "C2"}, None)
+    assert "that decision stands" in result["notice"] and result["bridge_rules"][-1]["by_agent"]
+    assert register.ask("port", "in prod").value == "80"

@@ -45,6 +45,8 @@ def told(account):
         ("m,1|f,2|Total,3|m,5|f,5|Total,99", [], "stayed in"),
         ("a,10|All Saints,25|b,20", [], None),
         ("a,1|b,2|c,3", [], None),
+        ("a,1,fine|b,2,slow|c,3,all good", [], None),
+        ("All Saints,1|a,1|b,0", [], None),
         ("a,1|b,2|,3", [], None),
         ("low,10|high,30|average,12", [], None),
     ],
