@@ -43,11 +43,21 @@ def system_view() -> View:
 
 
 def active_environments() -> tuple[Path, ...]:
-    """The one that was activated, that of the first Python on the PATH, and our own."""
+    """The one that was activated, that of the first Python on the PATH, and our own. Any may be a plain Python."""
     found = [os.environ.get("VIRTUAL_ENV"), os.environ.get("CONDA_PREFIX"), sys.prefix]
     found += [str(Path(program).parent.parent) for name in ("python", "python3") if (program := shutil.which(name))]
     folders = dict.fromkeys(Path(folder) for folder in found if folder and Path(folder).is_absolute())
-    return tuple(f for f in folders if os.path.isfile(f / "pyvenv.cfg") or os.path.isdir(f / "conda-meta"))
+    return tuple(f for f in folders if _is_virtual(f) or _is_python(f))
+
+
+def _is_virtual(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
+
+
+def _is_python(prefix: Path) -> bool:
+    with suppress(OSError):
+        return any(prefix.glob("lib*/py*3*/os.py"))
+    return False
 
 
 def check_read(path: Path, root: Path) -> None:
@@ -82,8 +92,9 @@ def project_view(settings: SandboxSettings, copy: Copy, is_tracked: Callable[[st
             raise InputError(f"--sandbox-read {path} holds files of the project. Name only what its copy lacks.")
     candidates = [f"{root}/{folder}/{name}" for folder in copy.folders for name in DEPENDENCY_FOLDERS]
     dependencies = [Path(path) for path in candidates if os.path.isdir(path)]
-    trusted = [path for path in (*settings.environments, *dependencies) if may_show(path)]
-    interpreters = [path for folder in trusted for path in _interpreter(folder, may_show)]
+    trusted = [path for path in (*filter(_is_virtual, settings.environments), *dependencies) if may_show(path)]
+    with_python = filter(may_show, (*settings.environments, *dependencies, *settings.reads))
+    interpreters = [path for folder in with_python for path in _interpreter(folder, may_show)]
     home = Path.home()
     hidden = [*_NOT_PROGRAMS, _follow(home)[0], *own_folders()]
     view = _view_of([*_system(), *settings.reads, *trusted, *interpreters], hidden, root)
@@ -99,16 +110,17 @@ def _system() -> list[Path]:
 
 
 def _interpreter(environment: Path, may_show: Callable[[Path], bool]) -> Iterator[Path]:
-    """The Python that a virtual environment was made from: its program and libraries, not all that lies beside them."""
-    with suppress(OSError):
-        home = re.search(r"^home *= *(/.*)$", (environment / "pyvenv.cfg").read_text(errors="replace"), re.MULTILINE)
-        link = environment / "bin" / "python"
-        for program in (link, *([Path(home[1].strip(), "python3")] if home else [])):
-            real = _follow(program)[0]
-            prefix = real.parent.parent
-            if real.parent.name == "bin" and any(prefix.glob("lib*/py*3*/os.py")):
-                yield from filter(may_show, (prefix / part for part in ("bin", "lib", "lib64", "include")))
-                yield program  # for the links on the way to it
+    """The Python that an environment runs on: its programs and libraries, not all that lies beside them."""
+    programs = [environment / "bin" / "python3"]
+    with suppress(OSError):  # where the environment holds a copy of the program, only this tells
+        homes = re.findall(r"^home *= *(/[^\0\n]*)$", (environment / "pyvenv.cfg").read_text(errors="replace"), re.M)
+        programs += [Path(home.strip(), "python3") for home in homes]
+    for program in programs:
+        real = _follow(program)[0]
+        prefix = real.parent.parent
+        if real.parent.name == "bin" and _is_python(prefix):
+            yield from filter(may_show, (prefix / part for part in ("bin", "lib", "lib64", "include")))
+            yield program  # for the links on the way to it
 
 
 def _view_of(paths: Iterable[Path], hidden: Iterable[Path], root: Path | None = None) -> View:

@@ -1,6 +1,8 @@
 """What a command cannot reach. Each test sets up the file, variable, process or server that it then looks for."""
 
+import errno
 import os
+import platform
 import signal
 import socket
 import subprocess
@@ -117,6 +119,14 @@ def test_a_command_is_never_root_and_cannot_make_itself_so(machine):
     assert "Operation not permitted" in " ".join(rest)
 
 
+def test_the_keyring_and_memory_that_belongs_to_no_process_are_refused(machine):
+    keyctl, memfd_create = {"x86_64": (250, 319), "aarch64": (219, 279)}[platform.machine()]
+    calls = (f"syscall({keyctl}, 0, -1, 0)", f'syscall({memfd_create}, $name = "x", 0)', "shmget(0, 1e6, 0600)")
+    script = "; ".join(f'$! = 0; {call}; print $! + 0, " "' for call in (*calls, "shmget(0, 56, 0600)"))
+    errors = machine.run(f"perl -e '{script}'").output.split()
+    assert list(map(int, errors)) == [errno.ENOSYS, errno.ENOSYS, errno.EPERM, 0]
+
+
 def test_a_link_or_a_tracked_folder_is_not_taken_for_dependencies(machine):
     put(machine.folder, {"private/file": "SECRET", "private/pyvenv.cfg": "", "private/node_modules/file": "SECRET"})
     private = machine.folder / "private"
@@ -132,8 +142,8 @@ def test_a_link_or_a_tracked_folder_is_not_taken_for_dependencies(machine):
 def test_an_environment_cannot_name_any_file_as_its_interpreter(machine):
     put(machine.folder, {"private/etc/file": "SECRET", "private/lib/python3.11/os.py": ""})
     target = machine.folder / "private/etc/file"
-    put(machine.root, {".venv/pyvenv.cfg": f"home = {target.parent}\n", ".venv/bin/python": target})
-    ran = machine.run(f"ls .venv; cat .venv/bin/python {target}")
+    put(machine.root, {".venv/pyvenv.cfg": f"home = {target.parent}\n", ".venv/bin/python3": target})
+    ran = machine.run(f"ls .venv; cat .venv/bin/python3 {target}")
     assert "pyvenv.cfg" in ran.output
     assert "SECRET" not in ran.output
 

@@ -158,6 +158,16 @@ def test_an_editable_install_imports_the_copy(ours, monkeypatch):
     monkeypatch.setenv("PATH", f"{environment}/bin:/usr/bin:/bin")
     given = {"environments": active_environments(), "search_path": os.environ["PATH"]}
     assert ours.run("python -c 'import module, ssl'", head=head, **given).output == "committed\n"
+    assert ours.run(f"{environment}/bin/python -m module", head=head, reads=[environment]).output == "committed\n"
+
+
+def test_a_python_with_no_environment_is_there_without_what_lies_beside_it(ours, monkeypatch):
+    prefix = ours.home / "local"
+    put(prefix, {"bin/python3": "#!/bin/sh\necho ran\n", "lib/python3.11/os.py": "", "share/notes": ""})
+    (prefix / "bin/python3").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{prefix}/bin:{os.environ['PATH']}")
+    ran = ours.run(f"python3; ls {prefix}", environments=active_environments(), search_path=os.environ["PATH"])
+    assert ran.output.split() == ["ran", "bin", "lib"]
 
 
 def test_what_may_not_be_allowed(ours):

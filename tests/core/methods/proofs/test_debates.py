@@ -3,10 +3,14 @@
 import json
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from mcp import Client
 
+from disputatio.cli.mcp.jobs import Jobs
+from disputatio.cli.mcp.server import make_server
 from disputatio.core.sandbox.bubblewrap import Bubblewrap
 from tests.support.debates import agrees, critic
 from tests.support.product import assert_resumes_at_every_cut, events_of
@@ -192,23 +196,42 @@ def test_a_bad_proof_is_an_error_that_is_handed_back_once_and_harms_nothing(deba
         "may only add": proof(files=[{"path": "lib.sh", "content": "exit 1"}]),
         "proof's own files": proof(fix=[{"path": "tests/double.sh", "old": "= 4", "new": "= 6"}]),
         "printed more than": proof(command="yes | head -c 6000000"),
-        "timed out": proof(command="echo waiting; sleep 30"),
-        "not found": proof(command="no-such-program"),
+        "not found": proof(command="echo $((6 * 7)); no-such-program"),
         "characters long": proof(files=[{"path": "long", "content": "x" * 50_000}]),
     }
     rulings = {f"O{number}": "rebut" for number in range(1, len(bad) + 1)}
-    result = debate(
-        critic(*(finding(each, said) for said, each in bad.items())),
-        ruled(**rulings),
-        flags=("--prove", "--proof-timeout", 1),
-    )
+    result = debate(critic(*(finding(each, said) for said, each in bad.items())), ruled(**rulings))
     for said, entry in zip(bad, result["ledger"], strict=True):
         assert (entry["proof"]["status"], said in entry["proof"]["summary"]) == ("error", True)
     handed_back = [request.text for request in server.requests if request.role == "debate/critic-proof"]
     assert len(handed_back) == len(bad)
-    assert any("| waiting" in text for text in handed_back)
+    assert any("| 42" in text for text in handed_back)
     assert not (tmp_path / "outside").exists()
     assert git(project, "status", "--porcelain") == ""
+
+
+def test_a_hang_is_an_error(debate):
+    flags = ("--prove", "--proof-timeout", 0.1)
+    [entry] = debate(critic(finding(proof(command="sleep 30"))), ruled(O1="rebut"), flags=flags)["ledger"]
+    assert entry["proof"]["summary"] == "Error: it timed out after 0.1 s."
+
+
+async def test_an_agent_runs_commands_only_where_allowed_and_never_widens_the_sandbox(server):
+    async def call(granted, tool, **arguments):
+        with closing(Jobs()) as jobs:
+            async with Client(make_server(jobs, frozenset(granted))) as client:
+                return await client.call_tool(tool, arguments)
+
+    server.script({"debate/critic-r1": critic(finding(PROVED)), "debate/lead-r1": ruled(O1="concede")})
+    order = {"diff": DIFF[1], "max_rounds": 1}
+    for more in ({"prove": True}, {"check": [CHECK]}):
+        assert "--allow-run" in (await call([], "debate", **order, **more)).content[0].text
+    for more in ({"sandbox_read": ["."]}, {"sandbox_env": ["X"]}, {"proof_timeout": 1}):
+        assert (await call(["run"], "debate", **order, prove=True, **more)).is_error
+    assert server.requests == []
+    waiting = (await call(["run"], "debate", **order, prove=True, max_calls=1)).structured_content
+    assert statuses(waiting) == [("open", "proved")]
+    assert "--allow-run" in (await call([], "resume", run=waiting["run"], max_calls=9)).content[0].text
 
 
 @pytest.mark.parametrize(("second", "status"), [(PROVED, "proved"), (proof(command="still-missing"), "error")])
