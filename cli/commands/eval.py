@@ -79,7 +79,7 @@ def run(suite: str, dry_run: bool, as_json: bool, **values: Any) -> int:
             output.tell(f"Checked {done} of {counted(total, 'pair')}")
             next_line = time.monotonic() + _CHECKS_SHOWN_EVERY
 
-    plan = plan_of(suite, values, Path.cwd(), on_check)
+    plan = plan_of(suite, values, Path.cwd(), on_check, priced=dry_run)
     if dry_run:
         most = scores.most_of(plan)
         _print(most, report.dry_run_markdown, as_json)

@@ -37,9 +37,9 @@ def git(folder: Path, *arguments: str, given: bytes = b"", env: Mapping[str, str
     return os.fsdecode(git_bytes(folder, *arguments, given=given, env=env)).removesuffix("\n")
 
 
-def create(folder: Path, like: Path, *, bare: bool = False) -> None:
-    """An empty repository that can hold the objects of `like`."""
-    kind = git(like, "rev-parse", "--show-object-format")
+def create(folder: Path, like: str, *, bare: bool = False) -> None:
+    """An empty repository for objects with names such as `like`."""
+    kind = "sha256" if len(like) == 64 else "sha1"
     folder.mkdir(parents=True, exist_ok=True)
     options = ["--bare"] if bare else []
     git(folder, "init", "--quiet", "--template=", "--initial-branch=main", f"--object-format={kind}", *options)

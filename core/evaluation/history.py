@@ -160,8 +160,9 @@ def _pair(store: Path, commit: str, message: str, seen: set[str]) -> Case:
 
 def _keep(store: Path, kept: Path) -> None:
     """The branches of `store`, without the rest of the history that it borrows."""
-    create(kept, like=store, bare=True)
-    copy_objects(store, kept, git(store, "rev-parse", "--branches").split())
+    heads = git(store, "rev-parse", "--branches").split()
+    create(kept, like=heads[0], bare=True)
+    copy_objects(store, kept, heads)
     branches = git_bytes(store, "for-each-ref", "--format=create %(refname) %(objectname)")
     git(kept, "update-ref", "--stdin", given=branches)
 
@@ -194,7 +195,7 @@ def from_history(cwd: Path, pairs: int, out: Path, grep: str | None = None) -> M
     passed_over: Counter[str] = Counter()
     with new_suite(out) as folder, tempfile.TemporaryDirectory() as scratch:
         store = Path(scratch)
-        create(store, like=repository.root, bare=True)
+        create(store, like=repository.head(), bare=True)
         (store / "objects/info/alternates").write_bytes(os.fsencode(objects))
         for commit, _, message in (line.partition(" ") for line in log.decode(errors="replace").split("\0")[:-1]):
             subject = message.partition("\n")[0]

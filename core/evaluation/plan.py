@@ -14,7 +14,7 @@ from disputatio.core.evaluation.options import CHANGEABLE, FIXED, FOR_PROOFS, OP
 from disputatio.core.evaluation.staging import Subject, check_flaw, subject_of
 from disputatio.core.evaluation.suite import TWINS, Case, Suite, Twin, read_suite, refusal
 from disputatio.core.launch.dry_run import dry_run
-from disputatio.core.launch.prepare import Prepared, prepare
+from disputatio.core.launch.prepare import Prepared, caveats, independence_warnings, prepare
 from disputatio.core.launch.seats import first_settings
 from disputatio.core.methods.debate import SPEC
 from disputatio.core.options import checked_values
@@ -36,8 +36,7 @@ class Trial:
     subject: Subject
     options: Mapping[str, Any]
     key: str  # the same as long as the run would be: a label may be corrected, and the run is scored anew
-    most_calls: int
-    most_cost: float | None
+    bounds: Mapping[str, Any]  # its calls and cost as `--dry-run` gives them, if asked for
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,10 @@ def _prepared(case: Case, suite: Suite, arms: Mapping[str, Any]) -> Iterator[tup
                 yield arm, twin, subject, digests[twin], prepared
 
 
-def plan_of(name: str, given: Mapping[str, Any], cwd: Path, on_check: OnCheck | None = None) -> Plan:
+def plan_of(
+    name: str, given: Mapping[str, Any], cwd: Path, on_check: OnCheck | None = None, *, priced: bool = False
+) -> Plan:
+    """With `priced`, each trial has the most that it could take."""
     values = checked_values(OPTIONS, given)
     arms = {arm: _options(values, arm, cwd) for arm in _arms(values["arms"])}
     suite = read_suite(name, cwd)
@@ -115,19 +117,18 @@ def plan_of(name: str, given: Mapping[str, Any], cwd: Path, on_check: OnCheck | 
         raise InputError("The arms single and vote are of one critic. Give one --b, or leave them out of --arms.")
     cases = dict(list(suite.cases.items())[: values["first"]])
     trials: list[Trial] = []
-    warnings: dict[str, None] = {}
+    warnings = dict.fromkeys([*independence_warnings(SPEC, settings), *caveats(settings)])
     problems: dict[int, str] = {}
     for done, (line, case) in enumerate(cases.items(), 1):
         try:
             for arm, twin, subject, digest, prepared in _prepared(case, suite, arms):
-                most = dry_run(prepared)
-                warnings |= dict.fromkeys(most["warnings"])
+                # Prices take a while to load, and a run that goes ahead loads them while it waits.
+                most = dry_run(prepared) if priced else {}
+                warnings |= dict.fromkeys(most["warnings"] if priced else prepared.plan.warnings)
+                bounds = {name: most[name] for name in ("max_calls", "max_cost_usd", "likely_cost_usd") if priced}
                 for vote in range(values["votes"] if ARMS[arm].votes else 1):
                     key = json.dumps([case.id, digest, subject.options, arm, vote])
-                    options = arms[arm] | subject.options
-                    trials.append(
-                        Trial(case, arm, twin, subject, options, key, most["max_calls"], most["max_cost_usd"])
-                    )
+                    trials.append(Trial(case, arm, twin, subject, arms[arm] | subject.options, key, bounds))
         except InputError as error:
             problems[line] = str(error)
         except OSError as error:

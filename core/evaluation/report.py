@@ -2,14 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
+
+from jinja2 import Template
 
 from disputatio.core.evaluation.scores import RATES, Json, total_cost
 from disputatio.core.evaluation.suite import TWINS
 from disputatio.core.plain import counted, one_line
 from disputatio.core.run.blocks import Block, Bullets, Chart, Pairs, Paragraph, Section, Table, Tone
 from disputatio.core.views.chart_data import chart_of
+from disputatio.core.views.html import pages
 from disputatio.core.views.markdown import code_span, inert, sections_markdown
 
 NO_DIFFERENCE = "no difference shown"
@@ -170,13 +174,15 @@ def report_markdown(result: Json) -> str:
     return "\n".join(lines) + "\n"
 
 
-def report_html(result: Json) -> str:
-    from disputatio.core.views.html import pages
+@cache
+def _page() -> Template:
+    return pages().from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
 
-    template = pages().from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
+
+def report_html(result: Json) -> str:
     parts = list(_sections(result, plot=True))
     return (
-        template.render(
+        _page().render(
             name=_name(result), result=result, headline=headline(result), parts=parts, mark=mark, runs=_links
         )
         + "\n"
@@ -185,14 +191,20 @@ def report_html(result: Json) -> str:
 
 def dry_run_markdown(result: Json) -> str:
     rows = tuple(
-        (name, str(arm["runs"]), f"{arm['max_calls']:,}", _dollars(arm["max_cost_usd"]))
+        (
+            name,
+            str(arm["runs"]),
+            _dollars(arm["likely_cost_usd"]),
+            f"{arm['max_calls']:,}",
+            _dollars(arm["max_cost_usd"]),
+        )
         for name, arm in (*result["arms"].items(), ("all", result))
     )
     meaning = (
-        "Each run takes at least one call. The most counts every round, tool turn and correction, with each reply at "
+        "The likely cost is a rough guess. The most counts every round, tool turn and correction, with each reply at "
         "the output cap; --budget and --max-calls can hold it to less. Nothing was called."
     )
-    table = Table(columns=("Arm", "Runs", "Calls", "Cost"), rows=rows)
-    most = _section("The most that it could take", table, Paragraph(text=meaning))
+    table = Table(columns=("Arm", "Runs", "Likely cost", "Calls at most", "Cost at most"), rows=rows)
+    most = _section("What it would take", table, Paragraph(text=meaning))
     pairs = next(iter(result["arms"].values()))["pairs"]
     return sections_markdown([*_opening(result), _about(result, ("Pairs", str(pairs))), most])

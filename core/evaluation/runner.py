@@ -168,7 +168,11 @@ def _lay_out(trial: Trial, work: Path) -> None:
 
 def out_of(plan: Plan, cwd: Path) -> Path:
     if plan.values["out"]:
-        return Path(cwd, plan.values["out"]).resolve()
+        out = Path(cwd, plan.values["out"]).resolve()
+        named = (twin for case in plan.cases for twin in (case.flawed, case.sound) if isinstance(twin, str))
+        if any(out.is_relative_to((plan.suite.folder / twin).resolve()) for twin in named):
+            raise InputError("--out lies inside a twin, where the parties would read the results.")
+        return out
     name = time.strftime("%Y%m%d-%H%M%S-", time.gmtime()) + secrets.token_hex(2)
     return places.project_dir(cwd) / "evaluations" / name
 
@@ -197,5 +201,5 @@ def evaluate(
     if isinstance(arms := options.get("arms"), list | tuple):
         options["arms"] = ",".join(arms)
     options = {name: str(value) if isinstance(value, Path) else value for name, value in options.items()}
-    plan = plan_of(str(suite), options, folder := Path(cwd).absolute())
+    plan = plan_of(str(suite), options, folder := Path(cwd).absolute(), priced=dry_run)
     return most_of(plan) if dry_run else in_own_loop(run_plan(plan, out_of(plan, folder), on_progress or str))

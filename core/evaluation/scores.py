@@ -147,8 +147,9 @@ def most_of(plan: Plan) -> Json:
         arm: {
             "pairs": len(plan.cases),
             "runs": len(own),
-            "max_calls": sum(trial.most_calls for trial in own),
-            "max_cost_usd": total_cost(trial.most_cost for trial in own),
+            "max_calls": sum(trial.bounds["max_calls"] for trial in own),
+            "max_cost_usd": total_cost(trial.bounds["max_cost_usd"] for trial in own),
+            "likely_cost_usd": total_cost(trial.bounds["likely_cost_usd"] for trial in own),
         }
         for arm, own in trials.items()
     }
@@ -163,4 +164,5 @@ def most_of(plan: Plan) -> Json:
         "runs": len(plan.trials),
         "max_calls": sum(arm["max_calls"] for arm in arms.values()),
         "max_cost_usd": total_cost(arm["max_cost_usd"] for arm in arms.values()),
+        "likely_cost_usd": total_cost(arm["likely_cost_usd"] for arm in arms.values()),
     }

@@ -98,7 +98,7 @@ class _Change:
         return f"{self.before} {self.after}"
 
     def copy_to(self, folder: Path) -> None:
-        create(folder, like=self.repository)
+        create(folder, like=self.after)
         copy_objects(self.repository, folder, (self.before, self.after))
         git(folder, "reset", "--quiet", "--hard", commit_change(folder, self.before, self.after)[1])
 

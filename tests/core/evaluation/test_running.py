@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from disputatio.core.evaluation.runner import evaluate
 from tests.support.debates import agrees, critic, edit, lead, point
 from tests.support.evaluations import BROKEN, CURE, FLAW, MENDED, always, commit, parties, perfect, suite, write_suite
 from tests.support.product import spawn
@@ -203,8 +204,9 @@ def test_a_folder_of_the_first_format_opens(server, run, write, tmp_path):
 def test_a_dry_run_calls_and_stores_nothing(server, cli, project, home):
     done = cli("eval", "run", "plans", "--first", 3, "--votes", 5, "--dry-run", "--json")
     assert {name: arm["runs"] for name, arm in done.json["arms"].items()} == {"single": 6, "vote": 30, "debate": 6}
-    assert done.json["max_calls"] >= 42 and done.json["max_cost_usd"] > 0
+    assert done.json["max_calls"] >= 42 and done.json["max_cost_usd"] > done.json["likely_cost_usd"] > 0
     assert "model-labelled" in cli("eval", "run", "plans", "--first", 1, "--dry-run").out
+    assert evaluate("plans", arms=["single"], first=1, dry_run=True)["runs"] == 2
     assert (server.requests, list(project.iterdir()), list(home.rglob("evaluations"))) == ([], [], [])
 
 
@@ -267,3 +269,10 @@ def test_only_a_proved_objection_counts_and_no_proof_learns_its_twin(server, run
     assert counts(run("--max-rounds", 1, arms="proved").json) == {"proved": (1, 0, 1, 0, 1)}
     told = "".join(request.text for request in server.requests if request.role == "debate/lead-r1")
     assert "/review-" in told and not re.search(r"flawed|/sound|case-sum|/suite|/out\b", told)
+
+
+def test_the_results_cannot_lie_inside_a_twin(server, run, write):
+    flawed, sound, place = folders_suite(write)
+    write_suite("suite", {"id": "mean", "flawed": flawed, "sound": sound, "flaw": {"lines": [3, 3], **place}})
+    done = run(out="suite/sound/out")
+    assert (done.code, server.requests) == (2, []) and "inside a twin" in done.err
