@@ -6,7 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from disputatio.core.errors import StoreError, cannot_write
-from disputatio.core.run.journal.events import FORMAT, Event, RunStarted, event_json, parse_event
+from disputatio.core.run.journal.events import (
+    FORMAT,
+    ActApplied,
+    ActReceived,
+    CallEvent,
+    CallStarted,
+    Event,
+    RunStarted,
+    event_json,
+    parse_event,
+)
 from disputatio.core.run.journal.store import MOVED
 
 TORN_NOTE = "The journal's last line was half written, and was ignored."
@@ -31,6 +41,7 @@ def read_journal(path: Path) -> Contents:
     lines = data.removesuffix(b"\n").split(b"\n")
     _check_format(path, lines[0])
     events: list[Event] = []
+    begun: set[str | int] = set()
     size = 0
     for number, line in enumerate(lines, 1):
         try:
@@ -39,13 +50,30 @@ def read_journal(path: Path) -> Contents:
             if 1 < number == len(lines) and not _is_json(line):
                 return Contents(events, size, torn=True)
             raise _damaged(path, number) from None
-        if event.seq != number or isinstance(event, RunStarted) != (number == 1):
+        if event.seq != number or isinstance(event, RunStarted) != (number == 1) or not _follows(event, begun):
             raise _damaged(path, number)
         if number == 1 and (moved := path.with_name(MOVED)).exists():
             event = event.model_copy(update={"cwd": os.fsdecode(moved.read_bytes())})
         events.append(event)
         size += len(line) + 1
     return Contents(events, size, torn=False)
+
+
+def _follows(event: Event, begun: set[str | int]) -> bool:
+    """Whether what the event refers to came before it. `begun` holds the calls' keys and the acts still to apply."""
+    match event:
+        case CallStarted():
+            begun.add(event.key)
+            return event.folder.rpartition("-")[2].isdecimal()
+        case CallEvent():
+            return event.key in begun
+        case ActReceived():
+            begun.add(event.seq)
+        case ActApplied():
+            known = event.received in begun
+            begun.discard(event.received)
+            return known
+    return True
 
 
 def _is_json(line: bytes) -> bool:

@@ -139,6 +139,5 @@ def test_no_reply_answer_or_act_breaks_a_run_or_its_replay(case, seed, server, c
         journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:-1]))
         assert essence(cli("resume", view.id, "--json").json) == essence(result)
         assert len(server.requests) == calls
-    else:
-        assert result["outcome"] is None
-        assert result["status"] == "stopped" or "unusable" in result["error"]["message"]
+    assert (result["outcome"] is None) == (result["status"] != "finished")
+    assert result["status"] in ("finished", "stopped") or "unusable" in result["error"]["message"]

@@ -48,8 +48,9 @@ def test_a_half_written_last_line_is_ignored_with_a_note(cli, result, journal):
     [
         (lambda lines: [*lines[:3], b"{oops\n", *lines[4:]], "damaged at line 4"),
         (lambda lines: [*lines[:3], *lines[4:]], "damaged at line 4"),
+        (lambda lines: [line.replace(b'"r1/lead', b'"r1/x', b"call_started" in line) for line in lines], "damaged"),
         (lambda lines: [], "damaged at line 1"),
-        (lambda lines: [lines[0].replace(b'"format": 1', b'"format": 99'), *lines[1:]], "Upgrade"),
+        (lambda lines: [lines[0].replace(b'"format": ', b'"format": 9'), *lines[1:]], "Upgrade"),
     ],
 )
 def test_a_journal_that_cannot_be_trusted_is_refused_and_left_alone(cli, journal, command, spoil, cause):
