@@ -26,7 +26,7 @@ def key_event(key):
 
 
 def drawn(screen):
-    """The screen's lines, as its widgets draw them."""
+    """The screen's lines, as its widgets draw them, without scrollbars."""
     if not (screen.is_mounted and screen.size):
         return []
     stack = screen.app.screen_stack
@@ -37,8 +37,6 @@ def drawn(screen):
         with suppress(NoWidget):
             if widget.visible and all(node.display for node in widget.ancestors_with_self[:-1]):
                 placed.append((screen.find_widget(widget), widget))
-                if widget.show_vertical_scrollbar:
-                    placed.append((screen.find_widget(widget.vertical_scrollbar), widget.vertical_scrollbar))
     for place, widget in sorted(placed, key=lambda pair: pair[0].order):
         if shown := place.region.intersection(place.clip).intersection(screen.size.region):
             for y, strip in enumerate(widget.render_lines(shown.translate(-place.region.offset)), shown.y):

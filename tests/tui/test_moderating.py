@@ -5,6 +5,7 @@ from disputatio.core.views.report import moderation
 from tests.support import lifts, loops
 from tests.support.debates import AGREEMENT, DEADLOCK, critic, point, rule_all
 from tests.support.server import Held, Status
+from tests.support.workers import work_in_process
 from tests.tui.driving import chairing, debate, method
 
 
@@ -55,6 +56,7 @@ async def test_every_act_reaches_the_run_and_the_report(script, server):
         await act("n", "Send a note", "Keep it short.", "tab", "right", "enter")
         await act("o", "Raise an objection", "Who is on call?", "tab", "left", "enter")
         await act("u", "Uphold O1")
+        await act("v", "The severity of O1", "", "l")
         await chair.press("j")
         await act("d", "Dismiss O2", "Out of scope.")
         await chair.press("j")
@@ -74,6 +76,7 @@ async def test_every_act_reaches_the_run_and_the_report(script, server):
         "sent a note to Lead: Keep it short.",
         "raised an objection (high): Who is on call?",
         "upheld O1",
+        "graded O1 as low",
         "dismissed O2: Out of scope.",
         "split O3 into: Point 3.; Its other half.",
         "merged O4, O5: Point 4. Point 5.",
@@ -120,14 +123,24 @@ async def test_a_lift_from_its_contract_to_the_register(server, project):
     assert Register().contradictions()
 
 
-async def test_a_loop_asks_for_its_corpus_and_shows_numbers_as_bars(server, project):
+async def test_a_loop_asks_for_its_corpus_shows_its_profile_and_takes_a_threshold(server, project, monkeypatch):
+    work_in_process(monkeypatch)
     loops.arrange(server, project)
-    async with chairing(method("loop", claim=loops.CLAIM, max_rounds=1), (80, 24)) as chair:
+    server.script({"loop/definition": (held := Held(loops.definition()))})
+    async with chairing(method("loop", claim=loops.CLAIM, max_rounds=1, mode="interactive"), (80, 24)) as chair:
         await chair.sees("This run needs --corpus")
         await chair.write("pengiuns.csv")
         await chair.press("enter")
         await chair.until(lambda: chair.text.count("pengiuns.csv") > 1)
         await chair.write("penguins.csv")
-        await chair.press("enter")
+        await chair.press("enter", then=("344 rows", "waiting for the first words"))
+        held.gate.set()
+        await chair.sees("Definition is done")
+        await chair.press("c", then="P1 is supported if")
+        await chair.press("enter", *"< -0.07", "enter", then="✎")
+        await chair.press("c", then="P1 measure")
+        await chair.press("c", then="Arbitration is done")
+        await chair.press("m", "a", "c")
         await chair.ends()
-        await chair.sees("-0.2351", "┼", "✗ refuted")
+        await chair.sees("-0.2351", "━", "✗ refuted")
+        assert -0.07 in [mark.value for mark in chair.view.ledger[0].entry.gauge.marks]

@@ -43,6 +43,8 @@ async def test_scrolling_up_stops_the_following_and_one_key_resumes_it(script):
         held.gate.set()
         await chair.until(lambda: len(chair.view.threads) == 11)
         assert "critic-r1" in chair.text
+        pane = chair.run.body.panes["b"]
+        assert pane.vertical_scrollbar.display and pane.vertical_scrollbar.window_virtual_size > pane.size.height
         await chair.press("G", then="Later point 8.")
         await chair.loses("to follow")
 

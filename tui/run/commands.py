@@ -125,9 +125,10 @@ class Commands:
         choices = {self.entry.id: [self.entry]} if self.entry and self.entry in fixable and fixable[1:] else {}
         items = []
         for name, entries in (choices | {_ALL: fixable}).items():
-            items.append(MenuItem(name, "All edits" if name == _ALL else f"The edits for {name}"))
+            label = "All edits" if name == _ALL else f"The edits for {name}"
+            items.append(MenuItem(name, label))
             if any(map(_is_proved, entries)):
-                items.append(MenuItem(name + _WITH_PROOFS, "  with the proofs' files, as regression tests"))
+                items.append(MenuItem(name + _WITH_PROOFS, f"{label}, and the proofs' files as regression tests"))
         chosen = await self.app.push_screen_wait(Menu("Apply", items)) if items[1:] else _ALL
         if chosen is None:
             return

@@ -153,7 +153,9 @@ class Notices(_Line):
             hint = Text.assemble((key_for(self.screen, "run.log"), styles.KEY), (more, styles.MUTED))
             lines[-1] = styles.spread(lines[-1], hint, width)
         lines = [wrapped(line, width, 1)[0] for line in lines]
-        return [*lines, *(_progress_bar(one, width) for one in list(self._run.progress.values())[-_MOST_TASKS:])]
+        tasks = [_progress_bar(one, width) for one in self._run.progress.values()]
+        tasks += [Text() for _ in range(self._run.progress_lines - len(tasks))]
+        return [*lines, *tasks[:_MOST_TASKS]]
 
     def draw(self) -> None:
         self.styles.height = len(self.lines())

@@ -38,7 +38,9 @@ def _cell(words: Text, width: int) -> Text:
 
 
 def _status(entry: Entry) -> Text:
-    return styles.status(entry.flag or entry.status, entry.tone)
+    """A flag says more than the status only while the entry is unsettled."""
+    both = f"{entry.status}, {entry.flag}" if entry.settled and entry.flag else ""
+    return styles.status(both or entry.flag or entry.status, entry.tone)
 
 
 def _evidence(entry: Entry, width: int) -> Text:
@@ -131,7 +133,7 @@ class Ledger(Rows):
         columns = _Columns(
             id=max(cell_len(entry.id) for entry in entries),
             rank=min(max(cell_len(entry.rank) for entry in entries), 12),
-            status=min(max(cell_len(entry.flag or entry.status) for entry in entries), 16) + 2,
+            status=min(max(_status(entry).cell_len for entry in entries), 20),
         )
         room = self.scrollable_content_region.height - len({_group(thread) for thread in threads} - {""})
         lines = max(min(room // len(threads), MOST_LINES), 1)

@@ -29,6 +29,8 @@ def _thread(view: RunView, thread: Thread) -> list[Passage]:
     facts += [styles.rank(entry.rank), untrusted.line(entry.evidence, styles.MUTED)]
     passages = [hanging(Text(), Text("  ").join(filter(None, facts))), *paragraphs(entry.text)]
     passages += block_passages(entry.gauge) if entry.gauge else []
+    if proof := entry.data.get("proof"):
+        passages += block_passages(Pairs(items=(("Shown by", proof["command"]),)))
     for move in thread.moves:
         phases = [p.title for p in view.phases if p.first_seq <= move.seq <= (p.last_seq or move.seq)]
         who = untrusted.line(f"{view.seat_title(move.by)} {move.move}", f"bold {styles.seat_style(move.by)}")

@@ -22,7 +22,7 @@ from disputatio.core.views.progress import RESUMABLE
 from disputatio.core.views.report import act_line
 from disputatio.core.views.run_view import RunView
 from disputatio.tui.keymap import key_for, remapped_keys
-from disputatio.tui.live import LiveRun
+from disputatio.tui.live import LiveRun, Pending
 from disputatio.tui.run import acts
 from disputatio.tui.run.header import Headline, Notices, Timeline
 from disputatio.tui.run.keys import ACTS, KEYS
@@ -64,6 +64,7 @@ class RunScreen(RunViews):
         self._shown_below: object = ()  # what the question panel shows
         self._before_question = LEDGER
         self._announced: Question | None = None
+        self._pending: Pending | None = None
         self._journal_size = 0
         self._quiet = 0  # seconds since the engine last sent anything
         self._draft = cache(partial(Draft, folder))  # by call
@@ -113,7 +114,7 @@ class RunScreen(RunViews):
             await asyncio.sleep(TICK)
 
     def _take_updates(self, live: LiveRun) -> None:
-        ended = live.thread.ended  # read first, so that nothing can come after the last drain
+        ended, self._pending = live.thread.ended, live.asking  # read first, so that the drain has all that led to them
         updates, progress = list(live.drain()), self.run.progress
         for item in updates:
             self.run.take(item)
@@ -166,8 +167,8 @@ class RunScreen(RunViews):
     # The panel under the panes
 
     def _asking(self) -> tuple[Question, Callable[[Answer], None]] | None:
-        if self._live and self.playing:
-            asking = self._live.asking
+        if self.playing:
+            asking = self._pending
             return (asking.question, asking.give) if asking and not asking.answer.done() else None
         question = self.run.now.question
         return (question, self._resume_with) if question and self.run.now.status == "waiting" else None

@@ -16,6 +16,7 @@ class RunState:
         self.now = view or RunView(events)
         self.arriving: dict[str, str] = {}  # raw text, by call
         self.progress: dict[str, Progress] = {}  # of the work that is going on, by its words
+        self.progress_lines = 0  # the most at once since the last call; the panes would jump if the lines came and went
         self.past: Phase | None = None  # the phase at whose end the user is looking
         self._shown: RunView | None = None  # where that is not `now`
 
@@ -48,6 +49,7 @@ class RunState:
             self.progress = {what: one for what, one in self.progress.items() if not one.total and what != update.what}
             if not update.total or update.done < update.total:
                 self.progress[update.what] = update
+            self.progress_lines = max(self.progress_lines, len(self.progress))
         else:
             self.events.append(update)
             self.now.apply(update)
@@ -55,7 +57,7 @@ class RunState:
             if isinstance(update, ev.CallStarted | ev.Replied):
                 self.arriving.pop(update.key, None)
             if isinstance(update, ev.CallStarted | ev.Replied | ev.Asked | ev.RunEnded):
-                self.progress = {}  # not all work says when it has ended
+                self.progress, self.progress_lines = {}, 0  # not all work says when it has ended
 
     def replace(self, events: Sequence[ev.Event], view: RunView) -> None:
         """With the journal as it has been read again."""

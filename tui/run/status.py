@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from disputatio.core.views.report import failure_line
+from disputatio.core.views.report import failure_line, standing
 from disputatio.tui.run.header import run_status
 from disputatio.tui.run.state import RunState
 from disputatio.tui.text.passages import Passage, paragraphs
@@ -48,7 +48,7 @@ def status_of(run: RunState, *, is_playing: bool, is_asking: bool) -> Status:
     if view.status == "running":
         return Status(title, "pending", paragraphs("Another process is playing this run. You are watching it."))
     if view.outcome:
-        return Status(title, "good" if view.outcome.settled else "warn", paragraphs(view.outcome.headline), _AFTERWARDS)
+        return Status(title, standing(view)[1], paragraphs(view.outcome.headline), _AFTERWARDS)
     if view.error:
         return Status(title, "bad", paragraphs(failure_line(view.error)), _AFTERWARDS)
     return Status(title, "pending", paragraphs("It has no outcome yet. Every finished step is kept."), _AFTERWARDS)

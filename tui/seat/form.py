@@ -103,6 +103,14 @@ class ReplyForm(Rows):
             self._settle(head, 0)
         self.move_to(row)
 
+    def action_top(self) -> None:
+        super().action_top()
+        self.move_to(self.cursor)
+
+    def action_follow(self) -> None:
+        super().action_follow()
+        self.move_to(self.cursor)
+
     def go_to(self, path: Path) -> None:
         self.move_to(next((n for n, row in enumerate(self.rows) if row.path[: len(path)] == path), self.cursor))
 

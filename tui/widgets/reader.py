@@ -56,13 +56,13 @@ class Reader(Screen[None]):
         bind("h,left,left_square_bracket", "turn(-1)", "previous", "reader.previous", "Previous page", show=True),
         bind("a", "offer('ask')", "ask", "run.ask", "Ask a party about this", show=True),
         bind("A", "offer('apply')", "apply", "run.apply", "Put edits into your working tree", show=True),
-        bind("D", "offer('diff')", "diff", "run.diff", "Show the diff by round", show=True),
-        bind("E", "offer('export')", "export", "run.export", "Export in one of several formats", show=True),
-        bind("F", "offer('fork')", "fork", "run.fork", "Fork the run, making this call anew", show=True),
-        bind("M", "offer('remember')", "remember", "run.remember", "File the result in the register", show=True),
         bind("S", "offer('again')", "again", "run.again", "Review again, with this ledger carried over", show=True),
         bind("V", "offer('verify')", "verify", "run.verify", "Check the record against the files", show=True),
         bind("X", "offer('retest')", "retest", "run.retest", "Run the measures on new data", show=True),
+        bind("E", "offer('export')", "export", "run.export", "Export in one of several formats", show=True),
+        bind("D", "offer('diff')", "diff", "run.diff", "Show the diff by round", show=True),
+        bind("F", "offer('fork')", "fork", "run.fork", "Fork the run, making this call anew", show=True),
+        bind("M", "offer('remember')", "remember", "run.remember", "File the result in the register", show=True),
         bind("ctrl+g", "editor", "editor", "reader.editor", "Open a copy in $VISUAL or $EDITOR", show=True),
     ]
 
