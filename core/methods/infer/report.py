@@ -145,7 +145,7 @@ def _picture(board: Board) -> Iterator[Gauge]:
     for experiment in board.experiments:
         for id in experiment.expectations:
             if result := _result(experiment, id):
-                label = f"R{experiment.round} {id}: {one_line(experiment.text, 100)}"
+                label = f"R{experiment.round} {id}: {one_line(experiment.text, 100).rstrip('.')}"
                 shown = {"label": label, "verdict": result, "tone": _TONES[result]}
                 yield _gauge(experiment, id).model_copy(update=shown)
 

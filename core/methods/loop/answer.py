@@ -77,7 +77,7 @@ def _ending(inquiry: Inquiry) -> str:
         return f"A refined hypothesis converged in round {last.number} ({standing}): {hypothesis}"
     if inquiry.fate == "refuted":
         return f"It passed other predictions in round {last.number}, which does not undo that."
-    return f"The loop converged ({standing})."
+    return f"It stands with {standing}."
 
 
 def _why_inconclusive(round: Round) -> str:

@@ -47,7 +47,7 @@ def publish(run: Run, inquiry: Inquiry, inputs: Inputs) -> None:
     if inquiry.rounds and inputs.with_intervals:
         run.publish("picture", "The numbers", *_picture(inquiry.rounds), order=0)
     if charts := list(_charts(inquiry.rounds)):
-        run.publish("charts", "The data", *charts, order=3)
+        run.publish("charts", "The data", *charts, order=4)
     run.publish("claim", "The claim", _pairs(("Claim", inquiry.claim), ("Fate", answer.fate(inquiry))), order=1)
     title = "The hypothesis" if inquiry.converged or inquiry.inconclusive else "The hypothesis so far (not converged)"
     run.publish("hypothesis", title, _hypothesis(inquiry), order=2)
