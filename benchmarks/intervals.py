@@ -5,7 +5,6 @@ Every interval comes from the worker's own job on a snapshot, and every verdict 
 
 import asyncio
 import math
-import os
 import random
 import resource
 import sys
@@ -94,10 +93,10 @@ def trial(shape: int, rows: int, seed: int) -> Counter[str]:
     return Counter({verdict(0): 1, "covered": int(covered), "told": int(told), "all": 1})
 
 
-def errors(trials: int = TRIALS) -> list[Row]:
+def errors(trials: int = TRIALS, processes: int | None = None) -> list[Row]:
     """With the threshold at the truth, where a wrong verdict either way is likeliest."""
     rows = []
-    with ProcessPoolExecutor(os.cpu_count(), get_context("spawn")) as pool:
+    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
         for number, shape in enumerate(SHAPES):
             sizes = [
                 sum(pool.map(trial, [number] * trials, [size] * trials, range(trials), chunksize=10), Counter[str]())

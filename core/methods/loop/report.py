@@ -1,6 +1,5 @@
 """The loop's account of itself. It is published after every step, so that a run cut short reports what it has."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -82,12 +81,8 @@ def _charts(rounds: list[Round]) -> Iterator[Block]:
 def _moved(inquiry: Inquiry) -> str:
     if not inquiry.changes:
         return ""
-    first, now = (
-        set(re.findall(r"\w+", text.casefold())) for text in (inquiry.first_hypothesis, inquiry.definition.hypothesis)
-    )
     said = [round.arbitration.moved for round in inquiry.rounds if round.arbitration and round.arbitration.moved]
-    times = counted(inquiry.changes, "time")
-    kept = f"It has changed {times}, and keeps {len(first & now)} of the first one's {len(first)} words."
+    kept = f"It has changed {counted(inquiry.changes, 'time')}. The first came to {answer.tally(inquiry.rounds[0])}."
     return f"{kept} By the arbitration's account: {said[-1]}" if said else kept
 
 

@@ -158,9 +158,7 @@ def test_the_arbitration_sees_the_first_hypothesis_and_the_report_says_how_far_i
     first, second = (request.text for request in server.requests if "arbitration" in request.role)
     assert ("<first_hypothesis" in first, "<first_hypothesis" in second) == (False, True)
     assert (result["details"]["first_hypothesis"], result["details"]["changes"]) == ("It is so.", 1)
-    assert "changed 1 time, and keeps 3 of the first one's 3 words. By the arbitration's account: @moved" in report_of(
-        result
-    )
+    assert "changed 1 time. The first came to 3 supported. By the arbitration's account: @moved" in report_of(result)
 
 
 async def test_the_moderator_edits_thresholds_before_and_queries_after(server, project, monkeypatch):
