@@ -60,7 +60,7 @@ def test_an_abduced_hypothesis_is_in_sample_and_resumes_at_every_cut(server, abd
     assert (details["claim"], details["direction"], details["claim_fate"]) == ("@candidate2", "@direction", "held")
     assert (details["evidence_scope"], details["confidence"]) == ("exploratory_in_sample", "medium")
     assert "fresh data" in Path(result["report"]).read_text()
-    assert_resumes_at_every_cut(server, result)
+    assert_resumes_at_every_cut(server, result, every=loops.CUTS)
 
 
 def test_with_a_holdout_the_tests_run_on_data_that_abduction_never_sees(server, abduce, project, cli):

@@ -249,4 +249,4 @@ def test_it_resumes_at_every_cut(server, small, cli, monkeypatch):
     server.script({"loop/induction-r1": induction, "loop/arbitration-r1": arbitration("Dogs are large.", changed=True)})
     result = cli(*small).json
     assert (result["outcome"], result["rounds"]) == ("converged", 2)
-    assert_resumes_at_every_cut(server, result)
+    assert_resumes_at_every_cut(server, result, every=loops.CUTS)
