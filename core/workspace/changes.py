@@ -114,8 +114,8 @@ def _name(repository: Repository, span: Range, *, staged: bool) -> str:
 def _messages(repository: Repository, base: str, head: str | None) -> tuple[str, ...]:
     if head in (None, base):
         return ()
-    options = ("--no-commit-header", "--format=%B%x00", "--encoding=UTF-8", f"--max-count={MAX_MESSAGES + 1}")
-    output = repository.git("rev-list", *options, f"{base}..{head}", "--").decode(errors="replace")
+    options = ("--no-show-signature", "--format=%B%x00", "--encoding=UTF-8", f"--max-count={MAX_MESSAGES + 1}")
+    output = repository.git("log", *options, f"{base}..{head}", "--").decode(errors="replace")
     messages = [message.strip() for message in output.split("\0")[:-1]]
     shown = [
         m if len(m) <= MAX_MESSAGE_CHARS else f"{m[:MAX_MESSAGE_CHARS].rsplit(None, 1)[0]} [cut]" for m in messages

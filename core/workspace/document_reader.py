@@ -73,7 +73,7 @@ def pdf_text(data: bytes) -> str:
         if text.strip():
             headings = {_squeezed(words): min(levels.index(size) + 1, 6) for size, words in pieces if size in levels}
             parts.append("\n".join(_page_lines(text, headings, _rows(page))))
-        elif page.get_contents() is not None:
+        elif (drawn := page.get_contents()) is not None and drawn.get_data().strip():
             parts.append(f"[Page {number} has no text: it may be a scan.]")
     return "\n\n".join(parts)
 

@@ -42,7 +42,7 @@ def text_of(data: bytes, name: str) -> str:
     if len(data) > MAX_DOCUMENT_BYTES:
         raise InputError(f"{name} is over the limit of {MAX_DOCUMENT_BYTES // 2**20} MB for a document. Give a part.")
     key = hashlib.sha256(data).digest()
-    is_text, output = _results.get(key) or _read(data, kind)
+    is_text, output = _results.get(key) or _read(data, kind, name)
     if len(_results) >= _KEPT:
         _results.clear()
     _results[key] = is_text, output
@@ -56,7 +56,7 @@ def pages_without_text(text: str) -> list[str]:
     return re.findall(r"(?m)^\[Page (\d+) has no text", text)
 
 
-def _read(data: bytes, kind: str) -> tuple[bool, str]:
+def _read(data: bytes, kind: str, name: str) -> tuple[bool, str]:
     try:
         done = subprocess.run(
             [sys.executable, "-P", document_reader.__file__, kind],
@@ -66,7 +66,7 @@ def _read(data: bytes, kind: str) -> tuple[bool, str]:
             check=False,
         )
     except subprocess.TimeoutExpired:
-        return False, f"could not be read within the limit of {SECONDS} s. Give a part of it, or export it as text."
+        raise InputError(f"{name} could not be read within the limit of {SECONDS} s. Give a part of it.") from None
     if done.returncode not in (0, document_reader.REFUSED):
         return False, "is damaged, or too large to read. Open it and save it again, or export it as text."
     return done.returncode == 0, done.stdout.decode(errors="replace")

@@ -206,10 +206,6 @@ def changed_lines(before: str, after: str) -> LineEdit:
     return LineEdit(head + 1, len(old) - tail, *texts)
 
 
-def lines_of_edit(text: str, old: str, new: str) -> LineEdit:
-    return changed_lines(text, apply_edits(text, [(old, new)]))
-
-
 def unified_hunks(before: str, after: str, context: int = 3) -> str:
     """A unified diff without its two lines of names."""
     lines = list(difflib.unified_diff(_with_ends(before), _with_ends(after), n=context))[2:]

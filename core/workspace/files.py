@@ -13,7 +13,7 @@ from disputatio.core.errors import InputError
 from disputatio.core.text import cannot_read, read_bytes
 from disputatio.core.workspace.documents import text_of
 from disputatio.core.workspace.git import Repository, fields
-from disputatio.core.workspace.names import excluded_by, is_glob, is_valid_pattern
+from disputatio.core.workspace.names import escaped, excluded_by, is_glob, is_valid_pattern
 from disputatio.core.workspace.names import relative as relative
 
 if TYPE_CHECKING:
@@ -166,7 +166,7 @@ class Workspace(Readable):
                 if entry.name == ".git" or path in ours or not (chosen or path in leading):
                     continue
                 if reason := _reason_to_skip(entry, root, rules) or (IGNORED if path in ignored else None):
-                    self.skipped[relative(path, self.cwd)] = reason
+                    self.skipped[escaped(relative(path, self.cwd))] = reason
                 elif entry.is_dir(follow_symlinks=False):
                     pending.append((path, rules, chosen))
                 elif entry.is_symlink():

@@ -13,10 +13,10 @@ from disputatio.core.workspace.git import git_output
 MAX_HUNK_CHARS = 20_000  # so that any hunk of ordinary lines fits in one tool result
 
 _DIFF = (
-    *("-c", f"core.attributesFile={os.devnull}", "diff", "--no-index", "--text", "--no-ext-diff", "--no-textconv"),
+    *("diff", "--no-index", "--text", "--no-ext-diff", "--no-textconv"),
     *("--no-color", "--find-renames", "-l1000", "--unified=3", "--no-prefix", "--", "a", "b"),
 )
-_NO_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+_NO_SETTINGS = {"GIT_DIR": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 _RANGES = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@(.*)")
 
 
@@ -34,7 +34,7 @@ class Comparison:
     def patches(self) -> Iterator[tuple[int, int, str]]:
         """For each pair that differs: the old text's number, the new one's, and the hunks."""
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        environment |= _NO_SETTINGS | {"GIT_DIR": os.devnull}
+        environment |= _NO_SETTINGS | dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(self._folder))
         with git_output(_DIFF, self._folder, environment, passes=(0, 1)) as output:
             lines: list[bytes] = []
             for line in output:

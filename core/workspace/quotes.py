@@ -52,12 +52,6 @@ def quote_occurs(quote: str, text: str) -> bool:
     return bool(words) and words in plain(_as_seen(quote, text))
 
 
-def check_evidence(
-    quote: str | None, citation: str | None, subjects: Mapping[str, str], read: Read | None = None
-) -> bool | None:
-    return find_evidence(quote, citation, subjects, read).verified
-
-
 def find_evidence(
     quote: str | None, citation: str | None, subjects: Mapping[str, str], read: Read | None = None
 ) -> Evidence:
@@ -96,7 +90,7 @@ def find_in_change(
         # With no quote, a line past the end of the head is a mistake, unless the change removed it.
         if (lines := _place(quote, text, cited)) and (quote or side == order[0] or _removes(file, lines)):
             return _found(file.path if file else path, lines, side)
-    if file and (not quote or quote_occurs(quote, file.text(()))) and (not file.hunks or quote):
+    if file and (quote_occurs(quote, file.text(())) if quote else not file.hunks and not any(texts.values())):
         return Evidence(verified=True, path=file.path)  # a mode, a rename, or a file that is only listed
     return find_evidence(quote, citation, {}, others.get)
 
@@ -107,11 +101,12 @@ def _removes(file: FileChange | None, lines: Lines) -> bool:
 
 
 def _known_path(path: str, sides: Sides, others: Mapping[str, str]) -> str:
-    """Less the a/ or b/ of a diff's header, unless that is a real folder."""
+    """A name that no file has may keep the a/ or b/ of a diff's header, or be the end of one changed file's path."""
     path = sides.head.locate(path)
-    if path[:2] in ("a/", "b/") and not (path in others or sides.change.file(path) or sides.head.read(path)):
-        return path[2:]
-    return path
+    if path in others or sides.change.file(path) or sides.head.read(path) is not None:
+        return path
+    ending_so = [file.path for file in sides.change.files if file.path.endswith(f"/{path}")]
+    return ending_so[0] if len(ending_so) == 1 else re.sub("^[ab]/", "", path)
 
 
 def _in_hunks(quote: str, files: Sequence[FileChange], cited: Lines | None, order: Sequence[Side]) -> Evidence | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 PRIVATE_KEY = "private key"
 
@@ -67,8 +68,11 @@ _LINE_ENDS = re.compile(
 _KEY_ENDS = re.compile(rf"(?:{_BETWEEN}=[A-Za-z0-9+/]{{4}})?{_BETWEEN}(?:-+ ?END |Private-MAC)")
 _FULL_LINE = re.compile(r"(?:(?!END ).){0,200}?(?:\\n)?+([A-Za-z0-9+/]{60,}=*)", re.S)
 _QUOTED_LAST_LINE = re.compile(
-    r"""[^\n]{0,20}\n[^\n"']{0,60}["']([A-Za-z0-9+/]++=*+)(?:\\n)?["'][^\n]{0,20}\n[^\n]{0,60}-END """
+    r"""[^\n]{0,20}\n[^\n"']{0,60}["']([A-Za-z0-9+/]++=*+)(?:\\n|(?<==))["'][^\n]{0,20}\n[^\n]{0,60}-END """
 )
+_KEY_FOOTER = re.compile(r"-END [A-Z0-9 ]{0,30}PRIVATE KEY")
+_BODY_LINE = re.compile(rf"""(?:\d+: )?{_BETWEEN}([A-Za-z0-9+/]++=*+)[\s"'`+,.;\\]*+""")
+_LONGEST_KEY = 16_000
 _KINDS = "|".join(dict.fromkeys([PRIVATE_KEY, *(kind for kind, _, _ in _TOKENS)]))
 
 MASK = re.compile(rf"\[masked: ({_KINDS})\]")
@@ -93,6 +97,19 @@ def _key_lines(text: str, position: int) -> Iterator[tuple[int, int]]:
         begun, position = True, line.end()
 
 
+def _tail_lines(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """The lines before a footer that has no header, as in the context of a diff or at the end of an output."""
+    spans: list[tuple[int, int]] = []
+    breaks = [found.span() for found in re.compile(r"\\n|\n").finditer(text, max(start, end - _LONGEST_KEY), end)]
+    for (_, first), (last, _) in reversed(list(pairwise([(0, max(start, end - _LONGEST_KEY)), *breaks]))):
+        line = _BODY_LINE.fullmatch(text, first, last)
+        if line and (len(line[1]) >= 60 or not spans or first == start):
+            spans.append(line.span(1))
+        elif line or re.search(r"\w", text[first:last]):
+            break
+    return spans if any(last - first >= 60 or text[last - 1] == "=" for first, last in spans) else []
+
+
 def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
     if "PRIVATE KEY" in text or "Private-Lines" in text:
         position = 0
@@ -100,6 +117,10 @@ def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
             position = header.end()
             for start, position in _key_lines(text, header.end()):
                 yield start, position, PRIVATE_KEY
+        position = 0
+        for footer in _KEY_FOOTER.finditer(text):
+            yield from ((*span, PRIVATE_KEY) for span in _tail_lines(text, position, footer.start()))
+            position = footer.end()
     for kind, words, form in _TOKENS:
         if any(word in text for word in words):
             for found in _compiled(form).finditer(text):

@@ -123,12 +123,9 @@ def _in_folder(record: Record, cwd: Path, own: str) -> Iterator[str]:
     """The recorded tree against files that have no repository, as in an archive."""
     recorded = _recorded(record, None)
     present = Workspace([name for name in record.scope if (cwd / name).exists()], cwd)
-    listed = {
-        *present.files(),
-        *present.links,
-        *(path for path, reason in present.skipped.items() if reason != IGNORED),
-    }
-    for path in sorted(recorded.keys() | set(map(escaped, listed))):
+    files = set(map(escaped, [*present.files(), *present.links]))
+    listed = {path for path, reason in present.skipped.items() if reason != IGNORED}
+    for path in sorted(recorded.keys() | listed | files):
         file = cwd / unescaped(path)
         now = _File(mode_on_disk(file), digest_on_disk(file, follow=False)) if os.path.lexists(file) else None
         then = recorded.get(path)

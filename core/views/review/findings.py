@@ -12,7 +12,7 @@ from disputatio.core.errors import InputError
 from disputatio.core.options import SEVERITIES
 from disputatio.core.text import read_bytes
 from disputatio.core.views.run_view import RunView
-from disputatio.core.workspace.change_set import Side
+from disputatio.core.workspace.change_set import INDEX, WORKING, Side
 from disputatio.core.workspace.edits import Edit
 from disputatio.core.workspace.names import relative, unescaped
 from disputatio.core.workspace.snapshots import Snapshot
@@ -116,6 +116,11 @@ class Review:
         ranks = {severity: rank for rank, severity in enumerate(SEVERITIES)}
         standing = [finding for finding in self.findings if not finding.settled]
         return sorted(standing, key=lambda f: (not f.proved, ranks.get(f.severity, len(ranks)), not f.confirmed))
+
+    @property
+    def is_pinned(self) -> bool:
+        """Whether what was reviewed is a commit."""
+        return self.change is not None and self.change.head not in (INDEX, WORKING)
 
     @cached_property
     def _root(self) -> Path:

@@ -7,7 +7,7 @@ from disputatio.core.views.markdown import code_block, inert
 from disputatio.core.views.review.comment import fix_block, in_full, statement, summary
 from disputatio.core.views.review.findings import Finding, Review
 from disputatio.core.views.review.patch import line_edits
-from disputatio.core.workspace.change_set import INDEX, WORKING, Side
+from disputatio.core.workspace.change_set import Side
 from disputatio.core.workspace.edits import LineEdit
 
 _MAX_SUGGESTION_CHARS = 20_000
@@ -67,9 +67,8 @@ def github(review: Review) -> dict[str, Any]:
     on_lines = sum(bool(comments) for _, comments in placed)
     parts = [f"On the lines of the diff: {counted(on_lines, 'finding')}."] if on_lines else []
     parts += [in_full(review, finding) for finding, comments in placed if not comments]
-    head = review.change.head if review.change else WORKING
     return {
-        **({} if head in (INDEX, WORKING) else {"commit_id": head}),
+        **({"commit_id": review.change.head} if review.change and review.is_pinned else {}),
         "event": "COMMENT",
         "body": summary(review, parts),
         "comments": [comment for _, comments in placed for comment in comments],

@@ -8,11 +8,13 @@ from itertools import pairwise
 from disputatio.core.errors import InputError
 from disputatio.core.text import decode
 from disputatio.core.views.review.findings import Finding, Review
+from disputatio.core.workspace.documents import text_of
 from disputatio.core.workspace.edits import (
     Edit,
     LineEdit,
     changed_lines,
     edits_of_diff,
+    is_made,
     revised,
     revised_bytes,
     unified_hunks,
@@ -65,6 +67,8 @@ def patch(review: Review) -> bytes:
     for name, edits in groups.items():
         wanted = {path: [*taken.get(path, ()), *own] for path, own in by_file(edits).items()}
         try:
+            if not review.is_pinned and all(is_made(text_of(originals[e.path] or b"", e.path), e) for e in edits):
+                raise InputError("The files already have it.")
             results |= {path: revised_bytes(originals[path], path, own) for path, own in wanted.items()}
             taken |= wanted
         except InputError as error:

@@ -200,7 +200,7 @@ def test_tools_read_either_side_and_say_what_they_returned(branch, project):
 
 
 def test_quotes_are_placed_on_their_side(branch, project):
-    after = {"pay.py": "# header\n" + PAY.replace("    check(amount)\n", ""), "gone.py": None}
+    after = {"pay.py": "# header\n" + PAY.replace("    check(amount)\n", ""), "gone.py": None, "src/new.py": "n\n"}
     sides = Sides(branch({"pay.py": PAY, "gone.py": "a\nb\n", "same.py": "x\ny\n"}, after), project)
     cases = {
         ("check(amount)", None): ("base", "pay.py", 2),
@@ -210,6 +210,7 @@ def test_quotes_are_placed_on_their_side(branch, project):
         (None, "gone.py:2"): ("base", "gone.py", 2),
         (None, "pay.py:2 (base)"): ("base", "pay.py", 2),
         ("y", "same.py:1"): ("head", "same.py", 2),
+        ("n", "new.py"): ("head", "src/new.py", 1),
         ("refund(amount)", "pay.py:2"): False,
         (None, "pay.py:9"): False,
         (None, "typo.py:1"): False,

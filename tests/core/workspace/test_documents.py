@@ -111,7 +111,7 @@ def test_a_refusal_names_the_file_and_a_slow_reader_is_stopped(monkeypatch):
         documents.text_of(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(500), "a.docx")
     monkeypatch.setattr(documents, "SECONDS", 0.001)
     with pytest.raises(InputError, match="within the limit"):
-        documents.text_of(pdf(PAGE), "slow.pdf")
+        documents.text_of(pdf(PAGE, PAGE), "slow.pdf")
     monkeypatch.setattr(documents, "MAX_DOCUMENT_BYTES", 100)
     with pytest.raises(InputError, match="over the limit"):
         documents.text_of(pdf(PAGE), "large.pdf")

@@ -22,6 +22,8 @@ LINES = KEY.splitlines()
         KEY.replace("\n", " "),
         KEY.replace("\n", ""),
         KEY.replace(END, ""),
+        f"{BEGIN}\n...\n@@ -9,4 +9,4 @@\n" + textwrap.indent("\n".join(LINES[-3:]), " "),
+        BEGIN + " [cut]\n" + json.dumps(KEY)[100:].partition("\\n")[2],
         json.dumps({"private_key": KEY}),
         json.dumps(json.dumps(KEY)),
         KEY.replace("KEY-----\n", "KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00FF\n\n", 1),
@@ -38,7 +40,15 @@ def test_a_key_is_masked_however_it_is_written(text):
 
 
 @pytest.mark.parametrize(
-    "code", ["os.system('rm -rf /')", "reboot", "/usr/local/bin/wipe", "deleteEverythingOnTheDisk()", "x = 1\ny = 2"]
+    "code",
+    [
+        "os.system('rm -rf /')",
+        "reboot",
+        "/usr/local/bin/wipe",
+        "deleteEverythingOnTheDisk()",
+        "x = 1\ny = 2",
+        'run("wipe")',
+    ],
 )
 def test_a_false_header_hides_no_code(code):
     assert masked(f"# {BEGIN}\n{code}\n# {END}\n") == f"# {BEGIN}\n{code}\n# {END}\n"
@@ -79,7 +89,9 @@ def test_ordinary_text_is_left_alone():
     assert masked(text) == text
 
 
-@pytest.mark.parametrize("piece", [BEGIN, BEGIN + "\n" + " " * 100, "eyJ", "://a:", "sk-", "aws_secret"])
+@pytest.mark.parametrize(
+    "piece", [BEGIN, END, f"{KEY_LINES[0]}\n{END}", BEGIN + "\n" + " " * 100, "eyJ", "://a:", "sk-", "aws_secret"]
+)
 def test_no_text_makes_it_slow(piece):
     start = time.process_time()
     masked(piece * (100_000 // len(piece)))
