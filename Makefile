@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: try test lint docs bench
+.PHONY: try test lint docs snapshots bench
 
 try: $(VENV)/.local
 	@# A debate that ends unsettled exits 1, which is a result and not a broken build.
@@ -19,6 +19,9 @@ lint: $(VENV)/.dev .typecheck
 
 docs: $(VENV)/.dev
 	$(BIN)/python -m disputatio.cli.reference > docs/commands.md
+
+snapshots: $(VENV)/.dev
+	RENEW_SNAPSHOTS=1 $(BIN)/pytest -q tests/tui/test_snapshots.py
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet -e '.[bench]'
