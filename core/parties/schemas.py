@@ -30,7 +30,8 @@ def in_dialect(schema: Schema, dialect: Dialect) -> Schema:
     node = {key: schema[key] for key in _SHAPE if key in schema}
     if dialect >= Dialect.BOUNDED:
         node |= _bounds(schema)
-    if choices := schema.get("anyOf") or schema.get("oneOf"):
+    # A list of values says it all, and llama.cpp would ignore it beside an anyOf.
+    if "enum" not in schema and (choices := schema.get("anyOf") or schema.get("oneOf")):
         node["anyOf"] = [in_dialect(choice, dialect) for choice in choices]
     if schema.get("type") == "object":
         fields = {name: in_dialect(field, dialect) for name, field in schema.get("properties", {}).items()}

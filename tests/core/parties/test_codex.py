@@ -22,7 +22,10 @@ def test_the_real_cli_only_reads_whatever_its_config_says_and_its_failures_are_u
     if not unshare or subprocess.run([unshare, "-rn", "true"], capture_output=True).returncode:
         pytest.skip("no network namespace can be made here")
     (project / "notes.txt").write_text("the notes")
+    (tmp_path / "tmp").mkdir()
     environment = {
+        # With its home in the temporary folder, Codex makes no link to its sandbox, which an older bwrap needs.
+        "TMPDIR": str(tmp_path / "tmp"),
         "PATH": f"{program.parent}:/usr/bin:/bin",
         "HOME": os.environ["HOME"],
         "CODEX_HOME": str(tmp_path / "codex"),

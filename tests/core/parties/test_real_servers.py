@@ -1,4 +1,7 @@
-"""Ollama and llama.cpp's server themselves, on loopback, with the trial model."""
+"""Ollama and llama.cpp's server themselves, on loopback, with the trial model.
+
+From conda-forge they need a prefix each: Ollama crashes if it finds the libraries of llama.cpp beside its own.
+"""
 
 import os
 import shutil
@@ -12,6 +15,7 @@ from importlib.util import find_spec
 import pytest
 
 from disputatio.core.parties.naming import TRIAL_MODEL
+from tests.support.debates import rule_all
 from tests.support.product import events_of
 from tests.support.sandboxes import need, until
 
@@ -73,36 +77,49 @@ def debate(cli, project):
     return run
 
 
-def assert_read_whole(done):
-    assert done.code in (0, 1), done.err
-    turns = [event for event in events_of(done.json) if event["type"] == "turn_finished"]
-    assert {turn["role"] for turn in turns} == {"critic-r1", "lead-r1"}
-    assert all(turn["completion"]["usage"]["input_tokens"] > USUAL_WINDOW for turn in turns)
+@pytest.fixture
+def read_whole(debate, server):
+    """The model plays both seats on a short subject. On the long one it is the critic alone, which takes minutes."""
+
+    def check(party):
+        server.script({"debate/lead-*": rule_all("rebut")})
+        short = debate(party, party, steps=1)
+        assert short.code == 1 and short.json["ledger"][0]["ruling"], short.err
+        long = debate("anthropic", party, steps=215)
+        assert long.code == 1, long.err
+        first = next(event for event in events_of(long.json) if event["type"] == "turn_finished")
+        assert first["completion"]["usage"]["input_tokens"] > USUAL_WINDOW
+
+    return check
 
 
-def test_ollama_reads_a_long_prompt_whole_or_says_that_it_cannot(weights, port, debate, tmp_path, monkeypatch):
+def test_ollama_reads_a_long_prompt_whole_or_says_that_it_cannot(
+    weights, port, debate, read_whole, tmp_path, monkeypatch
+):
     (tmp_path / "Modelfile").write_text(f"FROM {weights('ollama')}\nPARAMETER num_thread 1\nPARAMETER temperature 0\n")
     url = f"http://127.0.0.1:{port}"
     monkeypatch.setenv("OLLAMA_HOST", url)
     own = {"OLLAMA_HOST": url, "OLLAMA_MODELS": str(tmp_path / "models"), "OLLAMA_NO_CLOUD": "1"}
-    with serving(["ollama", "serve"], url, tmp_path / "log", OLLAMA_CONTEXT_LENGTH=str(USUAL_WINDOW), **own) as env:
+    with serving(["ollama", "serve"], url, tmp_path / "log", OLLAMA_CONTEXT_LENGTH="1024", **own) as env:
         subprocess.run(["ollama", "create", MODEL], cwd=tmp_path, env=env, check=True, capture_output=True)
         party = f"ollama:{MODEL}"
-        assert_read_whole(debate(party, party, steps=240))
+        read_whole(party)
 
         beyond_the_model = debate(party, party, steps=600)
         assert beyond_the_model.code == 4 and "does not fit" in beyond_the_model.err
         assert "ollama pull absent" in debate(party, "ollama:absent", steps=1).err
 
-        cut = debate(party, f"chat:{MODEL}@{url}/v1", steps=300)
+        # Its Chat Completions address keeps to the default window, which is set low here to save time.
+        cut = debate(party, f"chat:{MODEL}@{url}/v1", steps=215)
         assert (cut.code, cut.json["outcome"]) == (4, None) and "cut the prompt" in cut.err
 
 
-def test_llama_cpp_reads_a_long_prompt_whole_or_says_that_it_cannot(weights, port, debate, tmp_path):
+def test_llama_cpp_reads_a_long_prompt_whole_or_says_that_it_cannot(weights, port, debate, read_whole, tmp_path):
     command = ["llama-server", "--model", weights("llama-server"), "--host", "127.0.0.1", "--port", str(port)]
     limits = ["--offline", "--no-webui", "--threads", "1", "--parallel", "1", "--ctx-size", "8192", "--temp", "0"]
+    limits += ["--flash-attn", "off"]  # slower on a CPU
     party = f"chat:{MODEL}@http://127.0.0.1:{port}/v1"
     with serving([*command, *limits], f"http://127.0.0.1:{port}/health", tmp_path / "log"):
-        assert_read_whole(debate(party, party, steps=240))
+        read_whole(party)
         too_long = debate(party, party, steps=600)
         assert too_long.code == 4 and "does not fit" in too_long.err

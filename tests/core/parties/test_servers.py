@@ -375,3 +375,11 @@ async def test_a_proxy_that_does_not_work_is_no_crash(server, socks, seat, monke
         monkeypatch.setenv("ALL_PROXY", f"{scheme}://me:secret@127.0.0.1:{unheard.getsockname()[1]}")
         fault = await fault_of(seat("anthropic"))
     assert fault.kind == kind and "secret" not in fault.message
+
+
+@OPEN
+async def test_a_grammar_gets_the_values_of_a_nullable_field_and_no_wider_choice(server, seat, kind):
+    server.script({"*": OK})
+    field = {"anyOf": [{"type": "string"}, {"type": "null"}], "x-grammar": {"enum": [None, "O1"]}}
+    await ask(seat(server.party(kind)), schema={"type": "object", "properties": {"repeats": field}})
+    assert server.requests[0].schema["properties"]["repeats"] == {"enum": [None, "O1"]}
