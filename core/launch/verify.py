@@ -55,7 +55,7 @@ def verify(
     data = read_bytes(path)
     record = parse_record(data, str(path))
     policy = Policy.model_validate({"tolerate": tolerate, "require_proof": require_proof})
-    found = differences(record, sha256_of([data]), cwd, policy)
+    found = differences(record, {sha256_of([data]), sha256_of([data.replace(b"\r\n", b"\n")])}, cwd, policy)
     return Verification(record.outcome, found, len({*record.tree, *(entry.path for entry in record.manifest)}))
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -25,10 +25,10 @@ class _File(NamedTuple):
     sha256: str | None
 
 
-def differences(record: Record, own: str, cwd: Path, policy: Policy) -> list[str]:
+def differences(record: Record, own: Collection[str], cwd: Path, policy: Policy) -> list[str]:
     """Every reason why the record does not stand for these files under this policy; none if it does.
 
-    `own` is the SHA-256 of the record's file."""
+    `own` has the SHA-256 of the record's file, as checked out and as committed."""
     repository = None
     with suppress(InputError):
         repository = Repository(cwd)
@@ -73,13 +73,13 @@ def _difference(then: _File | None, now: _File | None) -> str:
     return "changed mode" if then.mode and now.mode and then.mode != now.mode else ""
 
 
-def _copy_of_record(record: Record, path: str, then: _File | None, now: _File | None, own: str) -> bool:
-    """A record may be added to the files that it covers, or replace an earlier record. `own` is its SHA-256."""
-    is_copy = now is not None and now.sha256 == own and now.mode != LINK_MODE
+def _copy_of_record(record: Record, path: str, then: _File | None, now: _File | None, own: Collection[str]) -> bool:
+    """A record may be added to the files that it covers, or replace an earlier record."""
+    is_copy = now is not None and now.sha256 in own and now.mode != LINK_MODE
     return is_copy and (then is None or path in record.records)
 
 
-def _in_repository(record: Record, repository: Repository, own: str) -> Iterator[str]:
+def _in_repository(record: Record, repository: Repository, own: Collection[str]) -> Iterator[str]:
     recorded = _recorded(record, repository)
     scope = record.scope
     if record.format == 1:  # its tree has nothing for a glob
@@ -119,7 +119,7 @@ def _as_git_stores(repository: Repository, working: dict[str, Entry], staged: di
     return working | {p: Entry(working[p].mode, name) for p, name in filtered.items() if name == staged[p].id}
 
 
-def _in_folder(record: Record, cwd: Path, own: str) -> Iterator[str]:
+def _in_folder(record: Record, cwd: Path, own: Collection[str]) -> Iterator[str]:
     """The recorded tree against files that have no repository, as in an archive."""
     recorded = _recorded(record, None)
     present = Workspace([name for name in record.scope if (cwd / name).exists()], cwd)

@@ -9,6 +9,7 @@ import pytest
 from disputatio.core.errors import InputError
 from disputatio.core.launch.verify import verify
 from disputatio.core.workspace import git as git_module
+from disputatio.core.workspace.changes import read_change
 from disputatio.core.workspace.git import sha256_of
 from disputatio.core.workspace.record import ManifestEntry, Record, state_of_files
 from tests.support.repositories import commit, git, start
@@ -186,3 +187,23 @@ def test_a_name_that_is_neither_a_file_nor_a_run(project):
     for name, cause in {"gone.json": "does not exist", "2031": "no run"}.items():
         with pytest.raises(InputError, match=cause):
             verify(name, project)
+
+
+def test_a_submodule_is_its_commit(repository, project, write, monkeypatch):
+    write({"vendor/lib.py": "one\n"})
+    with monkeypatch.context() as inside:
+        inside.chdir("vendor")
+        start()
+        commit()
+    commit()
+    record = record_of(project)
+    assert verify(record, project).differences == []
+    write({"vendor/lib.py": "two\n"})
+    assert verify(record, project).differences == ["changed: vendor"]
+    assert "not committed" in read_change(project, "HEAD").file("vendor").unseen
+    git("-C", "vendor", "commit", "-am", "two")
+    assert verify(record, project).differences == ["changed: vendor"]
+    assert (
+        f"+Subproject commit {git('-C', 'vendor', 'rev-parse', 'HEAD')}\n"
+        in read_change(project, "HEAD").files[0].text()
+    )
