@@ -48,7 +48,12 @@ class _Printer(Watcher):
 
     def _say(self, line: str, *, in_place: bool = False) -> None:
         try:
-            print("\r\x1b[K" * self._bar_shown + line, end="" if in_place else "\n", file=sys.stderr, flush=True)
+            print(
+                f"\r\x1b[K{line}" if self._bar_shown else line,
+                end="" if in_place else "\n",
+                file=sys.stderr,
+                flush=True,
+            )
         except OSError as error:
             if error.errno in (errno.EPIPE, errno.EIO):  # whoever watched has gone; a full log stops nothing
                 self._session.interrupt()

@@ -34,6 +34,6 @@ def flag_of(option: Option, default: object = None) -> click.Option:
 
 
 def argument_of(option: Option) -> click.Argument:
-    metavar = f"[{option.metavar or option.name.upper()}]" + "..." * option.repeat
+    metavar = f"[{option.metavar or option.name.upper()}]" + ("..." if option.repeat else "")
     kind = _TYPES.get(option.kind, str)
     return click.Argument([option.name], type=kind, nargs=-1 if option.repeat else 1, required=False, metavar=metavar)

@@ -66,7 +66,9 @@ class Jobs:
             going = (job and job.thread.running) or await asyncio.to_thread(folder.is_live)
             news = lines[told:]
             told += len(news)
-            for line in news or ["still running"] * (time.monotonic() - spoke > _HEARTBEAT):
+            if not news and time.monotonic() - spoke > _HEARTBEAT:
+                news = ["still running"]
+            for line in news:
                 spoke = time.monotonic()
                 await tell(line)
             if not going or time.monotonic() >= deadline:

@@ -37,7 +37,8 @@ def load(folder: RunFolder) -> "tuple[list[Event], RunView]":
         contents = read_journal(folder.journal)  # it may have ended just now
         view = RunView(contents.events)
         view.mark_interrupted()
-        view.warnings.extend([TORN_NOTE] * contents.torn)
+        if contents.torn:
+            view.warnings.append(TORN_NOTE)
     return contents.events, view
 
 

@@ -308,6 +308,37 @@ def debate_recall_remember(maker):
 
 
 @scenario
+def debate_parts(maker):
+    """The critic's first objection is tolerated."""
+    maker.repository(TAX, ROUNDED | {f"src/{name}.py": f"{name} = 1\n" * 60 for name in ("one", "two")})
+
+    def first(request):
+        return critic(CUTS_OFF | {"severity": "low"}) if "+    return int(" in request.text else agrees()
+
+    fix = lead(ROUND_IT | {"objection": "O1"}, O1="concede")
+    maker.server.script({"debate/critic-r1*": first, "debate/lead-r1*": fix})
+    maker.run("debate", "--diff", "HEAD~1..HEAD", "--part-size", 200, "--tolerate", "low")
+
+
+@scenario
+def debate_since(maker):
+    maker.repository(TAX, ROUNDED, {"src/tax.py": ROUNDED["src/tax.py"].replace("int(", "round(")})
+    maker.server.script({"debate/critic-r1": critic(CUTS_OFF), "debate/lead-r1": lead(O1="concede")})
+    earlier = cli("debate", "--diff", "HEAD~2..HEAD~1", "--json").json
+    write_files(maker.project, {"earlier.json": json.dumps(earlier | {"dir": "", "report": ""})})
+    maker.written_at, maker.replies = 0, {}
+    maker.server.script({"debate/critic-r1": agrees(O1="satisfied")})
+    maker.run("debate", "--diff", "HEAD~2..HEAD", "--since", "earlier.json")
+
+
+@scenario
+def debate_your_seat(maker):
+    write_files(maker.project, {"reply.json": json.dumps(debates.AGREEMENT["debate/lead-r1"])})
+    maker.run(*debate(maker), "--a", "you", ends="waiting")
+    maker.resume("--reply", "reply.json")
+
+
+@scenario
 def discuss(maker):
     maker.run(*debates.arrange_discussion(maker.server, maker.project), "--out", "conclusion.md")
 
