@@ -67,13 +67,18 @@ class ChangeUnderReview(Submitted):
 
     def part_of(self, path: str | None, line: int | None = None) -> int:
         """The one with the hunk that begins nearest to that line."""
-        near = [
-            (min((abs(hunk.new_start - (line or 0)) for hunk in hunks), default=0), number)
-            for number, part in enumerate(self._parts)
-            for file, hunks in (piece.of(self._change) for piece in part)
-            if path in (file.path, file.base_path)
-        ]
-        return min(near)[1] if near else 0
+        starts = self._starts.get(path or "", ())
+        return min(((abs(start - (line or 0)), part) for start, part in starts), default=(0, 0))[1]
+
+    @cached_property
+    def _starts(self) -> dict[str, list[tuple[int, int]]]:
+        """For each file, by either of its names: the line at which each hunk begins, and its part."""
+        starts: dict[str, list[tuple[int, int]]] = {}
+        for number, part in enumerate(self._parts):
+            for file, hunks in (piece.of(self._change) for piece in part):
+                for path in {file.path, file.base_path}:
+                    starts.setdefault(path, []).extend([(hunk.new_start, number) for hunk in hunks] or [(0, number)])
+        return starts
 
     def part_named_in(self, text: str) -> int:
         named = [file.path for file in self._change.to_show if file.path in text]

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationError
 
 from disputatio.core.errors import InputError, StoreError
-from disputatio.core.methods.objections.draft import unified_diff
 from disputatio.core.methods.objections.objection import (
     CODE,
     CRITIC,
@@ -24,6 +23,7 @@ from disputatio.core.methods.objections.objection import (
     Status,
     at_least,
 )
+from disputatio.core.methods.objections.subject import diff_to_send
 from disputatio.core.methods.proofs.results import Result
 from disputatio.core.parties.prices import estimate_tokens
 from disputatio.core.run.journal.file import read_journal
@@ -228,8 +228,11 @@ def _diffs(result: _Result, now: Now) -> dict[str, str] | None:
             folder = Store.of(now.cwd).find(result.run)
             started = RunView(read_journal(folder.journal).events[:1]).started
             then = json.loads(folder.get(started.inputs)).get("case", {}).get("subject", {}).get("files", {})
-            diffs = {path: unified_diff({path: then.get(path, "")}, {path: text}) for path, text in now.files.items()}
-            return {path: diff for path, diff in diffs.items() if diff}
+            return {
+                path: diff_to_send({path: then.get(path, "")}, {path: text}, mask=not now.send_secrets)
+                for path, text in now.files.items()
+                if then.get(path) != text
+            }
     return None
 
 

@@ -82,7 +82,7 @@ class Debate:
         self.exchange.announce()
 
         def changed_since(part: int) -> dict[str, str]:
-            own = self.subject.files_in(part)
+            own = set(self.subject.files_in(part))
             paths = [path for path in earlier.changes if path in own or self.subject.part_of(path) == part]
             return {"changed_since": earlier.section(paths)}
 

@@ -50,7 +50,8 @@ class Policy:
         )
 
     def _needs_proof(self, objection: Objection) -> bool:
-        return self.require_proof and not (objection.proved or objection.origin in (MODERATOR, CODE))
+        stands_alone = objection.proved or objection.origin in (MODERATOR, CODE) or objection.last("upheld")
+        return self.require_proof and not stands_alone
 
     def _accepts(self, standing: Standing) -> bool:
         if standing.agreed or standing.requests_open or not (self.tolerate or self.require_proof):

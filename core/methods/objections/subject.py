@@ -17,6 +17,7 @@ from disputatio.core.workspace.files import Readable, Workspace
 from disputatio.core.workspace.pinned import PinnedWorkspace
 from disputatio.core.workspace.quotes import Evidence, find_evidence
 from disputatio.core.workspace.reading import reading_tools
+from disputatio.core.workspace.secrets import masked
 
 EDITS = "edits_so_far"
 Made = dict[str, list[Replacement]]  # by objection
@@ -30,6 +31,13 @@ def subject_section(case: Case, files: Mapping[str, str]) -> str:
     if list(files) == [POSITION] and case.topic:
         return files[POSITION]
     return "\n\n".join(filter(None, [case.patch, files_section(files), case.subject.outline]))
+
+
+def diff_to_send(before: Mapping[str, str], after: Mapping[str, str], *, mask: bool, context: int = 3) -> str:
+    """Secrets are masked first: a hunk may hold some lines of a key, and not the header by which it is known."""
+    changed = [path for path in after if before[path] != after[path]]
+    old, new = ({path: masked(texts[path]) if mask else texts[path] for path in changed} for texts in (before, after))
+    return unified_diff(old, new, context)
 
 
 class Texts(Mapping[str, str]):
@@ -114,11 +122,11 @@ class Subject(Readable):
         return subject_section(self._case, self.shown)
 
     def sections(self, part: int) -> dict[str, str]:
-        edits = self._edits_not_in_prompts()
+        edits = self._edits_not_in_prompts(mask=not self._run.settings.send_secrets)
         return {"subject": subject_section(self._case, self._in_prompts), EDITS: edits and f"{_EDITS_HEADING}\n{edits}"}
 
-    def _edits_not_in_prompts(self) -> str:
-        return unified_diff(self.draft.original | self._in_prompts, self._version, context=1)
+    def _edits_not_in_prompts(self, *, mask: bool = False) -> str:
+        return diff_to_send(self.draft.original | self._in_prompts, self._version, mask=mask, context=1)
 
     def _show_afresh_if_due(self) -> None:
         text = "".join(self._in_prompts.values())

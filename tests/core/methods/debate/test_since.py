@@ -7,6 +7,7 @@ import pytest
 from tests.support import debates
 from tests.support.debates import KEEP_A_WEEK, PLAN, agrees, answer_all, critic, edit, entries, lead, point, rule_all
 from tests.support.product import assert_resumes_at_every_cut
+from tests.support.repositories import KEY
 
 MENDED = {"src/pay.py": "# Pays once.\ndef pay(total):\n    return total + 0\n"}
 FIRST = {
@@ -129,3 +130,22 @@ def test_a_binding_debate_does_not_take_a_severity_that_an_advisory_one_lowered(
     lowered = saved(first, repo.path, ledger=[first["ledger"][0] | {"severity": "low"}])
     flags = ("--since", lowered, "--tolerate", "low")
     assert [review({"critic-r1": critic()}, *flags, *more).code for more in ((), ("--binding",))] == [0, 1]
+
+
+def test_what_changed_in_the_middle_of_a_key_is_not_sent(server, cli, project):
+    server.script({"debate/critic-r1": agrees()})
+    for text, flags in ((KEY, ()), (KEY.replace("MIIEG", "MIIEZ"), ("--since", "last"))):
+        (project / "plan.md").write_text(PLAN + text)
+        assert cli("debate", "plan.md", *flags).code == 0
+    assert "plan.md" in server.requests[1].text.rpartition("<changed_since-")[2]
+    assert "vQ+/9z" not in server.requests[1].text
+
+
+def test_a_carried_objection_goes_to_the_part_that_has_its_file(review, server, repo):
+    repo.commit({"a.py": "first = 1\n" * 100})
+    review({"critic-*": lambda request: FIRST["critic-r1"] if "* 2" in request.text else agrees()}, "--critic-only")
+    review({"critic-*": answer_all("withdraw")}, "--since", "last", "--critic-only", "--part-size", 100)
+    assert {request.role[-2:]: "It doubles." in request.text for request in server.requests} == {
+        "p1": False,
+        "p2": True,
+    }
