@@ -29,7 +29,7 @@ from disputatio.core.run.halts import CallFailure, Stopped
 from disputatio.core.run.roles import READING, Role
 from disputatio.core.run.run import Run
 from disputatio.core.run.stored import Stored
-from disputatio.core.workspace.files import relative
+from disputatio.core.workspace.names import relative
 
 
 class Ready(Reply):

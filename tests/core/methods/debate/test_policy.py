@@ -1,53 +1,43 @@
 """From how a debate stands to its outcome."""
 
-from hypothesis import given
-from hypothesis import strategies as st
+from itertools import product
 
 from disputatio.core.methods.debate.policy import Policy, Standing
 from disputatio.core.methods.objections.objection import Move, Objection
 from disputatio.core.methods.proofs.results import Result
 from disputatio.core.options import SEVERITIES
 
-LEVELS = st.sampled_from([None, *SEVERITIES])
 PROOFS = [None, *(Result(command="test", status=status) for status in ("proved", "passing", "error"))]
 CHECK = Objection("A check fails.", "critical", ("b",), origin="code", proof=Result(command="test", check=True))
-OBJECTIONS = st.just(CHECK) | st.builds(
-    Objection,
-    st.just("A point."),
-    st.sampled_from(SEVERITIES),
-    st.just(("b",)),
-    origin=st.sampled_from(["critic", "moderator"]),
-    confirmed=st.booleans(),
-    proof=st.sampled_from(PROOFS),
-)
-POLICIES = st.builds(Policy, st.booleans(), LEVELS, LEVELS, st.booleans())
-DISPUTES = st.builds(
-    Standing,
-    st.just(False),
-    st.lists(OBJECTIONS, max_size=2),
-    st.booleans(),
-    st.booleans(),
-    st.sampled_from(["", "", "Gap."]),
-)
+OBJECTIONS = [
+    Objection("A point.", severity, ("b",), origin=origin, proof=proof)
+    for severity, origin, proof in product(SEVERITIES, ("critic", "moderator"), PROOFS)
+]
+YES_NO, LEVELS = (False, True), (None, *SEVERITIES)
+POLICIES = [Policy(*values) for values in product(YES_NO, LEVELS, LEVELS, YES_NO)]
 
 
-@given(POLICIES, DISPUTES)
-def test_no_policy_passes_a_gap_a_failing_check_or_what_a_gate_has_not_seen(policy, standing):
-    broken = policy.require_proof and any(
-        o.proof and o.proof.status == "error" and o != CHECK for o in standing.unsettled
-    )
-    barred = policy.binding and (standing.unwritten or standing.requests_open)
-    if standing.gap or CHECK in standing.unsettled or broken or barred:
-        assert not policy.ending(standing).passes
+def test_no_policy_passes_a_gap_a_failing_check_or_what_a_gate_has_not_seen():
+    broken = Objection("A point.", "low", ("b",), proof=PROOFS[-1])
+    for policy in POLICIES:
+        barred = [Standing(True, [], gap="A gap."), Standing(False, [], gap="A gap."), Standing(False, [CHECK])]
+        if policy.require_proof:
+            barred.append(Standing(False, [broken]))
+        if policy.binding:
+            barred += [Standing(agreed, [], unwritten=True) for agreed in YES_NO]
+            barred.append(Standing(False, [], requests_open=True))
+        assert not any(policy.ending(standing).passes for standing in barred)
 
 
-@given(POLICIES, st.lists(OBJECTIONS, max_size=2))
-def test_what_is_accepted_is_all_listed_and_within_the_policy(policy, unsettled):
-    ending = policy.ending(Standing(False, unsettled))
-    if ending.name == "accepted":
-        assert len(ending.tolerated) + len(ending.unproved) == len(unsettled)
-        assert all(SEVERITIES.index(o.severity) >= SEVERITIES.index(policy.tolerate) for o in ending.tolerated)
-        assert all(policy.require_proof and not o.proved and o.origin == "critic" for o in ending.unproved)
+def test_an_objection_is_accepted_only_if_tolerated_or_unproved_and_is_listed_so():
+    for policy, objection in product(POLICIES, OBJECTIONS):
+        ending = policy.ending(Standing(False, [objection]))
+        tolerated = bool(policy.tolerate) and objection.severity in SEVERITIES[SEVERITIES.index(policy.tolerate) :]
+        unproved = policy.require_proof and objection.origin == "critic" and objection.proof != PROOFS[1]
+        broken = policy.require_proof and objection.proof == PROOFS[-1]
+        assert (ending.name == "accepted") == ((tolerated or unproved) and not broken)
+        if ending.name == "accepted":
+            assert (ending.tolerated, ending.unproved) == (([objection], []) if tolerated else ([], [objection]))
 
 
 def test_what_the_moderator_upheld_needs_no_proof():

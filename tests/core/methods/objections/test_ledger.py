@@ -1,4 +1,4 @@
-from contextlib import suppress
+import random
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,48 +11,60 @@ from disputatio.core.methods.proofs.results import Result
 from disputatio.core.options import SEVERITIES
 from disputatio.core.workspace.quotes import Evidence
 
-IDS = st.sampled_from([f"O{number}" for number in range(1, 6)])
-CRITICS = st.sampled_from(["b", "b2"])
-GRADES = st.sampled_from([None, *SEVERITIES])
-STANCES = st.builds(
-    Response, st.sampled_from(["satisfied", "withdraw", "maintain"]), moved=st.booleans(), severity=GRADES
-)
 PROOFS = [Result(command="test", status=status) for status in ("proved", "failing", "passing", "flaky", "error")]
-OBJECTIONS = st.builds(
-    Objection,
-    st.just("A point."),
-    st.sampled_from(SEVERITIES),
-    st.tuples(CRITICS),
-    evidence=st.sampled_from([Evidence(verified=verified) for verified in (None, True, False)]),
-    origin=st.sampled_from(["critic", "critic", "moderator"]),
-    proof=st.sampled_from([None, None, None, *PROOFS]),
-)
-MOVES = st.one_of(
-    st.tuples(st.just("add"), OBJECTIONS, st.just("b")),
-    st.tuples(st.just("rule"), IDS, st.sampled_from(["concede", "rebut", "defer"]), st.just("")),
-    st.tuples(st.just("hear"), IDS, st.dictionaries(CRITICS, STANCES, min_size=1)),
-    st.tuples(st.sampled_from(["uphold", "dismiss"]), IDS),
-    st.tuples(st.just("split"), IDS, st.lists(st.sampled_from(["Part.", " "]), max_size=3), st.just("a")),
-    st.tuples(st.just("merge"), st.lists(IDS, max_size=3), st.just(""), st.just("a")),
-)
-HISTORIES = st.tuples(
-    st.lists(OBJECTIONS, min_size=3, max_size=3), st.lists(MOVES, min_size=25, max_size=50), st.booleans()
-)
+OBJECTIONS = st.builds(Objection, st.just("A point."), st.sampled_from(SEVERITIES), st.just(("b",)))
 
 
-def transitions(history):
+def any_objection(chance):
+    return Objection(
+        "A point.",
+        chance.choice(SEVERITIES),
+        (chance.choice(["b", "b2"]),),
+        evidence=Evidence(verified=chance.choice([None, True, False])),
+        origin=chance.choice(["critic", "critic", "moderator"]),
+        proof=chance.choice([None] * 5 + PROOFS),
+    )
+
+
+def any_move(chance, ledger):
+    """Mostly on what is unsettled, so that most are allowed."""
+
+    def any_id():
+        return chance.choice(ids(ledger.unsettled) * 9 + ids(ledger.all) + ["O99"])
+
+    def any_response():
+        stance = chance.choice(["satisfied", "satisfied", "withdraw", "maintain"])
+        return Response(stance, severity=chance.choice([None] * 8 + list(SEVERITIES)))
+
+    ruling = ("rule", any_id(), chance.choice(["concede", "rebut", "defer"]), "")
+    hearing = (
+        "hear",
+        any_id(),
+        {critic: any_response() for critic in chance.sample(["b", "b2"], chance.randint(1, 2))},
+    )
+    others = [
+        ("add", any_objection(chance), "b"),
+        (chance.choice(["uphold", "uphold", "dismiss"]), any_id()),
+        ("split", any_id(), chance.choices(["Part.", "Part.", " "], k=chance.randint(1, 3)), "a"),
+        ("merge", [any_id() for _ in range(chance.randint(1, 3))], "", "a"),
+    ]
+    return chance.choice([ruling, hearing] * 3 + others)
+
+
+def transitions(seed):
     """Each move that was allowed, with the ledger before and after it. One that is refused must change nothing."""
-    first, moves, as_submitted = history
-    ledger = Ledger(Rules(as_submitted, gate=as_submitted))
-    for objection in first:
-        ledger.add(objection, "b")
-    for name, *arguments in moves:
-        before = ledger.copy()
-        with suppress(NotAllowed):
+    chance = random.Random(seed)
+    ledger = Ledger(Rules(as_submitted=bool(seed % 2), gate=bool(seed % 3)))
+    for _ in range(3):
+        ledger.add(any_objection(chance), "b")
+    for _ in range(40):
+        before, (name, *arguments) = ledger.copy(), any_move(chance, ledger)
+        try:
             getattr(ledger, name)(*arguments)
+        except NotAllowed:
+            assert ledger.all == before.all
+        else:
             yield name, arguments, before, ledger
-            continue
-        assert ledger.all == before.all
 
 
 def ids_are_never_used_again_and_what_is_closed_stays_closed(name, arguments, old, after):
@@ -106,12 +118,18 @@ RULES = (
 )
 
 
-@given(HISTORIES)
-def test_every_rule_holds_after_every_move(history):
-    for name, arguments, before, after in transitions(history):
-        for old in before.all:
-            for rule in RULES:
-                rule(name, arguments, old, after)
+def test_every_rule_holds_after_every_move():
+    reached = set()
+    for seed in range(150):
+        for name, arguments, before, after in transitions(seed):
+            for old in before.all:
+                for rule in RULES:
+                    rule(name, arguments, old, after)
+                if (new := after[old.id]) != old:
+                    reached |= {new.status, (old.upheld, new.status), (old.origin, new.status)}
+                    reached |= {new.last("kept it unsettled") and f"kept {new.status}"}
+    assert reached >= {"withdrawn", "split", "merged", "kept deferred", "kept rebutted", "kept conceded"}
+    assert reached >= {(True, "conceded"), ("moderator", "resolved"), ("moderator", "merged")}
 
 
 @given(st.sampled_from(VERDICTS), st.lists(OBJECTIONS))
