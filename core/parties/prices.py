@@ -4,7 +4,7 @@ from disputatio.core.parties.protocol import PartySpec, Usage
 from disputatio.core.parties.table import provider_of
 from disputatio.core.parties.tokens import estimate_tokens
 
-__all__ = ["cost", "default_output_tokens", "estimate_tokens", "warm", "window"]
+__all__ = ["cost", "default_output_tokens", "estimate_tokens", "window"]
 
 
 def cost(spec: PartySpec, usage: Usage) -> float | None:
@@ -18,7 +18,3 @@ def window(spec: PartySpec) -> int | None:
 
 def default_output_tokens(spec: PartySpec, effort: str | None = None) -> int:
     return provider_of(spec).output_tokens(spec, effort or spec.effort)
-
-
-def warm(spec: PartySpec) -> None:
-    cost(spec, Usage(input_tokens=1, output_tokens=1))

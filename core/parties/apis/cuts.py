@@ -16,6 +16,8 @@ from disputatio.core.parties.protocol import Request
 _MOST_CHARACTERS = 6.7  # to a token. Tokenizers get about 4 of prose, and fewer of code or of other scripts
 _NOISE = 800  # tokens; a smaller gap says more about our estimate than about the server
 _SMALLEST_WINDOW = 512
+_USUAL_WINDOW = 2_048  # below this, the part of a prompt that no cache held is too often of a window's size by chance
+_PLAINLY_MORE = 5  # characters to a token
 _EDGE = 6  # a server keeps a few tokens of its window for itself
 _REMEMBERED = 8
 _PROBE_OUTPUT = 16
@@ -31,9 +33,9 @@ class CutCheck:
         """`count` sends a request, and gives the tokens that the server read."""
         text = request.whole
         is_short, fills_a_window = _is_short(text, read), _fills_a_window(text, read)
-        if is_short and fills_a_window:
+        if fills_a_window and read >= _USUAL_WINDOW - _EDGE and len(text) > read * _PLAINLY_MORE:
             return True
-        if fills_a_window or (is_short and not self._is_cached(request, read)):
+        if (fills_a_window or is_short) and not self._is_cached(request, read):
             system = f"{secrets.token_hex(24)}\n{request.system}"
             again = await count(replace(request, system=system, max_output_tokens=_PROBE_OUTPUT))
             if again <= read or _is_short(text, again):

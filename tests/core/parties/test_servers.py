@@ -75,7 +75,7 @@ async def test_a_thrifty_tokenizer_is_not_blamed(server, seat, kind, text, read)
 async def test_a_cache_that_is_left_out_of_the_count_is_not_blamed(server, seat, kind):
     def uncached(request):
         is_known = any(other.text[:30_000] == request.text[:30_000] for other in server.requests[:-1])
-        return Reply(OK, input_tokens=40 if is_known else len(request.text) // 4)
+        return Reply(OK, input_tokens=512 if is_known else len(request.text) // 4)
 
     server.script({"*": uncached})
     party = seat(server.party(kind))
