@@ -69,6 +69,7 @@ class Debate:
         self.manifest = Manifest(self.exchange, inputs.pins) if inputs.pins else None
         self.coverage = Coverage(run, inputs, subject) if case.is_project and not case.first_release else None
         self._agreeing: dict[int, bool] = {}  # for each part, whether its critics said so when last asked
+        self._judged: dict[str, str] = {}  # the revised files as the critics last had them
         if self.manifest:
             self.exchange.more_sections.append(self.manifest.sections)
             self.manifest.publish()
@@ -123,6 +124,7 @@ class Debate:
     async def _hear_critics(self, number: int) -> tuple[bool, int]:
         """Returns whether they agree, and how many files they have newly requested."""
         parts = [part for part in range(self.subject.parts) if self._needs_critics(part)]
+        self._judged = dict(self.subject.draft.changed)
         heard = await self.exchange.hear_critics(self.cast.critic, number, parts or [0])
         if self.coverage:
             await self.coverage.take(heard.turns)
@@ -149,6 +151,16 @@ class Debate:
     def _is_tolerable(self) -> bool:
         return self.policy.ends_early(self.ledger.unsettled) and not (self.manifest and self.manifest.has_open)
 
+    def _unjudged_edits(self) -> str:
+        """Why a record could not stand for the text that was written, or nothing."""
+        case = self.inputs.case
+        covers_edits = self.policy.binding and not (case.as_submitted or case.first_release)
+        return (
+            "No critic saw the lead's last edits."
+            if covers_edits and self.subject.draft.changed != self._judged
+            else ""
+        )
+
     async def conclude(self, *, agreed: bool, reviewed: bool = True) -> Outcome:
         case, manifest, coverage = self.inputs.case, self.manifest, self.coverage
         self.exchange.close()
@@ -158,7 +170,7 @@ class Debate:
             self.ledger.unsettled,
             requests_open=manifest is not None and manifest.has_open,
             unwritten=not in_place,
-            gap=coverage.gap if coverage else "",
+            gap=(coverage.gap if coverage else "") or (self._unjudged_edits() if in_place else ""),
             reviewed=reviewed,
         )
         ending = self.policy.ending(standing)

@@ -81,6 +81,17 @@ def test_a_confirmed_defect_never_exits_0(server, cli, repo, flags):
     assert cli("verify", done.json["details"]["record"]).code == 1
 
 
+def test_written_edits_that_no_critic_saw_pass_no_gate(server, cli, project):
+    replies = {
+        "debate/critic-r1": critic(point(severity="low")),
+        "debate/lead-r1": lead(debates.KEEP_A_WEEK, O1="concede"),
+    }
+    flags = ("--binding", "--write", "--fail-on", "high", "--max-rounds", 1, "--json")
+    done = cli(*debates.arrange(server, project, replies), *flags)
+    assert (done.code, done.json["outcome"], "last edits" in done.json["headline"]) == (1, "incomplete", True)
+    assert cli("verify", "last").code == 1
+
+
 def test_a_request_blocks_agreement_is_supplied_and_in_the_last_round_earns_one_more_exchange(server, cli, repo):
     server.script({"debate/critic-r1": asking(agrees(), "docs/notes.md")})
     result = cli(*DIFF, "--max-rounds", 1).json
