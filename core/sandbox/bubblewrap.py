@@ -136,9 +136,7 @@ class _Execution:
             ) as process:
                 self._close_their_ends()
                 usage = await self._start()
-                began = time.monotonic()
-                problem = await self._watch(process, usage, began + job.limits.seconds)
-                seconds = time.monotonic() - began
+                problem = await self._watch(process, usage, time.monotonic() + job.limits.seconds)
         finally:
             self._close_their_ends()
             self._control.close()
@@ -147,7 +145,7 @@ class _Execution:
                     await self.output.closed.wait()
                     await self._stdout.closed.wait()
         problem = problem or self._excess_output()
-        return Ended(None if problem else process.returncode, self.output.end, self._stdout.end, seconds, problem)
+        return Ended(None if problem else process.returncode, self.output.end, self._stdout.end, problem)
 
     def _close_their_ends(self) -> None:
         for pipe in (self.output, self._stdout, self._info):

@@ -55,7 +55,6 @@ class Ended:
     exit_code: int | None  # None if it was stopped or never began
     output: bytes  # the end of it; with `stdout_apart`, of stderr alone
     stdout: bytes = b""
-    seconds: float = 0.0
     problem: str = ""  # why there is no exit code
 
 

@@ -42,7 +42,6 @@ class Execution(BaseModel):
 
     exit_code: int | None = None
     output: str = ""  # the end of it, with secrets masked
-    seconds: float = 0.0
     problem: str = ""  # why it says nothing about the code: it was refused, did not start or passed a bound
 
     @property
@@ -191,4 +190,4 @@ def _execution(result: Ended) -> Execution:
     problem = result.problem or _NOT_STARTED.get(result.exit_code or 0, "")
     if result.exit_code and (missing := _NO_SUCH_MODULE.fullmatch(output)):
         problem = f"Python could not start it ({missing[1]})"
-    return Execution(exit_code=result.exit_code, output=output, seconds=round(result.seconds, 2), problem=problem)
+    return Execution(exit_code=result.exit_code, output=output, problem=problem)
