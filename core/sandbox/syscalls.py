@@ -12,6 +12,8 @@ _ABSENT = {
     "request_key": (249, 218),
     "keyctl": (250, 219),
     "syslog": (103, 116),
+    # A handle can name a file outside every mount, and root's jobs keep the capability that this call asks for.
+    "open_by_handle_at": (304, 265),
     # The first process must stay as it is: its death ends all the others.
     "ptrace": (101, 117),
     "process_vm_writev": (311, 271),

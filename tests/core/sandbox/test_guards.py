@@ -119,12 +119,17 @@ def test_a_command_is_never_root_and_cannot_make_itself_so(machine):
     assert "Operation not permitted" in " ".join(rest)
 
 
-def test_the_keyring_and_memory_that_belongs_to_no_process_are_refused(machine):
-    keyctl, memfd_create = {"x86_64": (250, 319), "aarch64": (219, 279)}[platform.machine()]
-    calls = (f"syscall({keyctl}, 0, -1, 0)", f'syscall({memfd_create}, $name = "x", 0)', "shmget(0, 1e6, 0600)")
+def test_the_keyring_file_handles_and_memory_that_belongs_to_no_process_are_refused(machine):
+    keyctl, by_handle, memfd_create = {"x86_64": (250, 304, 319), "aarch64": (219, 265, 279)}[platform.machine()]
+    calls = (
+        f"syscall({keyctl}, 0, -1, 0)",
+        f"syscall({by_handle}, -1, 0, 0)",
+        f'syscall({memfd_create}, $name = "x", 0)',
+        "shmget(0, 1e6, 0600)",
+    )
     script = "; ".join(f'$! = 0; {call}; print $! + 0, " "' for call in (*calls, "shmget(0, 56, 0600)"))
     errors = machine.run(f"perl -e '{script}'").output.split()
-    assert list(map(int, errors)) == [errno.ENOSYS, errno.ENOSYS, errno.EPERM, 0]
+    assert list(map(int, errors)) == [errno.ENOSYS] * 3 + [errno.EPERM, 0]
 
 
 def test_a_link_or_a_tracked_folder_is_not_taken_for_dependencies(machine):
