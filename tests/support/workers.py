@@ -1,6 +1,8 @@
 """The worker's jobs without a process for each, which costs more than most jobs do."""
 
 import asyncio
+import copy
+import hashlib
 import json
 import threading
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 from disputatio.core.corpus.worker.__main__ import perform
 
 _ONE_AT_A_TIME = threading.Lock()  # connections to one file share their settings, which each job locks
+_DONE = {}
 
 
 def work_in_process(monkeypatch):
@@ -31,15 +34,19 @@ def work_in_process(monkeypatch):
 
 
 def work_once(monkeypatch):
-    """As `work_in_process`, and no job is done twice: for many resumes over files that do not change."""
-    work, done = work_in_process(monkeypatch), {}
+    """As `work_in_process`, and no job is done twice on files of the same names and content, in any test."""
+    work, loaded_from = work_in_process(monkeypatch), {}
 
     async def remembering(job, request, on_progress):
-        key, database = repr((job, request | {"database": None})), Path(request["database"])
-        if key not in done:
-            done[key] = await work(job, request, on_progress), database.read_bytes() if job == "load" else None
+        database = Path(request["database"])
+        if job == "load":
+            digests = [hashlib.sha256(Path(request["cwd"], name).read_bytes()).digest() for name in request["files"]]
+            loaded_from[database] = repr((digests, request | {"database": None, "cwd": None}))
+        key = repr((job, loaded_from[database], request | {"database": None, "cwd": None}))
+        if key not in _DONE:
+            _DONE[key] = await work(job, request, on_progress), database.read_bytes() if job == "load" else None
         elif job == "load":
-            database.write_bytes(done[key][1])
-        return done[key][0]
+            database.write_bytes(_DONE[key][1])
+        return copy.deepcopy(_DONE[key][0])
 
     monkeypatch.setattr("disputatio.core.corpus.jobs.in_worker", remembering)

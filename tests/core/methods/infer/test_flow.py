@@ -9,7 +9,6 @@ from tests.support import inferences, loops
 from tests.support.inferences import experiment, hypotheses, review
 from tests.support.product import assert_resumes_at_every_cut, events_of, play
 from tests.support.server import Status
-from tests.support.workers import work_once
 
 ERRORS = "SELECT count(*) FROM lines WHERE text LIKE '%ERROR%'"  # 2
 BROKEN = "SELECT count(*) FROM nowhere"
@@ -58,8 +57,7 @@ def test_it_finds_the_planted_cause_in_a_log_too_long_to_show(server, project, c
     assert (memory["topic"], memory["sides"][0]["statement"]) == (inferences.PROBLEM, inferences.CAUSE)
 
 
-def test_new_rivals_follow_the_last_elimination_and_it_resumes_at_every_cut(server, small, cli, monkeypatch):
-    work_once(monkeypatch)
+def test_new_rivals_follow_the_last_elimination_and_it_resumes_at_every_cut(server, small, cli):
     server.script(
         {
             "infer/experiment-r1": experiment(ERRORS, "@first", H1="> 5", H2="== 0"),

@@ -8,7 +8,6 @@ from tests.support import loops
 from tests.support.loops import LARGEST, MEAN, SMALLEST, findings
 from tests.support.product import assert_resumes_at_every_cut, play
 from tests.support.server import Status, UseTools
-from tests.support.workers import work_once
 
 CANDIDATES = {
     "candidates": [
@@ -53,8 +52,7 @@ def test_nothing_of_abduction_or_the_direction_reaches_the_test(server, abduce, 
     assert [(r.api, bool(r.tools)) for r in server.requests[1:3]] == [("openai", True), ("anthropic", False)]
 
 
-def test_an_abduced_hypothesis_is_in_sample_and_resumes_at_every_cut(server, abduce, cli, monkeypatch):
-    work_once(monkeypatch)
+def test_an_abduced_hypothesis_is_in_sample_and_resumes_at_every_cut(server, abduce, cli):
     result = cli(*abduce).json
     details = result["details"]
     assert (details["claim"], details["direction"], details["claim_fate"]) == ("@candidate2", "@direction", "held")

@@ -16,7 +16,6 @@ from tests.support.loops import (
 )
 from tests.support.product import assert_resumes_at_every_cut, events_of, play
 from tests.support.server import Held, Status, UseTools
-from tests.support.workers import work_once
 
 BROKEN = "SELECT min(weight) FROM records"
 
@@ -240,8 +239,7 @@ def test_the_console_is_told_which_option_to_ask_for(session):
     assert missing.value.option.name == "corpus"
 
 
-def test_it_resumes_at_every_cut(server, small, cli, monkeypatch):
-    work_once(monkeypatch)
+def test_it_resumes_at_every_cut(server, small, cli):
 
     def induction(request):
         return findings(MEAN, LARGEST, SMALLEST if BROKEN in request.text else BROKEN)

@@ -10,7 +10,6 @@ from disputatio.core.run.moderator import Answer
 from tests.support import loops
 from tests.support.loops import TRT1_LOWERS, difference, one_round
 from tests.support.product import assert_resumes_at_every_cut, events_of, play
-from tests.support.workers import work_once
 
 MEAN, LARGEST = "SELECT avg(weight) FROM records", "SELECT max(weight) FROM records"
 CLEAR = (MEAN, "> 4", "< 3")
@@ -42,7 +41,8 @@ def test_noise_is_inconclusive_at_once_and_is_not_filed(loop, server, cli):
     assert (done.code, result["outcome"], result["rounds"]) == (1, "inconclusive", 1)
     assert (details["claim_fate"], details["confidence"]) == ("inconclusive", "low")
     assert column(result, "value")[0] == pytest.approx(-0.371)
-    assert column(result, "interval")[0] == pytest.approx([-1.03, 0.29], abs=0.1)  # Welch's
+    low, high = column(result, "interval")[0]
+    assert -1.2 < low < -1.02 < 0.28 < high < 0.45  # Welch's is -1.03 to 0.29
     assert 150 <= column(result, "rows_needed")[0] <= 300  # 2 groups of 56 for a power of 0.8, and so 168 rows
     assert result["headline"].startswith("These data cannot tell")
     assert f"Roughly {details['rows_needed']:,} rows would tell; there are 30." in result["headline"]
@@ -133,8 +133,7 @@ def test_a_sampling_that_cannot_be_is_refused_before_any_call(loop, server, samp
     assert cause in done.out + done.err
 
 
-def test_a_findings_table_is_drawn_and_a_bad_one_costs_only_itself(loop, cli, server, monkeypatch):
-    work_once(monkeypatch)
+def test_a_findings_table_is_drawn_and_a_bad_one_costs_only_itself(loop, cli, server):
     induction = loops.findings(MEAN, MEAN, MEAN)
     queries = (
         "SELECT arm, avg(weight) AS mean FROM records GROUP BY 1 ORDER BY 1",
@@ -153,16 +152,17 @@ def test_a_findings_table_is_drawn_and_a_bad_one_costs_only_itself(loop, cli, se
 
 
 def test_the_arbitration_sees_the_first_hypothesis_and_the_report_says_how_far_it_moved(loop, server):
-    changed = loops.arbitration("It is partly so.", changed=True, moved="@moved")
+    changed = loops.arbitration("It is partly so.", changed=True, moved="Its reach.")
     result = loop([CLEAR] * 3, arbitration=changed).json
     first, second = (request.text for request in server.requests if "arbitration" in request.role)
     assert ("<first_hypothesis" in first, "<first_hypothesis" in second) == (False, True)
     assert (result["details"]["first_hypothesis"], result["details"]["changes"]) == ("It is so.", 1)
-    assert "changed 1 time. The first came to 3 supported. By the arbitration's account: @moved" in report_of(result)
+    assert "changed 1 time. The first came to 3 supported. By the arbitration's account: Its reach." in report_of(
+        result
+    )
 
 
-async def test_the_moderator_edits_thresholds_before_and_queries_after(server, project, monkeypatch):
-    work_once(monkeypatch)
+async def test_the_moderator_edits_thresholds_before_and_queries_after(server, project):
     server.script(one_round(CLEAR, CLEAR, (MEAN, "> 9", "< 1")))
     order = {"claim": "Heavy", "corpus": [loops.plants(project / "plants.csv")], "mode": "interactive"}
     session, mine = begin.start(Order("loop", order)), difference("trt2", "ctrl") + " WHERE true"

@@ -11,7 +11,6 @@ from disputatio.core.run.flow import Order
 from disputatio.core.run.moderator import Answer
 from tests.support.product import assert_resumes_at_every_cut, cli, play
 from tests.support.server import Status, UseTools
-from tests.support.workers import work_once
 
 
 def sql(code):
@@ -64,8 +63,7 @@ def test_only_failed_measures_are_taken_again_and_twice_at_most(server):
     assert "reads nothing" in server.requests[2].text
 
 
-def test_a_resume_from_any_point_reaches_the_same_numbers(server, monkeypatch):
-    work_once(monkeypatch)
+def test_a_resume_from_any_point_reaches_the_same_numbers(server):
     server.script({"survey/*": lambda asked: {"measures": {"P1": COUNT if "wingspan" in asked.text else BROKEN}}})
     result = survey()
     assert result["details"]["r1"] == {"P1": "3"}
