@@ -20,8 +20,10 @@ class Draws:
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, table: str, sampling: Sampling) -> None:
         self._connection = connection
-        self._table = f"{name(self._one('SELECT current_database()'))}.main.{name(table)}"
-        self._column = f"t.{name(sampling.column)}" if sampling.column else "t.rowid"
+        stored = f"{name(self._one('SELECT current_database()'))}.main.{name(table)}"
+        has_own = "rowid" in map(str.casefold, connection.sql(f"FROM {stored}").columns)  # which hides DuckDB's
+        self._table = f"(SELECT *, {'row_number() OVER ()' if has_own else 'rowid'} AS {PLACE} FROM {stored})"
+        self._column = f"t.{name(sampling.column)}" if sampling.column else f"t.{PLACE}"
         self.rows = int(self._one(f"SELECT count(*) FROM {self._table}"))
         self.units = self._number_units(clustered=bool(sampling.column))
 
@@ -40,14 +42,13 @@ class Draws:
     def _number_units(self, *, clustered: bool) -> int:
         keys = f"SELECT {'DISTINCT' if clustered else ''} {self._column} AS __key FROM {self._table} t"
         units = int(self._one(f"SELECT count(*) FROM ({keys})")) if clustered else self.rows
-        start = f"SELECT t.*, t.rowid AS {PLACE}"
         if units > _MOST_NUMBERED:
-            self._with_units = f"{start}, hash({self._column}) AS __unit FROM {self._table} t"
+            self._with_units = f"SELECT t.*, hash({self._column}) AS __unit FROM {self._table} t"
             return units
         order = "row_number() OVER (ORDER BY hash(__key), __key) - 1"
         self._connection.execute(f"CREATE OR REPLACE TEMP TABLE __units AS SELECT *, {order} AS __unit FROM ({keys})")
         self._with_units = (
-            f"{start}, __unit FROM {self._table} t JOIN __units ON {self._column} IS NOT DISTINCT FROM __key"
+            f"SELECT t.*, __unit FROM {self._table} t JOIN __units ON {self._column} IS NOT DISTINCT FROM __key"
         )
         return units
 
@@ -61,7 +62,7 @@ class CountDraws(Draws):
     _dealt = 0  # into how many blocks
 
     def resamples(self, numbers: range) -> str:
-        count = _poisson(self._column, f"(t.rowid * 1000 + {SAMPLE})")
+        count = _poisson(self._column, f"({PLACE} * 1000 + {SAMPLE})")
         return f"{self._counting(count)} CROSS JOIN range({numbers.start}, {numbers.stop}) samples({SAMPLE})"
 
     def of_blocks(self, blocks: int, samples: Sequence[Blocks]) -> str:
@@ -70,7 +71,7 @@ class CountDraws(Draws):
             LEFT JOIN (
                 SELECT __row, {SAMPLE} AS __of, sum(__cases) AS __cases
                 FROM __cells JOIN ({_members(samples)}) USING (__block) GROUP BY ALL
-            ) ON __row = t.rowid AND __of = {SAMPLE}"""
+            ) ON __row = {PLACE} AND __of = {SAMPLE}"""
 
     def _number_units(self, *, clustered: bool) -> int:
         return int(self._one(f"SELECT coalesce(sum({self._column}), 0)::HUGEINT FROM {self._table} t"))
@@ -78,21 +79,22 @@ class CountDraws(Draws):
     def _counting(self, count: str) -> str:
         new = f"CASE WHEN {self._column} IS NOT NULL THEN cast_to_type({count}, {self._column} + 0::BIGINT) END"
         column = self._column.removeprefix("t.")
-        return f"SELECT t.* REPLACE ({new} AS {column}), t.rowid AS {PLACE}, {SAMPLE} FROM {self._table} t"
+        return f"SELECT t.* REPLACE ({new} AS {column}), {SAMPLE} FROM {self._table} t"
 
     def _deal(self, blocks: int) -> None:
         if self._dealt == blocks:
             return
         count, rows = self._column, f"{self._table} t"
+        spread = _poisson(f"({count} / {blocks})", f"(-1 - {PLACE} * 1000 - __block)")
         self._connection.execute(f"""
             CREATE OR REPLACE TEMP TABLE __cells AS
             SELECT __row, turn % {blocks} AS __block, count(*) AS __cases FROM (
                 SELECT __row, row_number() OVER (ORDER BY hash(__row * {_MOST_LISTED} + one)) AS turn FROM (
-                    SELECT t.rowid AS __row, unnest(range({count}::BIGINT)) AS one FROM {rows}
+                    SELECT {PLACE} AS __row, unnest(range({count}::BIGINT)) AS one FROM {rows}
                     WHERE {count} <= {_MOST_LISTED}))
             GROUP BY ALL
             UNION ALL
-            SELECT t.rowid, __block, {_poisson(f"({count} / {blocks})", "(-1 - t.rowid * 1000 - __block)")}::BIGINT
+            SELECT {PLACE}, __block, {spread}::BIGINT
             FROM {rows}, range({blocks}) blocks(__block) WHERE {count} > {_MOST_LISTED}""")
         self._dealt = blocks
 

@@ -32,7 +32,7 @@ def database(tmp_path_factory):
         connection.execute(f"""
             CREATE TABLE t AS SELECT unnest(range(240)) AS id, unnest(range(240)) % 24 AS site,
                 unnest({X})::DOUBLE AS x, unnest({Y})::DOUBLE AS y, unnest({Z})::DOUBLE AS z;
-            CREATE TABLE other AS SELECT unnest({OTHER})::DOUBLE AS x;
+            CREATE TABLE other AS SELECT unnest({OTHER})::DOUBLE AS x, 'its own' AS RowId;
             CREATE TABLE sites AS SELECT range AS site, range % 2 = 0 AS urban FROM range(24);
             CREATE TABLE counted AS FROM (VALUES ('a', true, 30), ('a', false, 70), ('b', true, 4e6::INT),
                 ('b', false, 6e6::INT), ('c', true, 2), ('c', false, 2), ('d', true, NULL)) rows(kind, won, "n of");
