@@ -30,14 +30,17 @@ class Draws:
     def resamples(self, numbers: range) -> str:
         return f"""
             SELECT t.* EXCLUDE (__unit), {SAMPLE} FROM ({self._with_units}) t JOIN (
-                SELECT {SAMPLE}, (hash({SAMPLE} * {self.units} + draw + 1) % {self.units})::BIGINT AS __unit
+                SELECT {SAMPLE}, (hash({SAMPLE} * {self.units} + draw + 1) % {self.units}::UBIGINT)::BIGINT AS __unit
                 FROM range({numbers.start}, {numbers.stop}) samples({SAMPLE}), range({self.units}) draws(draw)
             ) USING (__unit)"""
 
     def of_blocks(self, blocks: int, samples: Sequence[Blocks]) -> str:
+        if len(samples) == 1 and len(set(samples[0])) == len(samples[0]):  # a filter costs far less than a join
+            kept = f"({sum(1 << block for block in samples[0])}::UBIGINT >> (__unit::UBIGINT % {blocks}::UBIGINT)) & 1"
+            return f"SELECT t.* EXCLUDE (__unit), 0 AS {SAMPLE} FROM ({self._with_units}) t WHERE {kept} = 1"
         return f"""
             SELECT t.* EXCLUDE (__unit), {SAMPLE} FROM ({self._with_units}) t
-            JOIN ({_members(samples)}) ON __block = (__unit % {blocks})::BIGINT"""
+            JOIN ({_members(samples)}) ON __block = (__unit::UBIGINT % {blocks}::UBIGINT)::BIGINT"""
 
     def _number_units(self, *, clustered: bool) -> int:
         keys = f"SELECT {'DISTINCT' if clustered else ''} {self._column} AS __key FROM {self._table} t"

@@ -11,7 +11,7 @@ from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.flow import Order, Plan
 from disputatio.core.run.roles import INPUT_LIMIT, Role
 from disputatio.core.run.stored import Stored
-from disputatio.core.workspace.files import relative
+from disputatio.core.workspace.names import relative
 
 
 class Inputs(Stored):

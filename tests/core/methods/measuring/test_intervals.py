@@ -9,12 +9,12 @@ from scipy import stats
 
 from disputatio.core.corpus.intervals import estimate, reruns
 from disputatio.core.corpus.intervals.trees import Usage
+from disputatio.core.corpus.jobs import in_worker
 from disputatio.core.corpus.measures import run_measure
 from disputatio.core.corpus.snapshot import load_corpus
 from disputatio.core.corpus.worker import resampling
 from disputatio.core.corpus.worker.__main__ import perform
 from disputatio.core.corpus.worker.sealed import Snapshot
-from tests.support.workers import work_in_process
 
 CHANCE = random.Random(7)
 X = [CHANCE.gauss(10, 2) for _ in range(240)]
@@ -219,10 +219,8 @@ def test_a_slow_measure_gets_a_cheaper_way_and_at_worst_keeps_its_number(measure
 
 async def test_a_real_worker_gives_it_and_one_that_is_killed_meanwhile_leaves_the_number(project, monkeypatch):
     (project / "t.csv").write_text("x,y\n" + "".join(f"{x},{'' if x > 12 else 1}\n" for x in X))
-    with monkeypatch.context() as quick:
-        work_in_process(quick)
-        corpus = await load_corpus(["t.csv"], project)
-    with corpus:
+    with await load_corpus(["t.csv"], project) as corpus:
+        monkeypatch.setattr("disputatio.core.corpus.jobs.in_worker", in_worker)
         result = await run_measure(corpus, "sql", "SELECT avg(x + coalesce(y, 1) - 1) FROM records", sampling="auto")
         assert_like(vars(result), of_mean(X))
         assert (result.missing, result.rows) == ({"y": sum(x > 12 for x in X)}, 240)
