@@ -11,7 +11,7 @@ from disputatio.core.corpus.intervals.sampling import Sampling
 SAMPLE = "__sample"  # the column that says which sample a row is in
 PLACE = "__place"  # the row's place in the table
 
-_MOST_NUMBERED = 100_000  # beyond so many units, blocks of nearly equal size will do
+MOST_NUMBERED = 100_000  # beyond so many units, blocks of nearly equal size will do
 _MOST_LISTED = 200  # a count above this is spread over the blocks by the normal law, not case by case
 
 
@@ -45,10 +45,10 @@ class Draws:
     def _number_units(self, *, clustered: bool) -> int:
         keys = f"SELECT {'DISTINCT' if clustered else ''} {self._column} AS __key FROM {self._table} t"
         units = int(self._one(f"SELECT count(*) FROM ({keys})")) if clustered else self.rows
-        if units > _MOST_NUMBERED:
-            self._with_units = f"SELECT t.*, hash({self._column}) AS __unit FROM {self._table} t"
+        if units > MOST_NUMBERED:
+            self._with_units = f"SELECT t.*, {_salted(self._column)} AS __unit FROM {self._table} t"
             return units
-        order = "row_number() OVER (ORDER BY hash(__key), __key) - 1"
+        order = f"row_number() OVER (ORDER BY {_salted('__key')}, __key) - 1"
         self._connection.execute(f"CREATE OR REPLACE TEMP TABLE __units AS SELECT *, {order} AS __unit FROM ({keys})")
         self._with_units = (
             f"SELECT t.*, __unit FROM {self._table} t JOIN __units ON {self._column} IS NOT DISTINCT FROM __key"
@@ -100,6 +100,11 @@ class CountDraws(Draws):
             SELECT {PLACE}, __block, {spread}::BIGINT
             FROM {rows}, range({blocks}) blocks(__block) WHERE {count} > {_MOST_LISTED}""")
         self._dealt = blocks
+
+
+def _salted(key: str) -> str:
+    """A column may itself have been made from a hash of the row's number, and the blocks must not follow it."""
+    return f"hash(xor(hash({key}), 7046029254386353131::UBIGINT))"
 
 
 def _members(samples: Sequence[Blocks]) -> str:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import duckdb
 
 from disputatio.core.corpus.dialect import name
-from disputatio.core.corpus.intervals.draws import PLACE, SAMPLE, CountDraws, Draws
+from disputatio.core.corpus.intervals.draws import MOST_NUMBERED, PLACE, SAMPLE, CountDraws, Draws
 from disputatio.core.corpus.intervals.estimate import Blocks, Values
 from disputatio.core.corpus.intervals.sampling import Sampling
 
@@ -38,7 +38,8 @@ class Reruns:
         self._draws = (CountDraws if sampling.kind == "counts" else Draws)(connection, table, sampling)
         self._again = again
         self._query = query
-        self._order = "" if query else f"ORDER BY {PLACE}"  # a script may count on the order of the file
+        # A script may count on the order of the file. A large table keeps it unasked, since it is only filtered.
+        self._order = "" if query or self._draws.rows > MOST_NUMBERED else f"ORDER BY {PLACE}"
         self._counts = sampling.kind == "counts"
         self._checked = False
         self._deadline = math.inf

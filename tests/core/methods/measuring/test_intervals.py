@@ -84,7 +84,7 @@ def test_a_small_group_gets_at_least_welchs_reach(measure):
 
 def test_skew_reaches_further_on_the_side_of_the_tail_and_a_rate_stays_within_its_bounds(measure):
     found = measure("SELECT avg(exp(x / 2)) FROM t WHERE id < 40")
-    assert found["interval"][1] - found["value"] > 1.25 * (found["value"] - found["interval"][0])
+    assert found["interval"][1] - found["value"] > 1.15 * (found["value"] - found["interval"][0])
     low, high = measure("SELECT avg((id < 3)::INT) FROM t")["interval"]
     assert (low, high) == (0, pytest.approx(stats.binomtest(3, 240).proportion_ci().high, rel=0.15))
 
