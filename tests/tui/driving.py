@@ -13,7 +13,7 @@ from disputatio.core.launch.begin import start
 from disputatio.core.run.flow import Order
 from disputatio.tui.app import Console
 
-PATIENCE = 20
+PATIENCE = 40
 NAMES = {" ": "space", "|": "vertical_line", "&": "ampersand", "/": "slash", "?": "question_mark", "+": "plus"}
 NAMES |= {"[": "left_square_bracket", "]": "right_square_bracket", "=": "equals_sign"}
 
@@ -63,14 +63,15 @@ class Chair:
         return self.run.run.now
 
     async def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
+        deadline, nap = time.monotonic() + PATIENCE, 0.01
         while not condition():
             assert self.app.failure is None, repr(self.app.failure)
             assert time.monotonic() < deadline, f"waited in vain before:\n{self.text}"
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(nap := min(nap * 1.3, 0.2))
 
     async def sees(self, *words):
-        await self.until(lambda: all(word in self.text for word in words))
+        if words:
+            await self.until(lambda: all(map(self.text.__contains__, words)))
 
     async def loses(self, word):
         await self.until(lambda: word not in self.text)

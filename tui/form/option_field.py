@@ -107,7 +107,7 @@ class OptionField(Horizontal):
     OptionField {
         height: auto;
         & > .name { width: 21; padding-left: 2; color: $muted; }
-        &:focus-within > .name { padding-left: 1; border-left: outer $primary; color: $primary; text-style: bold; }
+        &.current > .name { padding-left: 1; border-left: outer $primary; color: $primary; text-style: bold; }
         &.wrong > .name { color: $bad; text-style: bold; }
         & > .entry { width: 1fr; padding: 0 1; background: $surface; }
         & > Input.entry.-textual-compact { padding: 0 1; }
@@ -184,6 +184,12 @@ class OptionField(Horizontal):
         whole = [path for path in had if os.path.lexists(os.path.expanduser(path)) or set(path) & set("*?[")]  # noqa: PTH111
         self.entry.value = shlex.join(dict.fromkeys([*whole, *paths])) if self.option.repeat else paths[0]
         self.entry.action_end()
+
+    def on_descendant_focus(self) -> None:
+        self.add_class("current")
+
+    def on_descendant_blur(self) -> None:
+        self.remove_class("current")
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if (shown := untrusted.editable(event.value)) != event.value:  # pasted control characters

@@ -70,7 +70,8 @@ class FormScreen(Screen[None]):
     FormScreen {
         & > Static, & > StyledText { padding: 0 2; }
         #about { max-height: 3; }
-        #fields { height: 1fr; }
+        /* Not `.framed`, whose :focus-within would restyle every field at each Tab. */
+        #fields { height: 1fr; padding-left: 1; border: round $primary; }
         #fields .group { margin-top: 1; padding-left: 2; text-style: bold; }
         #fields .group:first-child { margin-top: 0; }
         #note { min-height: 2; max-height: 8; }
@@ -92,7 +93,7 @@ class FormScreen(Screen[None]):
                 one.name: as_typed(one, values[one.name]) for one in form_spec.options if one.name in values
             }
         self._fields: dict[str, OptionField] = {}
-        self._frame = VerticalScroll(id="fields", classes="framed", can_focus=False)
+        self._frame = VerticalScroll(id="fields", can_focus=False)
         self._note = StyledText("note")
         self._command = Static(id="command")
         self._problem = ""

@@ -88,12 +88,13 @@ def _hosted(provider: Provider) -> Setup:
         _set_variables(typed)
         return _pair(typed, provider.kind + ":{}")
 
+    optional = "if your cloud's usual credentials are not at hand" if provider.key_is_optional else ""
     fields = (
         *_seat_fields("Model", f"such as {provider.example}"),
         *(_variable_field(name, hint) for name, hint in settings.items()),
-        *(_variable_field(name, secret=True) for name in provider.key_variables[:1]),
+        *(_variable_field(name, optional, secret=True) for name in provider.key_variables[:1]),
     )
-    takes = ", ".join(provider.key_variables[:1] or settings) or "your usual credentials"
+    takes = "your cloud's usual credentials" if provider.key_is_optional else f"a key: {provider.key_variables[0]}"
     return Setup(f"--a {form} --b {form}", provider.title, takes, provider.about, seats, fields)
 
 
