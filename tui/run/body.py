@@ -16,6 +16,8 @@ from disputatio.tui.run.question import QuestionPanel
 from disputatio.tui.run.state import RunState
 from disputatio.tui.text import untrusted
 
+_PROFILE = "corpus"  # the board that is shown before the first call
+
 
 class Body(Widget):
     def __init__(self, run: RunState) -> None:
@@ -60,8 +62,8 @@ class Body(Widget):
             pane.draw(self._run.view, self._run.arriving, self._run.withheld())
         self.ledger.draw(self._run.view)
         self.boards.draw(self._run.view)
-        stand_in = bool(self.boards.count and not self._run.view.threads)
-        if stand_in != self._boards_stand_in:  # for a ledger that is still empty, as a corpus's profile does
+        stand_in = ("", _PROFILE) in self._run.view.sections and not self._run.view.threads
+        if stand_in != self._boards_stand_in:  # for a ledger that is still empty
             self._boards_stand_in, self._lower = stand_in, BOARDS if stand_in else LEDGER
             if self.current in (LEDGER, BOARDS):
                 self.go_to(self._lower)
