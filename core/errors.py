@@ -2,10 +2,6 @@
 
 from enum import IntEnum
 from os import PathLike
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from disputatio.core.options import Option
 
 
 class Exit(IntEnum):
@@ -21,14 +17,6 @@ class Exit(IntEnum):
 
 class InputError(Exception):
     """Bad usage, config or input. The message names the cause and, where there is one, the cure."""
-
-
-class MissingOption(InputError):
-    """The console asks for the option's value; headless, this is an error like any other."""
-
-    def __init__(self, message: str, option: "Option") -> None:
-        super().__init__(message)
-        self.option = option
 
 
 class StoreError(InputError):

@@ -1,8 +1,6 @@
 """What a method declares about itself. It is cheap to import, so that `--help` and the first frame are quick."""
 
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any
 
 from disputatio.core.options import COMMON, Option
 
@@ -33,6 +31,3 @@ class MethodSpec:
     @property
     def version(self) -> int:
         return 1 + len(self.changes)
-
-    def flow(self) -> Any:
-        return import_module(f"{self.package}.flow").FLOW

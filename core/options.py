@@ -41,12 +41,7 @@ class Option:
     choices: tuple[str, ...] = ()
     repeat: bool = False
     minimum: float | None = None
-    writes: bool = False
     grant: Grant | None = None  # what an MCP server must have been started with to take it
-
-    def __post_init__(self) -> None:
-        if self.writes:
-            object.__setattr__(self, "grant", "write")
 
     @property
     def flag(self) -> str:
@@ -73,6 +68,14 @@ class Option:
         if isinstance(value, str) and any("\ud800" <= character <= "\udfff" for character in value):
             raise InputError(f"{value!r} is not valid text. Check that the terminal and the locale agree.")
         return value
+
+
+class MissingOption(InputError):
+    """The console asks for the option's value; headless, this is an error like any other."""
+
+    def __init__(self, message: str, option: Option) -> None:
+        super().__init__(message)
+        self.option = option
 
 
 def grants_of(options: Iterable[Option], values: Mapping[str, Any]) -> list[Grant]:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from disputatio.core.errors import InputError, MissingOption
+from disputatio.core.errors import InputError
 from disputatio.core.launch.seats import NoParties
 from disputatio.core.launch.session import Session
+from disputatio.core.options import MissingOption
 from disputatio.tui.shell import Begin, Shell
 from disputatio.tui.threads import in_thread
 from disputatio.tui.widgets.dialogs import Field, Prompt

@@ -1,12 +1,11 @@
 """The MCP tools of the register. None resolves or reopens a contradiction: those decisions are a person's."""
 
-import asyncio
 import json
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from disputatio.cli.mcp.tool import Result, Tell, Tool
+from disputatio.cli.mcp.tool import Result, Tool, plain_tool
 from disputatio.core.claims import Record, Register
 from disputatio.core.claims.model import to_json
 from disputatio.core.launch import claims_calls
@@ -50,13 +49,9 @@ def _list(active: bool, limit: int) -> Result:
 
 
 def _tool(name: str, about: str, work: Callable[..., object], *options: Option, needs: int = 0, **traits: bool) -> Tool:
-    """The first `needs` options are required."""
-
-    async def use(values: dict[str, Any], tell: Tell) -> Result:
-        result: Result = json.loads(to_json(await asyncio.to_thread(work, **values)))
-        return result
-
-    return Tool(f"claims_{name}", about, options, use, tuple(option.name for option in options[:needs]), **traits)
+    return plain_tool(
+        f"claims_{name}", about, lambda **values: json.loads(to_json(work(**values))), *options, needs=needs, **traits
+    )
 
 
 TOOLS = (

@@ -1,26 +1,15 @@
 """The MCP tools that start no run."""
 
-import asyncio
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from disputatio.cli.mcp.tool import RUN, Granted, Result, Tell, Tool, require
+from disputatio.cli.mcp.tool import RUN, Granted, Result, Tool, plain_tool, require
 from disputatio.core.launch import history, library
 from disputatio.core.launch.export import FORMATS
 from disputatio.core.options import CORPUS, READING, SEVERITIES, Option
 from disputatio.core.run.journal.store import Store
 
 _LISTED = ("run", "method", "title", "started_at", "status", "outcome", "headline")
-
-
-def _tool(name: str, about: str, work: Callable[..., Result], *options: Option, needs: int = 0, **traits: bool) -> Tool:
-    """The first `needs` options are required."""
-
-    async def use(values: dict[str, Any], tell: Tell) -> Result:
-        return await asyncio.to_thread(work, **values)
-
-    return Tool(name, about, options, use, tuple(option.name for option in options[:needs]), **traits)
 
 
 def _runs(limit: int, search: str | None) -> Result:
@@ -40,7 +29,7 @@ def tools(granted: Granted) -> list[Tool]:
         return library.apply(run, **options)
 
     return [
-        _tool(
+        plain_tool(
             "runs",
             "List or search this project's runs, newest first.",
             _runs,
@@ -48,7 +37,7 @@ def tools(granted: Granted) -> list[Tool]:
             Option("search", "Only runs with all these words in their title, ledger or report."),
             only_reads=True,
         ),
-        _tool(
+        plain_tool(
             "ask",
             "Put one question about a run to one of its parties. It never changes the outcome.",
             ask,
@@ -58,7 +47,7 @@ def tools(granted: Granted) -> list[Tool]:
             needs=2,
             calls_models=True,
         ),
-        _tool(
+        plain_tool(
             "compare",
             "Set two runs side by side: seats, outcome, cost, and the findings that both or only one of them has.",
             lambda first, second: library.compare(first, second),
@@ -67,7 +56,7 @@ def tools(granted: Granted) -> list[Tool]:
             needs=2,
             only_reads=True,
         ),
-        _tool(
+        plain_tool(
             "export",
             "A run as one document. `comment` is the verdict and the unsettled findings, in short.",
             lambda run, format: {"text": library.export(run, format)},
@@ -76,7 +65,7 @@ def tools(granted: Granted) -> list[Tool]:
             needs=1,
             only_reads=True,
         ),
-        _tool(
+        plain_tool(
             "verify",
             "Check a binding debate's record against the files as they are now.",
             lambda record, **policy: library.verify(record, **policy),
@@ -86,7 +75,7 @@ def tools(granted: Granted) -> list[Tool]:
             needs=1,
             only_reads=True,
         ),
-        _tool(
+        plain_tool(
             "apply",
             "Put a run's edits into the working tree, all or none. `ok` is false if one no longer fits.",
             apply,
@@ -96,7 +85,7 @@ def tools(granted: Granted) -> list[Tool]:
             Option("with_proofs", "Add the files of their proofs too, as regression tests.", "flag"),
             needs=1,
         ),
-        _tool(
+        plain_tool(
             "profile",
             "Each table and column of some data, and the choices made in reading it. It calls no model.",
             lambda paths, **reading: library.profile(paths, **reading),
@@ -105,7 +94,7 @@ def tools(granted: Granted) -> list[Tool]:
             needs=1,
             only_reads=True,
         ),
-        _tool(
+        plain_tool(
             "retest",
             "Take a run's last measures again on new data, and give old beside new. It calls no model.",
             lambda run, **options: library.retest(run, **options),

@@ -1,5 +1,6 @@
 """A tool of the MCP server. Its arguments are the core's options, which also check them."""
 
+import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
@@ -57,6 +58,17 @@ class Tool:
         for option in self.options:
             require(grants_of([option], values), granted, f"Leave out {option.name}.")
         return values
+
+
+def plain_tool(
+    name: str, about: str, work: Callable[..., Result], *options: Option, needs: int = 0, **traits: bool
+) -> Tool:
+    """It calls a function in a thread. The first `needs` options are required."""
+
+    async def use(values: dict[str, Any], tell: Tell) -> Result:
+        return await asyncio.to_thread(work, **values)
+
+    return Tool(name, about, options, use, tuple(option.name for option in options[:needs]), **traits)
 
 
 def _meant(option: Option, value: Any) -> Any:

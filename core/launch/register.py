@@ -50,7 +50,7 @@ async def before_run(run: Run, started: ev.RunStarted, *, answered: bool = False
             return
         async with one_at_a_time:  # calls that start together ask once
             while stopping := await asyncio.to_thread(lookup.critical, run.cwd, besides=started.about):
-                await run.insist(KEY, _question(stopping, "I have resolved it; go on"))
+                await run.interject(KEY, _question(stopping, "I have resolved it; go on"))
 
     run.before_call = stop_for_critical
     if not answered:

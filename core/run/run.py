@@ -106,11 +106,6 @@ class Run:
             raise RuntimeError(f"{change!r} is not among the changes that {' or '.join(methods)} declares")
         return change in self._state.started.changes
 
-    def files_read(self) -> list[str]:
-        """What tools have shown to calls in the current scope."""
-        here = current.get().key("")
-        return sorted({path for use in self._state.reads if use.key.startswith(here) for path in use.paths})
-
     def tools_used(self) -> list[ev.ToolUsed]:
         """The tool uses on which the replies in the current scope rest. Branch on them only inside a `step`."""
         return [use for use in self._state.informed if use.key.startswith(current.get().key(""))]
@@ -202,13 +197,9 @@ class Run:
                 self._recorder.write(ev.Answered(key=key, answer=Answer(key=default, by="default")))
         return self._state.answers[key].answer
 
-    async def insist(self, name: str, question: Question) -> Answer | None:
-        """Ask about the present rather than the flow, in any mode. It is not replayed; headless, the run halts."""
-        return await self._moderation.put(name, question)
-
-    async def offer(self, name: str, question: Question) -> Answer | None:
-        """As `insist`, but with no moderator there is no answer."""
-        return await self._moderation.put(name, question) if self._moderation.attended else None
+    async def interject(self, name: str, question: Question, *, if_present: bool = False) -> Answer | None:
+        """Ask about the present, which is not replayed. With no moderator the run halts, unless `if_present`."""
+        return await self._moderation.put(name, question) if self._moderation.attended or not if_present else None
 
     async def at_cap(self, rounds_done: int) -> bool:
         return await self.step("cap", bool, lambda: rounds_done >= self.max_rounds)

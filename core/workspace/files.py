@@ -13,8 +13,7 @@ from disputatio.core.errors import InputError
 from disputatio.core.text import cannot_read, read_bytes
 from disputatio.core.workspace.documents import text_of
 from disputatio.core.workspace.git import Repository, fields
-from disputatio.core.workspace.names import escaped, excluded_by, is_glob, is_valid_pattern
-from disputatio.core.workspace.names import relative as relative
+from disputatio.core.workspace.names import escaped, excluded_by, is_glob, is_valid_pattern, relative
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

@@ -15,8 +15,8 @@ from textual.containers import VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Static, TextArea
 
-from disputatio.core.errors import InputError, MissingOption
-from disputatio.core.options import READING
+from disputatio.core.errors import InputError
+from disputatio.core.options import READING, MissingOption
 from disputatio.tui import editor
 from disputatio.tui.form.option_field import OptionField, as_typed
 from disputatio.tui.form.picker import FilePicker

@@ -88,6 +88,3 @@ def cast_of(*, binding: bool = False, diff: bool = False, since: bool = False, p
         Role("lead", "a", Defence, sees, len(stable), tools=(*reading, *running)),
         Role("exploration", "b", Survey, (*context, "manifest", "ledger"), len(context), tools=reading, tool_calls=40),
     )
-
-
-BINDING = cast_of(binding=True)

@@ -47,7 +47,7 @@ async def abduce(run: Run, inputs: Inputs, measurer: Measurer) -> Start:
 async def _propose(run: Run, inputs: Inputs, measurer: Measurer) -> _Proposal:
     async def without_b(failure: CallFailure) -> None:
         try:
-            answer = await run.offer("without-b", Question(text=str(failure), options=_WITHOUT_B))
+            answer = await run.interject("without-b", Question(text=str(failure), options=_WITHOUT_B), if_present=True)
         except Stopped:
             raise failure from None
         if answer is None:

@@ -1,11 +1,11 @@
 """What a loop is given, checked before anything is stored or paid for."""
 
-from disputatio.core.errors import InputError, MissingOption
+from disputatio.core.errors import InputError
 from disputatio.core.methods.loop import roles
 from disputatio.core.methods.material import named_files, required_text
 from disputatio.core.methods.measuring import Sources, sources_of
 from disputatio.core.methods.measuring.hand_back import HAND_BACKS
-from disputatio.core.options import CORPUS
+from disputatio.core.options import CORPUS, MissingOption
 from disputatio.core.plain import one_line
 from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.flow import Order, Plan

@@ -1,4 +1,4 @@
-"""An experiment that must build, run or write something. The product never runs one: a person does, or nobody."""
+"""An experiment that no measure can make: a person runs it, or nobody."""
 
 from collections.abc import Sequence
 

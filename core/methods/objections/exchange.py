@@ -159,7 +159,7 @@ class Exchange:
         reply = replies.to_the_point(reply, ledger, seat, part)
 
         def look_up() -> list[Evidence | bool | None]:
-            read = self.run.files_read()
+            read = sorted({path for use in self.run.tools_used() for path in use.paths})
             return [self.subject.find(item.quote, item.citation, read) for item in with_evidence(reply)]
 
         found = await self.run.step("quotes", list[Evidence | bool | None], look_up)  # release 1 kept only the bool

@@ -39,8 +39,7 @@ class Replay:
         self.applied: defaultdict[str, list[Act]] = defaultdict(list)  # by checkpoint
         self.notes: list[Act] = []
         self.warnings: set[str] = set()
-        self.reads: list[ev.ToolUsed] = []
-        self.informed: list[ev.ToolUsed] = []  # those of `reads` that a reply came after, in one conversation
+        self.informed: list[ev.ToolUsed] = []  # those that a reply came after, in the same conversation
         self.degraded = False
         self.resumes = 0
         self.calls = 0  # this run's own, without inherited ones
@@ -110,7 +109,6 @@ class Replay:
                 self.quirks[event.party].add(event.quirk)
             case ev.ToolUsed():
                 conversation.tools[event.turn, event.call_id] = event
-                self.reads.append(event)
             case ev.ReplyRefused() if not event.final:
                 conversation.refusals[event.turn] = event.problem
             case ev.ReplyRefused():

@@ -6,13 +6,19 @@ import jsonschema
 import pytest
 
 from disputatio.core.claims.judging import JUDGE, REWRITE
-from disputatio.core.methods.debate.roles import BINDING
+from disputatio.core.methods.debate.roles import cast_of
 from disputatio.core.methods.table import METHODS
 from disputatio.core.parties.schemas import Dialect, in_dialect
 from disputatio.core.run.calls.schema import reply_schema
+from disputatio.core.run.flow import flow_of
 from tests.support.server_calls import SCHEMA, TEXT, record
 
-ROLES = [*(role for method in METHODS.values() for role in method.flow().roles), BINDING.critic, JUDGE, REWRITE]
+ROLES = [
+    *(role for method in METHODS.values() for role in flow_of(method).roles),
+    cast_of(binding=True, proving=True).critic,
+    JUDGE,
+    REWRITE,
+]
 REPLIES = {f"{role.reply.__module__.split('.')[-2]}.{role.reply.__name__}": role.reply for role in ROLES}
 each_reply = pytest.mark.parametrize("reply", REPLIES.values(), ids=REPLIES)
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from disputatio.core.errors import MissingOption
+from disputatio.core.options import MissingOption
 from disputatio.core.run.moderator import Act
 from tests.support import loops
 from tests.support.loops import (
