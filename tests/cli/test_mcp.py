@@ -14,7 +14,7 @@ from disputatio.cli.mcp.server import make_server
 from disputatio.core.claims import Register
 from disputatio.core.methods.table import METHODS
 from disputatio.core.run.journal.store import Store
-from tests.support import debates, loops
+from tests.support import debates, loops, repositories
 from tests.support.product import COMMAND, spawn
 from tests.support.server import Held, Status
 from tests.support.workers import work_once
@@ -134,6 +134,21 @@ async def test_an_agent_takes_a_seat_with_arguments_that_its_client_sent_as_stri
         fork = await use(client, "fork", run="last", at="lead-r1")
         assert len((await use(client, "compare", first=done["run"], second=fork["run"]))["both"]) == 2
         assert [row["run"] for row in (await use(client, "runs", search="undone"))["runs"]] == [done["run"]]
+
+
+async def test_an_agent_answers_for_its_own_diff_with_only_the_critics_key(server, project, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    repositories.start()
+    repositories.commit()
+    (project / "tax.py").write_text("RATE = 0.25\n")
+    doubt = debates.point("The rate is 20%.", quote="RATE = 0.25", citation="tax.py:1")
+    server.script({"debate/critic-r1": debates.critic(doubt), "debate/critic-r2": debates.agrees(O1="withdraw")})
+    async with connected() as client:
+        waiting = await use(client, "debate", diff="HEAD", a="you")
+        assert "+RATE = 0.25" in waiting["question"]["prompt"]
+        done = await use(client, "reply", run=waiting["run"], reply=debates.lead(O1="rebut"))
+    assert (done["outcome"], done["seats"]["a"], done["usage"]["calls"]) == ("agreement", "you", 2)
+    assert "Why I rebut O1." in server.requests[-1].text
 
 
 async def test_an_agent_applies_a_fix_only_where_it_may_write(server, project):
