@@ -9,7 +9,7 @@ try: $(VENV)/.local
 	$(BIN)/disputatio debate examples/plan.md --preset trial --max-rounds 2 || [ $$? -eq 1 ]
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/.dev .typecheck
 	$(BIN)/ruff check .

@@ -70,7 +70,7 @@ def babble(seed):
 
 
 def agreeable(seed):
-    """As `babble`, with critics who soon say that they agree, whether or not they may."""
+    """As `babble`, with critics who say that they agree, whether or not they may. One in four never yields."""
     talk, chance = babble(seed), random.Random(seed)
 
     def reply(request):
@@ -80,7 +80,8 @@ def agreeable(seed):
             if not request.role.endswith("-r1"):
                 said["objections"] = said["objections"] if chance.random() < 0.2 else []
                 for response in said["responses"]:
-                    response["stance"] = response["stance"] if chance.random() < 0.3 else "withdraw"
+                    willing = response["stance"] if chance.random() < 0.3 else "withdraw"
+                    response["stance"] = willing if seed % 4 else "maintain"
         return said
 
     return reply

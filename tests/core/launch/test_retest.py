@@ -77,7 +77,7 @@ def test_experiments_are_kept_too(server, cli, project, arrange):
 
 
 @pytest.mark.parametrize(
-    "source", [path for path in STORED if path.name.startswith("loop")], ids=lambda path: path.name
+    "source", [path for path in STORED if path.match("release-1/loop*")], ids=lambda path: path.name
 )
 def test_a_run_of_the_first_release_is_retested_by_its_own_rule(source, project, home, server, cli):
     run = StoredRun(source, project, home, server)
