@@ -139,7 +139,7 @@ def _streamed(turns: int) -> dict[str, float]:
 def _lags(server: ModelServer) -> list[Row]:
     words = "The index build takes a lock that stops every write until it is done. " * 5
     reply = debates.critic(*[debates.point(words)] * 12)
-    server.script({"debate/critic-*": Slow(reply, _STREAM_SECONDS, _STREAM_SECONDS * _CHUNKS_A_SECOND)})
+    server.script({"debate/critic-r1": Slow(reply, _STREAM_SECONDS, _STREAM_SECONDS * _CHUNKS_A_SECOND)})
     taken = [[_streamed(turns) for turns in (10, 1000)] for _ in range(REPEATS)]
     few, many = ({name: statistics.median(run[n][name] for run in taken) for name in taken[0][0]} for n in (0, 1))
     what = f"event-loop lag at p95, two panes at {_CHUNKS_A_SECOND} chunks/s each"
