@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from disputatio.cli.collector import spare_the_modules
 from disputatio.core.launch.begin import start
 from disputatio.core.run.blocks import Entry
 from disputatio.core.run.flow import Order
@@ -53,6 +54,7 @@ async def _watch(app: Console, turns: int, seconds: float) -> dict[str, float]:
 
 
 async def _main(turns: int, seconds: float) -> None:
+    spare_the_modules()
     app = Console(lambda more: start(Order("debate", {"paths": ["plan.md"], "b": ["openai:one", "openai:two"]})))
     running = asyncio.create_task(app.run_async())
     figures = await _watch(app, turns, seconds)

@@ -1,7 +1,6 @@
 """A run without the console: progress on stderr as it happens, and the result on stdout."""
 
 import errno
-import gc
 import signal
 import sys
 import time
@@ -89,7 +88,6 @@ def run_headless(session: Session, *, as_json: bool, events: bool) -> int:
     output.tell(f"{view.card.name} · {one_line(view.title, 60)} · run {view.id}")
     for warning in view.warnings:
         output.tell(f"warning: {one_line(warning)}")
-    gc.freeze()  # an SDK's import makes the collector walk everything loaded so far, again and again
     with _interrupted_by_signals(session):
         SessionThread(session, printer).play()
     for line in last_words(view):

@@ -12,6 +12,7 @@ from typing import NoReturn
 import click
 
 from disputatio.cli import output
+from disputatio.cli.collector import spare_the_modules
 from disputatio.cli.commands.methods import method_command
 from disputatio.core.errors import Exit, InputError
 from disputatio.core.methods.table import METHODS, UNUSABLE
@@ -107,6 +108,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> NoReturn:
     if sys.getfilesystemencoding() == "ascii":  # it would garble every argument and path with an accent
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "disputatio.cli", *sys.argv[1:]])
+    spare_the_modules()
     output.prepare_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     code = run()

@@ -16,7 +16,7 @@ from disputatio.tui import keymap, theming
 from disputatio.tui.actions import actions_of
 from disputatio.tui.run.starting import StartingScreen
 from disputatio.tui.shell import Begin, Shell
-from disputatio.tui.threads import in_thread, loading_modules
+from disputatio.tui.threads import in_thread
 
 if TYPE_CHECKING:
     from disputatio.core.run.journal.store import RunFolder
@@ -26,8 +26,7 @@ _INTERRUPTS = "This run is then interrupted. Finished steps are kept for a resum
 
 def _load_run_screen() -> None:
     """It brings the engine with it, so call this in a thread."""
-    with loading_modules():
-        import_module("disputatio.tui.run.screen")
+    import_module("disputatio.tui.run.screen")
 
 
 class Console(Shell):

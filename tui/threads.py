@@ -1,8 +1,6 @@
 """Slow work, off the display's loop."""
 
 import asyncio
-import gc
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -10,9 +8,6 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
-
-_MANY_MODULES = 100
-
 
 _holds: list[object] = []
 
@@ -49,25 +44,3 @@ async def in_background(work: Callable[[], T]) -> T:
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(result)
-
-
-_frozen_modules = 0
-
-
-@contextmanager
-def loading_modules() -> Iterator[None]:
-    """Imports make much that lasts and little garbage, so collecting it would only slow them."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        freeze_new_modules()
-        gc.enable()
-
-
-def freeze_new_modules() -> None:
-    """Modules are most of the heap, and a full collection over them would stall the display. SDKs load in mid-run."""
-    global _frozen_modules
-    if len(sys.modules) > _frozen_modules + _MANY_MODULES:
-        _frozen_modules = len(sys.modules)
-        gc.freeze()

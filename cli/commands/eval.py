@@ -1,7 +1,6 @@
 """`eval make` and `eval run`."""
 
 import asyncio
-import gc
 import signal
 import time
 from collections.abc import Callable, Coroutine
@@ -105,7 +104,6 @@ def _print(result: "Json", markdown: "Callable[[Json], str]", as_json: bool) -> 
 
 
 def _until_interrupted(work: "Coroutine[Any, Any, Json]") -> "Json | None":
-    gc.freeze()
     with asyncio.Runner() as runner:
         loop = runner.get_loop()
         task = loop.create_task(work)

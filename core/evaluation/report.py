@@ -179,6 +179,13 @@ def _page() -> Template:
     return pages().from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
 
 
+def load_templates() -> None:
+    """Compile them ahead of their use."""
+    _page()
+    for name in ("html_page.html", "html_blocks.html", "html_pictures.html"):
+        pages().get_template(name)
+
+
 def report_html(result: Json) -> str:
     parts = list(_sections(result, plot=True))
     return (

@@ -31,6 +31,9 @@ OnProgress = Callable[[str], object]
 
 # A run keeps its limits, so it gets none that it could reach. But only with a budget does it work out a call's cost.
 _OUT_OF_REACH = 10**9
+# Seconds between the starts of jobs, about the engine's time for one run. Jobs that start together also end together,
+# and then each waits for the bookkeeping of all the others, run after run.
+_APART = 0.05
 
 
 def _ran(trial: Trial, result: Result) -> Ran:
@@ -71,6 +74,7 @@ class _Evaluation:
         due = (trial for trial in plan.trials if self._ran[trial.key].status != "finished")
         self._due = deque(sorted(due, key=lambda trial: (turns[trial.case.id, trial.arm], folder.work(trial.key))))
         self._done = len(plan.trials) - len(self._due)
+        self._under_way = asyncio.Event()
 
     def _stored(self, trial: Trial) -> Ran:
         if (run := self._folder.run(trial.key)) is None:
@@ -91,6 +95,9 @@ class _Evaluation:
         async with asyncio.TaskGroup() as workers:
             for _ in range(min(plan.values["jobs"], len(self._due))):
                 workers.create_task(self._work())
+                await self._under_way.wait()  # else they would all wait for the SDK, and start together after all
+                await asyncio.sleep(_APART if self._due else 0)
+            report.load_templates()  # while there is nothing to do but wait
         await asyncio.create_task(self._work())  # with no other call in flight, the budget may reach further
 
     async def _work(self) -> None:
@@ -99,6 +106,7 @@ class _Evaluation:
         while self._due:
             trial = self._due.popleft()
             ran = self._ran[trial.key] = await self._take(trial)
+            self._under_way.set()
             if ran.status == "unfinished":
                 self._due.appendleft(trial)
                 return
@@ -134,6 +142,8 @@ class _Evaluation:
 
         def on_event(event: dict[str, Any]) -> None:
             nonlocal earlier
+            if event["type"] == "call_started":
+                self._under_way.set()
             if event["type"] in ("turn_finished", "call_failed") and (earlier := earlier - 1) < 0:
                 self._allowance.cost += event["cost"] or 0.0
 

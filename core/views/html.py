@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextvars import ContextVar, copy_context
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from importlib.resources import files
 from itertools import groupby
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined, pass_context
 from markupsafe import Markup
 
 from disputatio.core.plain import visible
@@ -22,27 +23,31 @@ from disputatio.core.views.report import entry_name, entry_status, report_of
 from disputatio.core.views.run_view import RunView
 
 _GLYPHS = {"open": "●", "pending": "◐", "good": "✓", "bad": "✗", "warn": "!", "muted": "–"}
+_hide: ContextVar[Callable[[str], str]] = ContextVar("hide", default=str)  # every text of a page passes through it
 
 
 def _source(name: str) -> str:
     return files(__package__).joinpath(name).read_text("utf-8")
 
 
-def pages(hide: Callable[[str], str] = str) -> Environment:
-    """For a template that extends `html_page.html` and draws blocks. Every text passes through `hide`."""
+@pass_context  # else Jinja would apply it to constants once, as it compiles
+def _shown(_: object, value: object) -> object:
+    return visible(_hide.get()(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
 
-    def shown(value: object) -> object:
-        return visible(hide(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
 
-    def figure(chart: Chart) -> Figure | None:
-        # A label is cut to fit, and half a path would no longer be hidden.
-        return figure_of(chart.model_copy(update={"rows": tuple(tuple(map(hide, row)) for row in chart.rows)}))
+def _figure(chart: Chart) -> Figure | None:
+    # A label is cut to fit, and half a path would no longer be hidden.
+    return figure_of(chart.model_copy(update={"rows": tuple(tuple(map(_hide.get(), row)) for row in chart.rows)}))
 
+
+@cache
+def pages() -> Environment:
+    """For a template that extends `html_page.html` and draws blocks."""
     environment = Environment(
         loader=FunctionLoader(_source),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=shown,
+        finalize=_shown,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -51,7 +56,7 @@ def pages(hide: Callable[[str], str] = str) -> Environment:
         stylesheet=Markup(_source("report.css")),
         glyphs=_GLYPHS,
         diff_lines=diff_lines,
-        figure=figure,
+        figure=_figure,
         gauge_layout=chart_scales.gauge_layout,
         gauge_line=gauge_line,
         gauge_tone=chart_scales.gauge_tone,
@@ -64,8 +69,10 @@ def pages(hide: Callable[[str], str] = str) -> Environment:
 def report_html(view: RunView) -> str:
     report = report_of(view)
     speeches = view.transcript.speeches.values()
-    template = pages(path_hider(view)).get_template("report.html")
-    page = template.render(
+    hiding = copy_context()
+    hiding.run(_hide.set, path_hider(view))
+    page = hiding.run(
+        pages().get_template("report.html").render,
         view=view,
         report=report,
         started=datetime.fromtimestamp(view.started.at, UTC).strftime("%Y-%m-%d %H:%M UTC"),

@@ -31,7 +31,7 @@ from disputatio.tui.run.state import RunState
 from disputatio.tui.run.status import status_of
 from disputatio.tui.run.views import RunViews
 from disputatio.tui.seat.screen import Draft, SeatScreen
-from disputatio.tui.threads import freeze_new_modules, in_background
+from disputatio.tui.threads import in_background
 from disputatio.tui.widgets.dialogs import Menu, MenuItem
 from disputatio.tui.widgets.key_bar import KeyBar, key_hint
 
@@ -106,7 +106,6 @@ class RunScreen(RunViews):
     async def _follow(self, live: LiveRun) -> None:
         while self.playing:
             await live.changed()
-            freeze_new_modules()
             if not self.body.is_whole:
                 return
             self._quiet = 0
