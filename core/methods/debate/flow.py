@@ -176,6 +176,8 @@ class Debate:
         ending = self.policy.ending(standing)
         if self.policy.tolerate or self.policy.require_proof:
             report.publish_what_passed(self.exchange, ending)
+        if self.exchange.prover:
+            self.exchange.prover.warn_if_nothing_passed(ids(ending.unproved))
         if manifest:
             await self._record(manifest, ending)
         headline = report.headline(ending, standing, self.policy, self.exchange)

@@ -118,6 +118,16 @@ class Prover:
             raise InputError(briefs.useless_check(check.command, telling, self._sandbox.missed_in(telling.output)))
         return trials.result
 
+    def warn_if_nothing_passed(self, unproved: Collection[str]) -> None:
+        """Where no test can run, say for want of a dependency, every proof fails and none is proved."""
+        failing = [id for id, result in self.results.items() if id in unproved and result.status == "failing"]
+        runs = (*self._checks, *(run for result in self.results.values() for run in result.runs))
+        if failing and not any(run.passed for run in runs):
+            self._run.warn(
+                f"The proof of {', '.join(failing)} fails, but no proof or check has passed in the sandbox, so it may "
+                "be that no test can run there. Read its output, and give --check to find out before any call."
+            )
+
     def attach(self, id: str, result: Result) -> None:
         """Name the objection that stands for a failed check."""
         self._trials[id] = Trials(self._executor, id, result)

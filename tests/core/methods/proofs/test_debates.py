@@ -13,6 +13,7 @@ from disputatio.cli.mcp.jobs import Jobs
 from disputatio.cli.mcp.server import make_server
 from disputatio.core.sandbox.bubblewrap import Bubblewrap
 from tests.support.debates import agrees, critic
+from tests.support.environment import THOROUGH
 from tests.support.product import assert_resumes_at_every_cut, events_of
 from tests.support.proofs import (
     AFTER,
@@ -253,19 +254,21 @@ def test_the_leads_edits_are_no_control_if_they_touch_the_proof_and_each_new_one
 
 
 @pytest.mark.parametrize(
-    ("offered", "more", "outcome"),
+    ("offered", "more", "outcome", "doubted"),
     [
-        (None, (), "accepted"),
-        (PASSING, (), "accepted"),
-        (proof(command="exit 1"), (), "accepted"),
-        (PROVED, (), "dispute_remains"),
-        (PROVED, ("--tolerate", "high"), "accepted"),
-        (proof(command="missing"), (), "incomplete"),
+        (None, (), "accepted", False),
+        (PASSING, (), "accepted", False),
+        (proof(command="exit 1"), (), "accepted", True),
+        (proof(command="exit 1"), ("--check", CHECK), "accepted", False),
+        (PROVED, (), "dispute_remains", False),
+        (PROVED, ("--tolerate", "high"), "accepted", False),
+        (proof(command="missing"), (), "incomplete", False),
     ],
 )
-def test_require_proof(debate, offered, more, outcome):
+def test_require_proof(debate, offered, more, outcome, doubted):
     result = debate(critic(finding(offered)), ruled(O1="concede"), flags=("--prove", "--require-proof", *more))
     assert (result["outcome"], result["code"]) == (outcome, 0 if outcome == "accepted" else 1)
+    assert any("no test can run there" in warning for warning in result["warnings"]) == doubted
 
 
 def test_the_unproved_are_listed_with_the_conceded_first_and_verify_wants_the_same_policy(debate, server, cli):
