@@ -1,5 +1,7 @@
 import gc
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -17,17 +19,26 @@ settings.load_profile("quick")
 MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
 
 
+@pytest.fixture(scope="session")
+def homes():
+    """In memory where there is room: a run writes many small files, and forces them to disk."""
+    has_room = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2**30
+    with tempfile.TemporaryDirectory(prefix="disputatio-tests-", dir="/dev/shm" if has_room else None) as folder:
+        yield Path(folder).resolve()
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(homes, monkeypatch):
     """A scratch home and no real key or address, for every test and every process that it starts."""
     from tests.support.environment import dropped, scratch_variables
 
     for name in dropped():
         monkeypatch.delenv(name)
-    folder = tmp_path_factory.mktemp("home")
-    for name, value in (scratch_variables(folder) | {"HF_HOME": MODEL_CACHE, "HOME": str(folder)}).items():
+    folder = tempfile.mkdtemp(dir=homes)
+    for name, value in (scratch_variables(folder) | {"HF_HOME": MODEL_CACHE, "HOME": folder}).items():
         monkeypatch.setenv(name, value)
-    return folder / "disputatio"
+    yield Path(folder, "disputatio")
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture(autouse=True)

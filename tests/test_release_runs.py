@@ -1,26 +1,24 @@
 """Runs that a release stored must open, export, fork and resume in every later one. The samples are never remade.
 
-`EVERY_CUT=1` resumes from every line of every journal, which takes minutes: use it after changing a flow or the engine.
+`THOROUGH=1` resumes from every line of every journal, which takes minutes: use it after changing a flow or the engine.
 """
 
 import json
-import os
 from collections import Counter
 
 import pytest
 
+from tests.support.environment import THOROUGH
 from tests.support.stored_runs import STORED, StoredRun, read_files
 from tests.support.workers import work_once
 
 pytestmark = pytest.mark.parametrize("run", STORED, ids=lambda path: f"{path.parent.name}/{path.name}", indirect=True)
 
-EVERY_CUT = bool(os.environ.get("EVERY_CUT"))
 REPRODUCED = ("method", "status", "outcome", "exit_code", "rounds", "degraded", "seats", "ledger", "details")
 
 
 @pytest.fixture
 def run(request, project, home, server, monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: None)
     work_once(monkeypatch)
     return StoredRun(request.param, project, home, server)
 
@@ -76,7 +74,7 @@ def assert_calls_only_what_was_left(calls, run, cut, stretch, where):
 def cuts_of(run, stretch):
     """All of them, or else the last, one of each rarer kind, and up to three that follow a finished turn."""
     every = range(stretch["first"], stretch["end"])
-    if EVERY_CUT:
+    if THOROUGH:
         return every
 
     def after(kind):

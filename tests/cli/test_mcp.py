@@ -15,7 +15,7 @@ from disputatio.core.claims import Register
 from disputatio.core.methods.table import METHODS
 from disputatio.core.run.journal.store import Store
 from tests.support import debates, loops, repositories
-from tests.support.product import COMMAND, spawn
+from tests.support.product import COMMAND, fork
 from tests.support.server import Held, Status
 from tests.support.workers import work_once
 
@@ -280,7 +280,7 @@ def test_a_server_that_ends_leaves_its_run_for_a_person_to_resume(server, projec
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/call", "params": call},
     ]
-    with spawn("mcp", stdin=subprocess.PIPE) as process:
+    with fork("mcp", stdin=subprocess.PIPE) as process:
         try:
             lines = [json.dumps({"jsonrpc": "2.0"} | message) for message in messages]
             print(*lines[:2], "not JSON", lines[2], sep="\n", file=process.stdin, flush=True)

@@ -1,7 +1,6 @@
 """The real process, and what can happen to it."""
 
 import json
-import multiprocessing
 import os
 import signal
 import subprocess
@@ -13,7 +12,7 @@ import pytest
 
 from disputatio.cli.main import run
 from tests.support import debates
-from tests.support.product import spawn
+from tests.support.product import fork, spawn
 from tests.support.server import Held
 
 
@@ -28,7 +27,7 @@ def debate(server, project):
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP], ids=lambda n: n.name)
 def test_after_a_signal_resume_repeats_only_the_call_in_flight(server, cli, debate, number):
     arguments, gate = debate
-    with spawn(*arguments, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as process:
+    with fork(*arguments) as process:
         server.wait_for("debate/lead-r1")
         assert cli("runs", "--json").json[0]["status"] == "running"
         for command in ("resume", "rm"):
@@ -45,7 +44,7 @@ def test_after_a_signal_resume_repeats_only_the_call_in_flight(server, cli, deba
 
 def test_a_closed_pipe_interrupts_the_run_and_loses_no_reply(server, cli, debate):
     arguments, gate = debate
-    with spawn(*arguments, "--events") as process:
+    with fork(*arguments, "--events") as process:
         server.wait_for("debate/lead-r1")
         process.stdout.close()
         gate.set()
@@ -76,11 +75,8 @@ def test_twenty_runs_at_once_do_not_clash(cli, debate):
     arguments, gate = debate
     gate.set()
     cli(*arguments)  # so that the forks have everything imported
-    processes = [multiprocessing.get_context("fork").Process(target=cli, args=arguments) for _ in range(20)]
-    for process in processes:
-        process.start()
-    for process in processes:
-        process.join(120)
+    for process in [fork(*arguments) for _ in range(20)]:
+        process.communicate(timeout=120)
     assert [(run["outcome"], run["usage"]["calls"]) for run in cli("runs", "--json").json] == [("agreement", 3)] * 21
 
 
@@ -101,7 +97,7 @@ HEAVY = {"anthropic", "openai", "textual", "duckdb", "mcp", "sqlite3"}
         (["--help"], HEAVY | {"pydantic", "asyncio"}),
         (["debate", "--help"], HEAVY | {"pydantic", "asyncio"}),
         (["runs"], HEAVY | {"pydantic"}),
-        (["debate", "--topic", "x", "--max-calls", "0", "--a", "anthropic", "--single-model"], HEAVY - {"anthropic"}),
+        (["debate", "--topic", "x", "--max-calls", "0", "--a", "openai", "--single-model"], HEAVY - {"openai"}),
     ],
 )
 def test_a_command_imports_only_what_it_needs(server, arguments, unwanted):

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from tests.support.debates import agrees, critic, point, rule_all
-from tests.support.product import cli, spawn
+from tests.support.product import cli, fork
 from tests.support.sandboxes import git, put
 
 FLAW, CURE, HEADING = "Drop the old table at once.", "Keep the old table for a week.", "Move the data"
@@ -77,7 +77,7 @@ def kill_and_resume(server, project, seed):
     due, line = len(server.requests), chance.randint(1, _journals(project / "whole").count(b"\n") - 1)
 
     out = project / "killed"
-    with spawn(*command, out, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with fork(*command, out, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while _journals(out).count(b"\n") < line and process.poll() is None:
             time.sleep(0.002)
         process.kill()

@@ -1,16 +1,15 @@
 """Kill the real process at a seeded random moment, resume it, and hold the result against an undisturbed run's."""
 
 import json
-import multiprocessing
 import random
 import time
 from collections import Counter
-from contextlib import contextmanager
+from subprocess import DEVNULL
 
 from disputatio.core.run.journal.file import read_journal
 from disputatio.core.run.journal.store import Store
 from tests.support import debates, inferences, lifts, loops, proofs, repositories
-from tests.support.product import cli, essence
+from tests.support.product import cli, essence, fork
 
 
 def arrange_parts(server, folder):
@@ -64,18 +63,6 @@ def _lines(store):
     return folder.journal.read_bytes().count(b"\n") if folder else 0
 
 
-@contextmanager
-def forked(arguments):
-    """The command in a process of its own, which need not import the SDKs again."""
-    process = multiprocessing.get_context("fork").Process(target=cli, args=arguments)
-    process.start()
-    try:
-        yield process.is_alive
-    finally:
-        process.kill()
-        process.join()
-
-
 def _resumed():
     result = cli("resume", "last", "--json").json
     return cli(*_REPLY, "--json").json if result["status"] == "waiting" else result
@@ -92,10 +79,11 @@ def kill_and_resume(server, project, scenario, seed):
 
     arguments = SCENARIOS[scenario](server, project)
     line = chance.randint(_lines(store) + 1, length - 1)
-    with forked(arguments) as is_alive:
-        while _lines(store) < line and is_alive():
+    with fork(*arguments, stdout=DEVNULL, stderr=DEVNULL) as process:
+        while _lines(store) < line and process.poll() is None:
             time.sleep(0.001)
         time.sleep(chance.choice([0, chance.uniform(0, 0.02)]))
+        process.kill()
     killed_at, folder = time.monotonic(), store.find("last")
     status, kept = cli("show", "last", "--json").json["status"], _finished_calls(folder)
     assert status in ("interrupted", "finished")

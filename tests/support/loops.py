@@ -1,11 +1,12 @@
 """Scripted replies for `loop`. They supply words and queries, and never a result."""
 
-import os
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
-CUTS = 1 if os.environ.get("EVERY_CUT") else 7  # lines of a journal from one cut to the next
+from tests.support.environment import THOROUGH
+
+CUTS = 1 if THOROUGH else 7  # lines of a journal from one cut to the next
 
 CLAIM = "penguins with longer bills have shallower bills"
 HYPOTHESIS = "Among penguins, bill depth falls as bill length rises."

@@ -1,7 +1,11 @@
 """Ways to drive the whole product: its command in this process or in another, and its engine with a moderator."""
 
+import gc
+import importlib
 import io
 import json
+import os
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -10,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
-from disputatio.cli.main import run
+from disputatio.cli.main import main, run
 from disputatio.core.run.journal.recorder import Watcher
 from disputatio.core.run.moderator import Answer
 
@@ -44,6 +48,25 @@ def spawn(*arguments, **options):
     """The command as a process of its own."""
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **(pipes | options))
+
+
+def fork(*arguments, **options):
+    """As `spawn`, but a copy of this process, which need not import the engine and an SDK again."""
+    importlib.import_module("openai")
+
+    def command():
+        try:
+            gc.freeze()  # or a collected socket of the tests' would close a number that is in use again
+            os.closerange(3, os.sysconf("SC_OPEN_MAX"))  # to Popen, this says that the program has started
+            sys.stdin, sys.stdout, sys.stderr = (os.fdopen(number, mode) for number, mode in enumerate("rww"))
+            sys.__stdin__, sys.__stdout__, sys.__stderr__ = sys.stdin, sys.stdout, sys.stderr
+            sys.argv = ["disputatio", *map(str, arguments)]
+            signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
+            main()
+        finally:
+            os._exit(70)
+
+    return spawn(preexec_fn=command, restore_signals=False, **options)
 
 
 class ScriptedModerator:

@@ -13,10 +13,15 @@ import pytest
 from disputatio.core.launch import history
 from disputatio.core.run.journal.store import Store
 from tests.support.debates import AGREEMENT, critic, point
-from tests.support.product import spawn
+from tests.support.product import fork
 from tests.support.server import Held
 
 pty = pytest.importorskip("pty")
+
+
+@pytest.fixture
+def few_frames():
+    """Here every frame is looked at."""
 
 
 class Terminal:
@@ -42,7 +47,7 @@ class Terminal:
 def in_terminal(*arguments):
     ours, theirs = pty.openpty()
     env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "30"}
-    with spawn(*arguments, stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:
+    with fork(*arguments, stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:
         os.close(theirs)
         try:
             yield Terminal(ours, process)

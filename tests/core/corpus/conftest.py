@@ -2,12 +2,20 @@ import duckdb
 import pytest
 
 from disputatio.core.corpus.account import Account
+from disputatio.core.corpus.dialect import literal
 from disputatio.core.corpus.reading import Reading
 from disputatio.core.corpus.worker.load import load
 
 
+@pytest.fixture(scope="session")
+def reader():
+    """One for all: starting DuckDB takes longer than most cases."""
+    with duckdb.connect() as connection:
+        yield connection
+
+
 @pytest.fixture
-def loaded(project, tmp_path, write):
+def loaded(project, tmp_path, write, reader):
     """The loader in this process, which is quicker than a worker for each case. A file given as None exists."""
 
     def loaded(files, query="FROM records", *, reading=None, **options):
@@ -20,7 +28,10 @@ def loaded(project, tmp_path, write):
             "report": lambda *_: None,
         }
         account = Account.model_validate(load(database=str(database), cwd=str(project), files=list(files), **request))
-        with duckdb.connect(database) as connection:
-            return connection.execute(query).fetchall(), account
+        reader.execute(f"ATTACH {literal(str(database))} AS snapshot (READ_ONLY); USE snapshot")
+        try:
+            return reader.execute(query).fetchall(), account
+        finally:
+            reader.execute("USE memory; DETACH snapshot")
 
     return loaded

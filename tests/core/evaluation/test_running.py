@@ -11,7 +11,7 @@ import pytest
 from disputatio.core.evaluation.runner import evaluate
 from tests.support.debates import agrees, critic, edit, lead, point
 from tests.support.evaluations import BROKEN, CURE, FLAW, MENDED, always, commit, parties, perfect, suite, write_suite
-from tests.support.product import spawn
+from tests.support.product import fork
 from tests.support.sandboxes import need_sandbox
 from tests.support.server import Held, Status, UseTools
 
@@ -153,7 +153,7 @@ def test_it_goes_on_after_a_kill_with_no_finished_call_repeated(server, run, blo
     server.script(parties(always))
     server.script({"debate/critic-r2": [agrees(O1="satisfied"), Held(agrees(), threading.Event())]})
     seats = ("--a", server.party("chat", "lead"), "--b", server.party("chat", "critic"))
-    with spawn("eval", "run", "suite", "--arms", "debate", "--out", "out", "--jobs", 1, *seats) as process:
+    with fork("eval", "run", "suite", "--arms", "debate", "--out", "out", "--jobs", 1, *seats) as process:
         server.wait_for("debate/critic-r2", 2)
         second = run(arms="debate")
         process.send_signal(blow)

@@ -13,7 +13,7 @@ from disputatio.core.parties.naming import PRESETS, TRIAL_MODEL
 from disputatio.core.parties.protocol import Fault, UserMessage
 from disputatio.core.parties.schemas import Dialect, in_dialect
 from disputatio.core.parties.table import PROVIDERS
-from tests.support.product import spawn
+from tests.support.product import fork
 from tests.support.server import UseTools
 from tests.support.server_calls import READ_FILE, SCHEMA, ask, fault_of, spec_of
 from tests.support.server_hub import REPO, Hub
@@ -74,7 +74,7 @@ async def test_a_model_that_the_hub_lacks_is_unavailable(hub, seat, model, cause
 def test_the_runtime_dies_with_a_run_that_is_killed(hub):
     hub.stalls = True
     Path("plan.md").write_text("Ship it on Friday.\n")
-    with spawn("debate", "plan.md", "--a", f"local:{REPO}", "--single-model") as process:
+    with fork("debate", "plan.md", "--a", f"local:{REPO}", "--single-model") as process:
         try:
             assert hub.stalled.wait(120)
         finally:

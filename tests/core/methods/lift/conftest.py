@@ -1,12 +1,12 @@
 import pytest
 
 from tests.support.lifts import QUESTION, script_lift
-from tests.support.workers import work_in_process
+from tests.support.workers import work_once
 
 
 @pytest.fixture(autouse=True)
 def no_workers(monkeypatch):
-    work_in_process(monkeypatch)
+    work_once(monkeypatch)
 
 
 @pytest.fixture

@@ -1,12 +1,11 @@
-import os
 from collections import Counter
 
 from tests.support import debates, lifts
+from tests.support.environment import THOROUGH
 from tests.support.lifts import EVERY_TURN, report, script_lift
-from tests.support.product import assert_resumes_at_every_cut, events_of, spawn
+from tests.support.product import assert_resumes_at_every_cut, events_of, fork
 from tests.support.server import Held
 
-THOROUGH = bool(os.environ.get("EVERY_CUT"))
 ONE_IN_EACH_PHASE = {
     "contract": lifts.contract(),
     "solver-b": lifts.solution(lifts.BUY),
@@ -40,7 +39,7 @@ def test_killed_in_a_phase_it_repeats_no_finished_call(server, cli, project):
     killed_in = list(ONE_IN_EACH_PHASE) if THOROUGH else ["arbiter-d3"]  # test_sight halts before every role
     server.script({f"lift/{role}": [Held(reply := ONE_IN_EACH_PHASE[role]), reply] for role in killed_in})
     for role in killed_in:
-        with spawn(*arguments) as process:
+        with fork(*arguments) as process:
             try:
                 server.wait_for(f"lift/{role}", timeout=60)
             finally:

@@ -5,7 +5,7 @@ import statistics
 import duckdb
 import numpy
 import pytest
-from scipy import stats
+import scipy
 
 from disputatio.core.corpus.intervals import estimate, reruns
 from disputatio.core.corpus.intervals.trees import Usage
@@ -57,28 +57,28 @@ def assert_like(found, reference, within=0.2):
 
 
 def of_mean(values):
-    return stats.ttest_1samp(values, 0).confidence_interval()
+    return scipy.stats.ttest_1samp(values, 0).confidence_interval()
 
 
 def test_students_t():
     for freedom in (7, 7.5, 14, 59, 1000):
-        assert estimate.student(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), abs=0.001)
+        assert estimate.student(freedom) == pytest.approx(scipy.stats.t.ppf(0.975, freedom), abs=0.001)
 
 
 def test_it_agrees_with_scipy(measure):
     assert_like(measure("SELECT avg(x) FROM t"), of_mean(X))
     assert_like(measure("SELECT sum(x) FROM t"), [240 * end for end in of_mean(X)])
-    assert_like(measure("SELECT corr(x, y) FROM t"), stats.pearsonr(X, Y).confidence_interval(), 0.3)
+    assert_like(measure("SELECT corr(x, y) FROM t"), scipy.stats.pearsonr(X, Y).confidence_interval(), 0.3)
     assert_like(
-        measure(DIFFERENCE.format(120)), stats.ttest_ind(X[:120], X[120:], equal_var=False).confidence_interval()
+        measure(DIFFERENCE.format(120)), scipy.stats.ttest_ind(X[:120], X[120:], equal_var=False).confidence_interval()
     )
-    median = stats.bootstrap((X,), numpy.median, n_resamples=1000, method="percentile", rng=0).confidence_interval
+    median = scipy.stats.bootstrap((X,), numpy.median, n_resamples=1000, method="percentile", rng=0).confidence_interval
     assert_like(measure("SELECT median(x) FROM t"), median, 0.45)
 
 
 def test_a_small_group_gets_at_least_welchs_reach(measure):
     low, high = measure(DIFFERENCE.format(12))["interval"]
-    welch = stats.ttest_ind(X[:12], X[12:], equal_var=False).confidence_interval()
+    welch = scipy.stats.ttest_ind(X[:12], X[12:], equal_var=False).confidence_interval()
     assert 0.95 < (high - low) / (welch.high - welch.low) < 1.4
 
 
@@ -86,7 +86,7 @@ def test_skew_reaches_further_on_the_side_of_the_tail_and_a_rate_stays_within_it
     found = measure("SELECT avg(exp(x / 2)) FROM t WHERE id < 40")
     assert found["interval"][1] - found["value"] > 1.15 * (found["value"] - found["interval"][0])
     low, high = measure("SELECT avg((id < 3)::INT) FROM t")["interval"]
-    assert (low, high) == (0, pytest.approx(stats.binomtest(3, 240).proportion_ci().high, rel=0.15))
+    assert (low, high) == (0, pytest.approx(scipy.stats.binomtest(3, 240).proportion_ci().high, rel=0.15))
 
 
 def test_clusters_are_drawn_whole_also_for_a_measure_that_groups_by_them(measure):
@@ -102,8 +102,10 @@ def test_clusters_are_drawn_whole_also_for_a_measure_that_groups_by_them(measure
 
 def test_counts_are_drawn_anew(measure):
     rate = """SELECT sum("n of") FILTER (won) / sum("n of") FROM counted WHERE kind = '{}'"""
-    assert_like(measure(rate.format("a"), "counts:n of"), stats.binomtest(30, 100).proportion_ci(method="wilson"), 0.3)
-    assert_like(measure(rate.format("b"), "counts:n of"), stats.binomtest(4 * 10**6, 10**7).proportion_ci(), 0.3)
+    assert_like(
+        measure(rate.format("a"), "counts:n of"), scipy.stats.binomtest(30, 100).proportion_ci(method="wilson"), 0.3
+    )
+    assert_like(measure(rate.format("b"), "counts:n of"), scipy.stats.binomtest(4 * 10**6, 10**7).proportion_ci(), 0.3)
     assert "counted cases" in measure(rate.format("c"), "counts:n of")["no_interval"]
     assert "does not use the counts" in measure("SELECT avg(won::INT) FROM counted", "counts:n of")["no_interval"]
 
@@ -111,7 +113,7 @@ def test_counts_are_drawn_anew(measure):
 def test_a_large_table_of_counts_takes_few_resamples(measure, monkeypatch):
     monkeypatch.setattr(resampling, "SMALL_ROWS", 3)
     found = measure("""SELECT sum("n of") FILTER (won) / sum("n of") FROM counted WHERE kind = 'a'""", "counts:n of")
-    assert_like(found, stats.binomtest(30, 100).proportion_ci(method="wilson"), 0.4)
+    assert_like(found, scipy.stats.binomtest(30, 100).proportion_ci(method="wilson"), 0.4)
 
 
 def test_of_joined_tables_one_is_resampled_and_of_independent_ones_each(measure):
@@ -121,7 +123,7 @@ def test_of_joined_tables_one_is_resampled_and_of_independent_ones_each(measure)
         assert_like(found, of_mean(X[::2]), 0.3)
     both = "SELECT (SELECT avg(x) FROM t) - (SELECT avg(x) FROM other)"
     assert measure(both)["resampled"] == ["t", "other"]
-    assert_like(measure(both), stats.ttest_ind(X, OTHER, equal_var=False).confidence_interval(), 0.3)
+    assert_like(measure(both), scipy.stats.ttest_ind(X, OTHER, equal_var=False).confidence_interval(), 0.3)
     assert "other has no column site" in measure(both, "cluster:site")["no_interval"]
 
 

@@ -1,7 +1,6 @@
 """The rules of proofs, through the command."""
 
 import json
-import os
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -409,7 +408,7 @@ def test_a_resume_warns_if_the_files_on_disk_have_changed(debate, cli, project):
 
 def test_a_resume_from_any_point_comes_to_the_same(server, cli, project):
     result = cli(*arrange(server, project), "--json").json
-    assert_resumes_at_every_cut(server, result, every=1 if os.environ.get("EVERY_CUT") else 23)
+    assert_resumes_at_every_cut(server, result, every=1 if THOROUGH else 23)
 
 
 def test_without_a_sandbox_a_run_and_a_resume_exit_2_before_any_call(debate, server, cli, tmp_path, monkeypatch):
