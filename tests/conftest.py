@@ -19,6 +19,10 @@ settings.load_profile("quick")
 MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
 
 
+def pytest_collection_finish():
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
 def homes():
     """In memory where there is room: a run writes many small files, and forces them to disk."""

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from textual import work
-from textual.app import SystemCommand
+from textual.app import App, SystemCommand
 from textual.screen import Screen
 
 from disputatio.core.config_file import is_on, preference
@@ -74,7 +74,8 @@ class Console(Shell):
         self.exit()
 
     def use_theme(self, name: str) -> None:
-        self.ansi_theme_dark = self.ansi_theme_light = self._palettes[name].terminal()
+        for colours in (App.ansi_theme_dark, App.ansi_theme_light):  # else the styles would be parsed once more
+            self.set_reactive(colours, self._palettes[name].terminal())
         self.theme = name
 
     # From screen to screen

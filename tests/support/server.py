@@ -202,6 +202,7 @@ class _Http(socketserver.ThreadingTCPServer):  # HTTPServer would look up the na
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    wbufsize = -1  # a reply that needs no wait goes out in one piece
 
     def log_message(self, *_):
         pass
@@ -209,6 +210,10 @@ class _Handler(BaseHTTPRequestHandler):
     def handle(self):
         with contextlib.suppress(ConnectionError):
             super().handle()
+
+    def finish(self):
+        with contextlib.suppress(ConnectionError):
+            super().finish()
 
     def do_POST(self):
         started, length = time.monotonic(), int(self.headers.get("content-length", 0))
@@ -320,6 +325,7 @@ class _Handler(BaseHTTPRequestHandler):
         """Until the time is up or the gate opens. A client that hangs up, or the server's end, ends the request."""
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0 and not (gate and gate.is_set()):
+            self.wfile.flush()
             readable = select.select([self.connection], [], [], min(left, _POLL))[0]
             if self.server.owner.closing.is_set() or (readable and not self.connection.recv(1, socket.MSG_PEEK)):
                 raise ConnectionAbortedError

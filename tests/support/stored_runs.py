@@ -24,7 +24,7 @@ from itertools import groupby
 from pathlib import Path
 
 from disputatio.core.run.journal.store import Store
-from tests.support.product import cli
+from tests.support.product import cli, sending_once
 from tests.support.server import Reply, Status, UseTools
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -81,6 +81,7 @@ class StoredRun:
         self.id = scenario["stretches"][0]["result"]["run"]
         self.folder = Store.of(project).path / self.id
         self.stretches = json.loads(self._read("scenario.json"))["stretches"]
+        self._answered = {}
         self._lines = self._read("events.jsonl").splitlines(keepends=True)
         self.events = [json.loads(line) for line in self._lines]
 
@@ -122,5 +123,6 @@ class StoredRun:
 
         self._server.requests.clear()
         self._server.script({"*": reply})
-        done = cli(*command, "--json")
+        with sending_once(self._server, self._answered.setdefault(stretch["end"], {})):
+            done = cli(*command, "--json")
         return done, Counter(role.partition("/")[2] for role in self._server.roles())

@@ -4,14 +4,16 @@ import asyncio
 import copy
 import hashlib
 import json
+import os
 import threading
 from pathlib import Path
 
 from disputatio.core.corpus.worker.__main__ import perform
-from disputatio.core.corpus.worker.sealed import Snapshot
+from disputatio.core.corpus.worker.sealed import Snapshot, sealed
 
 _ONE_AT_A_TIME = threading.Lock()  # connections to one file share their settings, which each job locks
 _DONE = {}
+_OPEN = {}
 _LIST_AGGREGATES = Snapshot.aggregates.func
 
 
@@ -20,6 +22,17 @@ def _aggregates(snapshot):
     if "aggregates" not in _DONE:
         _DONE["aggregates"] = _LIST_AGGREGATES(snapshot)
     return _DONE["aggregates"]
+
+
+def _session_of(database, memory):
+    """A session of its own for each job, on a DuckDB that is started once for each snapshot."""
+    opened = _OPEN.setdefault(os.getpid(), {})  # a fork must leave its parent's alone
+    key = database, memory, Path(database).stat().st_mtime_ns
+    if key not in opened:
+        opened.clear()
+        opened[key] = sealed(database, memory)
+    connection, tables = opened[key]
+    return connection.cursor(), tables
 
 
 def work_in_process(monkeypatch):
@@ -40,6 +53,7 @@ def work_in_process(monkeypatch):
 
     monkeypatch.setattr("disputatio.core.corpus.jobs.in_worker", in_thread)
     monkeypatch.setattr(Snapshot, "aggregates", property(_aggregates))
+    monkeypatch.setattr("disputatio.core.corpus.worker.sealed.sealed", _session_of)
     return in_thread
 
 

@@ -50,22 +50,19 @@ async def test_escape_and_a_letter_that_the_terminal_joined_are_both_kept(script
         await chair.press("escape", then="has not moved")
 
 
-@pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])
-async def test_each_line_of_a_paste_is_kept(end):
+async def test_each_line_of_a_paste_is_kept():
     async with chairing(size=(80, 24)) as chair:
-        await chair.press("1", *"a.md")
-        await chair.write(f"my plan.md{end}b.md{end}")
-        await chair.press("tab")
-        await chair.write(f"one{end}two")
-        fields = {name: chair.app.screen.query_one(f"#field-{name}") for name in ("paths", "topic", "language")}
-        fields["language"].entry.focus()
-        await chair.until(lambda: fields["language"].entry.has_focus)
-        await chair.write(f"{end}Brazilian{end}Portuguese")
-        assert [field.value for field in fields.values()] == [
-            ["a.md", "my plan.md", "b.md"],
-            "one\ntwo",
-            "Brazilian Portuguese",
-        ]
+        await chair.press("1", then="Paths")
+        fields = [chair.app.screen.query_one(f"#field-{name}") for name in ("paths", "topic", "language")]
+        for end in ("\n", "\r", "\r\n"):
+            pastes = (f"my plan.md{end}b.md{end}", f"one{end}two", f"{end}Brazilian{end}Portuguese")
+            for field, typed, pasted in zip(fields, ("a.md", "", ""), pastes, strict=True):
+                field.entry.clear()
+                chair.app.screen.set_focus(field.entry)
+                await chair.press(*typed)
+                await chair.write(pasted)
+            values = [["a.md", "my plan.md", "b.md"], "one\ntwo", "Brazilian Portuguese"]
+            assert [field.value for field in fields] == values, repr(end)
 
 
 @pytest.mark.parametrize("in_worker", [False, True])

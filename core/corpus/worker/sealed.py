@@ -12,7 +12,7 @@ import duckdb
 
 from disputatio.core.corpus.dialect import literal, name
 from disputatio.core.corpus.intervals.trees import Node, aggregates_rows, children, nodes
-from disputatio.core.corpus.worker.sql import connect, count
+from disputatio.core.corpus.worker.sql import Connection, connect, count
 from disputatio.core.errors import InputError
 from disputatio.core.plain import counted
 
@@ -27,20 +27,26 @@ _MOST_FOR_ONE_THREAD = 100_000  # rows
 _AGGREGATING_MACROS = ("geomean", "geometric_mean", "wavg", "weighted_avg", "json_group_array", "json_group_object")
 
 
+def sealed(database: str, memory: int) -> tuple[Connection, list[str]]:
+    """A connection that can reach nothing else and whose settings are locked, and the names of the tables."""
+    connection = connect(database, memory // 2, read_only=True)
+    tables = [row[0] for row in connection.execute("SHOW TABLES").fetchall()]
+    # One thread adds up in one order, and on few rows it is no slower.
+    if all(count(connection, table) <= _MOST_FOR_ONE_THREAD for table in tables):
+        connection.execute("SET threads = 1")
+    connection.execute(
+        "SET temp_directory = ''; SET enable_external_access = false;"
+        "SET disabled_filesystems = 'LocalFileSystem'; SET lock_configuration = true"
+    )
+    return connection, tables
+
+
 class Snapshot:
     def __init__(self, database: str, memory: int) -> None:
-        self.connection = connect(database, memory // 2, read_only=True)
-        self.tables: list[str] = [row[0] for row in self.connection.execute("SHOW TABLES").fetchall()]
+        self.connection, self.tables = sealed(database, memory)
         self.was_read = False
         self.opened_a_file = False
         self._admitted: dict[str, Node] = {}
-        # One thread adds up in one order, and on few rows it is no slower.
-        if all(count(self.connection, table) <= _MOST_FOR_ONE_THREAD for table in self.tables):
-            self.connection.execute("SET threads = 1")
-        self.connection.execute(
-            "SET temp_directory = ''; SET enable_external_access = false;"
-            "SET disabled_filesystems = 'LocalFileSystem'; SET lock_configuration = true"
-        )
 
     @property
     def trees(self) -> list[Node]:

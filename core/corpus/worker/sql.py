@@ -27,7 +27,7 @@ def connect(database: str, memory: int, *, read_only: bool) -> Connection:
             "threads": min(os.cpu_count() or 1, _MAX_THREADS),
         },
     )
-    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    connection.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
     return connection
 
 
