@@ -37,15 +37,18 @@ class Usage:
         statuses = {name: self._read(f"{name}/status") for name in names}
         if sum(_total(_THREADS, status) for status in statuses.values()) > limits.processes:
             return f"it ran more than {limits.processes:,} processes and threads"
-        resident = {name: _total(_RESIDENT, status) for name, status in statuses.items()}
+        resident = sum(_total(_RESIDENT, status) for status in statuses.values())
         most = limits.memory_mb * MB // _KB
-        # The quick figure counts a page once for each process that shares it.
-        if sum(resident.values()) > most and sum(self._own_share(*each) for each in resident.items()) > most:
+        # The quick figure counts a page once for each process that shares it. The slow one is taken twice, since a
+        # process that ends meanwhile leaves its share to others, and it is then counted again.
+        if resident > most and all(sum(map(self._own_share, statuses)) > most for _ in range(2)):
             return f"it used more than {limits.memory_mb:,} MB of memory"
         return ""
 
-    def _own_share(self, process: str, resident: int) -> int:
-        return _total(_OWN_SHARE, self._read(f"{process}/smaps_rollup")) or resident
+    def _own_share(self, process: str) -> int:
+        """All that it has, if it hides its shares; nothing, if it has ended."""
+        share = _total(_OWN_SHARE, self._read(f"{process}/smaps_rollup"))
+        return share or _total(_RESIDENT, self._read(f"{process}/status"))
 
     def _stored(self) -> int:
         disks = [os.fstatvfs(disk) for disk in self._disks]

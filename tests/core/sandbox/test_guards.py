@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from disputatio.core.sandbox.project import Sandbox
+from disputatio.core.sandbox.usage import Usage
 from tests.support.sandboxes import commit, git, put, running, until
 
 
@@ -201,6 +202,19 @@ def test_the_kernel_holds_the_bounds_between_two_looks(machine, monkeypatch):
 def test_memory_that_processes_share_counts_once(machine):
     share = "perl -e '$x = \"x\"; $x x= 8e6; fork; fork; select undef, undef, undef, 0.15; wait; wait'"
     assert machine.run(share, memory_mb=20).passed
+
+
+def test_a_process_that_ends_while_it_is_measured_counts_for_nothing(ours, monkeypatch):
+    read, looked_at = Usage._read, set()
+
+    def ending(usage, path):
+        """Each process seems to hold 1 GB when it is first listed, and to be gone a moment later."""
+        first = path.endswith("status") and path not in looked_at
+        looked_at.add(path)
+        return b"RssAnon: 1000000 kB\n" if first else read(usage, "gone")
+
+    monkeypatch.setattr(Usage, "_read", ending)
+    assert ours.run("sleep 0.15", memory_mb=20).passed and looked_at
 
 
 def test_what_a_command_leaves_running_ends_with_it(machine):
