@@ -66,7 +66,7 @@ async def test_a_client_starts_a_debate_answers_its_deadlock_and_reads_the_resul
 
     arguments = [*COMMAND[1:], "mcp", "--project", str(project)]
     process = StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ), cwd=project.parent)
-    order = PLAN | {"mode": "deadlock", "a": server.party(model="a"), "b": [server.party(model="b")]}
+    order = PLAN | {"mode": "deadlock", "a": "ollama:a", "b": ["ollama:b"]}
     async with Client(process, mode=mode) as client:
         waiting = (await client.call_tool("debate", order, progress_callback=hear)).structured_content
         assert (waiting["status"], waiting["outcome"]) == ("waiting", None)

@@ -67,7 +67,9 @@ def test_output_into_a_full_disk_is_one_line_and_the_run_is_kept(server, cli, pr
 def test_with_stderr_closed_stdout_is_the_same_json(cli, debate):
     arguments, gate = debate
     gate.set()
-    out, _ = spawn(*arguments, "--json", preexec_fn=lambda: os.close(2)).communicate(timeout=60)
+    out, _ = spawn(
+        *arguments[:-4], "--a", "ollama:one", "--b", "ollama:two", "--json", preexec_fn=lambda: os.close(2)
+    ).communicate(timeout=60)
     assert json.loads(out) == cli("show", "last", "--json").json
 
 

@@ -37,7 +37,7 @@ def test_a_run_with_no_register_loads_none_and_makes_none(debate, server):
         "import sys; from disputatio.cli.main import run; code = run(sys.argv[1:])\n"
         "print(code == 0, *sorted(name.rpartition('.')[2] for name in sys.modules if '.core.claims.' in name))"
     )
-    seats = ("--a", server.party(model="a"), "--b", server.party(model="b"))
+    seats = ("--a", "ollama:a", "--b", "ollama:b")
     done = subprocess.run([sys.executable, "-c", code, *debate, *seats, "--recall"], capture_output=True, text=True)
     assert done.stdout.splitlines()[-1] == "True location lookup"
     assert not Register().path.exists()

@@ -1,8 +1,11 @@
 import pytest
+from textual.css.parse import parse
 
 from tests.support import debates
 from tests.support.environment import THOROUGH
 from tests.tui.driving import blank
+
+_PARSED = {}
 
 
 @pytest.fixture(autouse=True)
@@ -15,6 +18,19 @@ def quick_ticks(monkeypatch):
 def few_frames(monkeypatch):
     if not THOROUGH:
         monkeypatch.setattr("textual.widget.Widget.render_lines", blank)
+
+
+@pytest.fixture(autouse=True)
+def styles_parsed_once(monkeypatch):
+    """Each console would parse the same style sheets anew."""
+
+    def remembering(*source, variable_tokens, **options):
+        key = repr((source, options, [(name, [t.value for t in tokens]) for name, tokens in variable_tokens.items()]))
+        if key not in _PARSED:
+            _PARSED[key] = list(parse(*source, variable_tokens=variable_tokens, **options))
+        return _PARSED[key]
+
+    monkeypatch.setattr("textual.css.stylesheet.parse", remembering)
 
 
 @pytest.fixture

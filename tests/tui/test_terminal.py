@@ -69,7 +69,7 @@ def test_no_escape_reaches_the_terminal_and_a_signal_leaves_a_run_to_resume(scri
 
 
 def test_ctrl_z_gives_the_shell_and_fg_gives_the_run_back_with_a_burst_of_keys_whole(script):
-    arguments = script({"debate/critic-r1": Held({})})
+    arguments = [*script({"debate/critic-r1": Held({})}), "--a", "ollama:lead", "--b", "ollama:critic"]
     ours, theirs = pty.openpty()
     env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "30", "PS1": "ready> "}
     shell = [sys.executable, "-c", "import os; os.login_tty(0); os.execvp('sh', ['sh', '-i'])"]
@@ -83,7 +83,7 @@ def test_ctrl_z_gives_the_shell_and_fg_gives_the_run_back_with_a_burst_of_keys_w
             terminal.sees(then)
 
         try:  # the inner shell stands for a wrapper such as make
-            send(f"sh -c '{sys.executable} -m disputatio.cli {' '.join(arguments)} --a openai:lead; true'\n", "writing")
+            send(f"sh -c '{sys.executable} -m disputatio.cli {' '.join(arguments)}; true'\n", "writing")
             send("\x1a", "ready> ")
             assert b"\x1b[?1049l" in terminal.output  # the shell has its own screen back
             send("fg\n", "Objections")
