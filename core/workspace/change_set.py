@@ -76,19 +76,6 @@ class FileChange(_Part):
             lines.append(f"+++ b/{self.path}" if self.new_mode else "+++ /dev/null")
         return "\n".join([*lines, body])
 
-    def returned(self, spans: Iterable[Span]) -> set[int]:
-        """The indexes of the hunks that tools returned: as hunks, or as every changed line of both sides."""
-        got: dict[str, set[int]] = {"head": set(), "base": set(), "diff": set()}
-        for path, side, first, last in spans:
-            if path == (self.base_path if side == "base" else self.path):
-                got[side].update(range(first, last + 1))
-
-        def by_lines(hunk: Hunk) -> bool:
-            sides: tuple[Side, ...] = ("head", "base")
-            return all(hunk.lines(side, changed_only=True).keys() <= got[side] for side in sides)
-
-        return {index for index, hunk in enumerate(self.hunks) if index + 1 in got["diff"] or by_lines(hunk)}
-
 
 class ChangeSet(_Part):
     range: str  # as the user gave it

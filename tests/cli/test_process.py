@@ -90,6 +90,23 @@ def test_piped_text_and_odd_paths_work_under_any_locale(server, project):
     assert all(words in out for words in ("計画です。", "Déjà vu.", "mon plan é.md", "Coût")), error
 
 
+def test_the_collector_spares_what_was_imported_and_still_frees_later_garbage():
+    script = """
+import gc, weakref
+from disputatio.cli.collector import spare_the_modules
+spare_the_modules()
+import asyncio
+gc.collect()
+class Loop: pass
+loop = Loop()
+loop.itself, left = loop, weakref.ref(loop)
+del loop
+gc.collect()
+print(any(one is vars(asyncio) for one in gc.get_objects()), left())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False None\n"
+
+
 HEAVY = {"anthropic", "openai", "textual", "duckdb", "mcp", "sqlite3"}
 
 

@@ -147,6 +147,13 @@ def test_jobs_runs_go_on_at_once(server, run):
     assert max(sum(o.started <= r.started < o.ended for o in server.requests) for r in server.requests) == 3
 
 
+def test_a_first_run_that_fails_before_any_call_holds_up_no_other(server, run, monkeypatch):
+    suite()
+    monkeypatch.delenv("OPENAI_API_KEY")
+    done = run("--a", "anthropic", "--b", "openai", "--jobs", 4)
+    assert (done.code, counts(done.json), server.requests) == (4, {"single": (2, 2, 0, 0, 0)}, [])
+
+
 @pytest.mark.parametrize(("blow", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_it_goes_on_after_a_kill_with_no_finished_call_repeated(server, run, blow, code):
     suite(names=["orders"])

@@ -189,11 +189,11 @@ def test_tools_read_either_side_and_say_what_they_returned(branch, project):
     old = numbered("line", 40)
     new = old.replace("line 3\n", "three\n").replace("line 30\n", "")
     change = branch({"a.py": old, "b.py": "b\n"}, {"a.py": new, "b.py": "x" * 3000 + "\n", ".env": "A=1\n"})
-    sides, file = Sides(change, project), change.file("a.py")
+    sides = Sides(change, project)
     head, base = (use(sides, "read_file", path="a.py", side=side) for side in ("head", "base"))
     assert ("4: three" in head.text, "4: line 3\n" in base.text) == (True, True)
-    assert (file.returned(head.spans), file.returned(head.spans + base.spans)) == (set(), {0, 1})
-    assert file.returned(use(sides, "read_diff", path="a.py", first_hunk=2).spans) == {1}
+    assert (head.spans, base.spans) == ((("a.py", "head", 1, 39),), (("a.py", "base", 1, 40),))
+    assert use(sides, "read_diff", path="a.py", first_hunk=2).spans == (("a.py", "diff", 2, 2),)
     assert use(sides, "read_file", path="b.py").spans == ()
     assert use(sides, "search", pattern="line 30", path=".", side="base").text == "a.py:31: line 30"
     assert all(use(sides, name, path=path).failed for name in ("read_diff", "read_file") for path in (".env", "no"))
