@@ -14,7 +14,7 @@ def replace_file(path: Path, data: bytes, *, durable: bool = True, private: bool
 
 def replace_files(contents: Mapping[Path, bytes], *, durable: bool = True, private: bool = False) -> None:
     """All or none. An OSError names the file that could not be written."""
-    targets = {_target(path): data for path, data in contents.items()}
+    targets = {Path(os.path.realpath(path)): data for path, data in contents.items()}
     drafts = {target: target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}") for target in targets}
     before: dict[Path, bytes | None] = {}
     replaced: list[Path] = []
@@ -33,10 +33,6 @@ def replace_files(contents: Mapping[Path, bytes], *, durable: bool = True, priva
         for target in drafts.keys() - replaced:
             with suppress(OSError):
                 drafts[target].unlink()
-
-
-def _target(path: Path) -> Path:
-    return Path(os.path.realpath(path)) if path.is_symlink() else path.absolute()
 
 
 def _write_draft(draft: Path, target: Path, data: bytes, *, durable: bool, private: bool) -> None:
