@@ -4,14 +4,17 @@ BIN := $(VENV)/bin
 # The tests start many processes, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: try test lint docs snapshots bench
+.PHONY: try test test-slow lint docs snapshots bench
 
 try: $(VENV)/.local
 	@# A debate that ends unsettled exits 1, which is a result and not a broken build.
 	$(BIN)/disputatio debate examples/plan.md --preset trial --max-rounds 2 || [ $$? -eq 1 ]
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal -m 'not slow'
+
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 lint: $(VENV)/.dev .typecheck
 	$(BIN)/ruff check .

@@ -1,16 +1,12 @@
-"""Runs that a release stored must open, export, fork and resume in every later one. The samples are never remade.
-
-`THOROUGH=1` resumes from every line of every journal, which takes minutes: use it after changing a flow or the engine.
-"""
+"""Runs that a release stored must open, export, fork and resume in every later one. The samples are never remade."""
 
 import json
 from collections import Counter
 
 import pytest
 
-from tests.support.environment import THOROUGH
-from tests.support.stored_runs import STORED, StoredRun, read_files
-from tests.support.workers import work_once
+from tests.support.stored_runs import STORED, StoredRun, read_files, undated
+from tests.support.workers import work_in_process
 
 pytestmark = pytest.mark.parametrize("run", STORED, ids=lambda path: f"{path.parent.name}/{path.name}", indirect=True)
 
@@ -19,7 +15,7 @@ REPRODUCED = ("method", "status", "outcome", "exit_code", "rounds", "degraded", 
 
 @pytest.fixture
 def run(request, project, home, server, monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
     return StoredRun(request.param, project, home, server)
 
 
@@ -71,20 +67,6 @@ def assert_calls_only_what_was_left(calls, run, cut, stretch, where):
     assert {role: count for role, count in calls.items() if role not in given_up} == due, where
 
 
-def cuts_of(run, stretch):
-    """All of them, or else the last, one of each rarer kind, and up to three that follow a finished turn."""
-    every = range(stretch["first"], stretch["end"])
-    if THOROUGH:
-        return every
-
-    def after(kind):
-        return [cut for cut in every if run.events[cut - 1]["type"] == kind]
-
-    turns = after("turn_finished")
-    rarer = [cut for kind in ("tool_used", "call_failed", "reply_refused", "act_applied") for cut in after(kind)[:1]]
-    return sorted({*every[-1:], *rarer, *turns[:: -(len(turns) // 3 + 1)]})
-
-
 def test_it_opens_and_exports_at_each_ending(run, cli):
     for stretch in run.stretches:
         run.restore(stretch["end"])
@@ -116,20 +98,21 @@ def test_it_resumes_from_each_halt_to_its_end(run, project):
             assert_ends_as(done, stretch["result"], where)
             assert_calls_only_what_was_left(calls, run, cut, stretch, where)
             cut = stretch["end"]
-            assert read_files(project) == run.files_at(cut), where
+            assert undated(read_files(project)) == undated(run.files_at(cut)), where
 
 
+@pytest.mark.slow
 def test_it_resumes_from_each_cut(run, project):
     """As a kill leaves it. It must come to the ending that the release came to next."""
     for stretch in run.stretches:
-        for cut in cuts_of(run, stretch):
+        for cut in range(stretch["first"], stretch["end"]):
             last = run.events[cut - 1]
             where = f"cut after line {cut}, {last['type']} {last.get('key', '')}"
             run.restore(cut)
             done, calls = run.play(stretch, "resume", run.id)
             assert_ends_as(done, stretch["result"], where)
             assert_calls_only_what_was_left(calls, run, cut, stretch, where)
-            assert read_files(project) == run.files_at(stretch["end"]), where
+            assert undated(read_files(project)) == undated(run.files_at(stretch["end"])), where
 
 
 def test_it_forks_at_its_last_call(run, project):

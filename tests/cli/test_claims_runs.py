@@ -8,7 +8,7 @@ from disputatio.core.claims import Claim, Register
 from disputatio.core.claims.filing import file_result
 from tests.support import lifts, loops
 from tests.support.server import Status
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 
 CRITICAL = {"scope": 1, "reversibility": 0, "stakes": 1}
 CUSTOM, LISTED = "custom terms pass a fifth", "customers on list prices"
@@ -16,7 +16,7 @@ CUSTOM, LISTED = "custom terms pass a fifth", "customers on list prices"
 
 @pytest.fixture(autouse=True)
 def no_workers(monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
 
 
 def billing(**impact):

@@ -17,7 +17,7 @@ from disputatio.core.run.journal.store import Store
 from tests.support import debates, loops, repositories
 from tests.support.product import COMMAND, fork
 from tests.support.server import Held, Status
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 
 PLAN = {"paths": ["plan.md"]}
 DISCUSSION = {
@@ -166,7 +166,7 @@ async def test_an_agent_applies_a_fix_only_where_it_may_write(server, project):
 
 
 async def test_an_agent_profiles_data_and_retests_a_claim(server, project, cli, monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
     arguments = loops.arrange(server, project)
     corpus = arguments[arguments.index("--corpus") + 1]
     await asyncio.to_thread(cli, *arguments)

@@ -100,6 +100,7 @@ def test_a_resume_sees_what_was_recalled_at_the_start(cli, deadlock, server):
     assert not any("a new index" in request.text for request in server.requests)
 
 
+@pytest.mark.slow
 def test_a_crash_at_any_point_files_the_result_once(cli, deadlock, server):
     result = cli(*deadlock, "--remember", *DISPUTE).json
     assert_resumes_at_every_cut(server, result)

@@ -9,7 +9,7 @@ import disputatio
 from tests.support import debates
 from tests.support.kills import SCENARIOS
 from tests.support.product import events_of
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 
 DEFENCE = debates.AGREEMENT["debate/lead-r1"]
 
@@ -88,7 +88,7 @@ def test_you_do_not_stand_in_for_a_missing_critic(server, cli, project, monkeypa
 @pytest.mark.parametrize("seat", "ab")
 @pytest.mark.parametrize("scenario", ["discuss", "advocate", "lift", "loop", "infer"])
 def test_in_every_method_you_see_and_may_say_what_a_model_would(scenario, seat, server, cli, project, monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
     arguments = SCENARIOS[scenario](server, project)
     played = cli(*arguments, "--json").json
     said = {}

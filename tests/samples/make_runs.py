@@ -21,7 +21,7 @@ from disputatio.core.launch import begin
 from disputatio.core.run.journal.recorder import Recorder
 from disputatio.core.run.journal.store import Store
 from disputatio.core.run.moderator import Act
-from tests.support import debates, inferences, lifts, loops
+from tests.support import debates, inferences, lifts, loops, proofs
 from tests.support.debates import agrees, critic, edit, lead, point
 from tests.support.product import cli, events_of, play
 from tests.support.server import ModelServer, Status, UseTools
@@ -102,7 +102,6 @@ class Maker:
             for mark, value in {"{run}": folder, "{project}": self.project, "{server}": self.server.url}.items():
                 data = data.replace(str(value).encode(), mark.encode())
             assert bytes(self.project.parent) not in data, f"{path.name} holds a path of this machine"
-            assert path.parent.name != "blobs" or data == path.read_bytes(), "a blob holds a path or an address"
             path.write_bytes(data)
         shutil.copytree(folder, target, ignore=shutil.ignore_patterns("calls", "lock", "pid", "report.md", "state.md"))
 
@@ -329,6 +328,22 @@ def debate_since(maker):
     maker.written_at, maker.replies = 0, {}
     maker.server.script({"debate/critic-r1": agrees(O1="satisfied")})
     maker.run("debate", "--diff", "HEAD~2..HEAD", "--since", "earlier.json")
+
+
+@scenario
+def debate_proofs(maker):
+    """It halts after its proofs have run. The sandbox is given no folder of this machine."""
+    maker.repository({"lib.sh": proofs.BEFORE, "check.sh": proofs.expects("add 2 1", 3)}, {"lib.sh": proofs.AFTER})
+    command = proofs.arrange(maker.server, maker.project)
+    with patch.dict(os.environ, PATH="/usr/bin:/bin"), patch("sys.prefix", "/usr"):
+        maker.run(*command, "--max-calls", 2, ends="waiting")
+        maker.resume("--answer", "continue")
+
+
+@scenario
+def binding_waits(maker):
+    maker.run(*debates.arrange_binding(maker.server, maker.project), "--max-calls", 1, ends="waiting")
+    maker.resume("--answer", "continue")
 
 
 @scenario

@@ -3,8 +3,6 @@
 import os
 import re
 
-THOROUGH = bool(os.environ.get("THOROUGH"))  # every cut of a journal and every frame of the console, not a sample
-
 _DROPPED = re.compile(
     "(ANTHROPIC|OPENAI|DISPUTATIO|CODEX|OLLAMA|LLAMA|GEMINI|OPENROUTER"
     "|AZURE|AWS|GOOGLE|GCLOUD|CLOUDSDK|GCE|CLOUD_ML|XDG)_|NO_COLOR$"

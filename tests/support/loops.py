@@ -4,10 +4,6 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
-from tests.support.environment import THOROUGH
-
-CUTS = 1 if THOROUGH else 7  # lines of a journal from one cut to the next
-
 CLAIM = "penguins with longer bills have shallower bills"
 HYPOTHESIS = "Among penguins, bill depth falls as bill length rises."
 REFINED = "Within each species, bill depth rises with bill length; only the pooled trend is negative."

@@ -8,20 +8,15 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from collections import Counter
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import dataclass, replace
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
 from disputatio.cli.main import main, run
-from disputatio.core.parties.apis.party import HttpParty
-from disputatio.core.parties.protocol import ROLE_HEADER
 from disputatio.core.run.journal.recorder import Watcher
 from disputatio.core.run.moderator import Answer
-from tests.support.environment import THOROUGH
-from tests.support.server import Received
 
 COMMAND = (sys.executable, "-m", "disputatio.cli")
 
@@ -109,23 +104,6 @@ def essence(result):
     return {key: result[key] for key in ("status", "outcome", "headline", "rounds", "degraded", "ledger", "details")}
 
 
-@contextmanager
-def sending_once(server, answered):
-    """A request that is in `answered`, to the letter, is counted among the server's and not sent again."""
-    call = HttpParty.call
-
-    async def remembering(party, request, on_delta):
-        key = party.spec.label, repr(replace(request, accepts=None))
-        if key in answered and not THOROUGH:
-            server.requests.append(Received("", {ROLE_HEADER.lower(): request.role}, {}, time.monotonic()))
-        else:
-            answered[key] = await call(party, request, on_delta)
-        return answered[key]
-
-    with patch.object(HttpParty, "call", remembering):
-        yield
-
-
 def assert_resumes_at_every_cut(server, result, *, first=1, every=1, ignore=()):
     """Cut a finished headless run's journal after each line and resume it: same result, no finished call repeated.
 
@@ -137,13 +115,12 @@ def assert_resumes_at_every_cut(server, result, *, first=1, every=1, ignore=()):
 
     journal = Path(result["dir"], "events.jsonl")
     lines = journal.read_bytes().splitlines(keepends=True)
-    events, answered = events_of(result), {}
+    events = events_of(result)
     facts = Counter(event["type"] for event in events if event["type"] not in ("call_started", "run_resumed"))
     for cut in range(first, len(lines), every):
         journal.write_bytes(b"".join(lines[:cut]))
         before = len(server.requests)
-        with sending_once(server, answered):
-            resumed = cli("resume", result["run"], "--json").json
+        resumed = cli("resume", result["run"], "--json").json
         assert compared(resumed) == compared(result), f"cut after {events[cut - 1]}"
         due = [event["role"] for event in events[cut:] if event["type"] == "turn_finished"]
         assert sorted(role.partition("/")[2] for role in server.roles()[before:]) == sorted(due), f"cut {cut}"

@@ -15,8 +15,10 @@ A sample is a run's folder and a `scenario.json`, which `tests/samples/make_runs
         result     what `--json` printed
 """
 
+import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -24,7 +26,7 @@ from itertools import groupby
 from pathlib import Path
 
 from disputatio.core.run.journal.store import Store
-from tests.support.product import cli, sending_once
+from tests.support.product import cli
 from tests.support.server import Reply, Status, UseTools
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -43,6 +45,11 @@ def write_files(project, files):
 def read_files(project):
     paths = (path.relative_to(project) for path in sorted(project.rglob("*")) if path.is_file())
     return {path.as_posix(): (project / path).read_bytes().decode() for path in paths if path.parts[0] != ".git"}
+
+
+def undated(files):
+    """A conclusion ends with the day on which it was written."""
+    return {name: re.sub(r"\d{4}-\d\d-\d\d\n$", "", text) for name, text in files.items()}
 
 
 def build_repository(project, commits):
@@ -81,8 +88,12 @@ class StoredRun:
         self.id = scenario["stretches"][0]["result"]["run"]
         self.folder = Store.of(project).path / self.id
         self.stretches = json.loads(self._read("scenario.json"))["stretches"]
-        self._answered = {}
-        self._lines = self._read("events.jsonl").splitlines(keepends=True)
+        journal, self._blobs = self._read("events.jsonl"), {}
+        for path in (source / "blobs").iterdir():  # one that names the project's folder has another hash here
+            data = self._read(f"blobs/{path.name}")
+            self._blobs[digest := hashlib.sha256(data).hexdigest()] = data
+            journal = journal.replace(path.name.encode(), digest.encode())
+        self._lines = journal.splitlines(keepends=True)
         self.events = [json.loads(line) for line in self._lines]
 
     def _read(self, name):
@@ -103,7 +114,9 @@ class StoredRun:
         write_files(self._project, self.files_at(cut))
         for command in self._scenario["setup"]:
             assert cli(*command).code == 0
-        shutil.copytree(self._source / "blobs", self.folder / "blobs")
+        (self.folder / "blobs").mkdir(parents=True)
+        for digest, data in self._blobs.items():
+            (self.folder / "blobs" / digest).write_bytes(data)
         (self.folder / "events.jsonl").write_bytes(b"".join(self._lines[:cut]))
 
     def restore_whole(self):
@@ -123,6 +136,5 @@ class StoredRun:
 
         self._server.requests.clear()
         self._server.script({"*": reply})
-        with sending_once(self._server, self._answered.setdefault(stretch["end"], {})):
-            done = cli(*command, "--json")
+        done = cli(*command, "--json")
         return done, Counter(role.partition("/")[2] for role in self._server.roles())

@@ -1,8 +1,6 @@
 """The worker's jobs without a process for each, which costs more than most jobs do."""
 
 import asyncio
-import copy
-import hashlib
 import json
 import os
 import threading
@@ -55,22 +53,3 @@ def work_in_process(monkeypatch):
     monkeypatch.setattr(Snapshot, "aggregates", property(_aggregates))
     monkeypatch.setattr("disputatio.core.corpus.worker.sealed.sealed", _session_of)
     return in_thread
-
-
-def work_once(monkeypatch):
-    """As `work_in_process`, and no job is done twice on files of the same names and content, in any test."""
-    work, loaded_from = work_in_process(monkeypatch), {}
-
-    async def remembering(job, request, on_progress):
-        database = Path(request["database"])
-        if job == "load":
-            digests = [hashlib.sha256(Path(request["cwd"], name).read_bytes()).digest() for name in request["files"]]
-            loaded_from[database] = repr((digests, request | {"database": None, "cwd": None}))
-        key = repr((job, loaded_from[database], request | {"database": None, "cwd": None}))
-        if key not in _DONE:
-            _DONE[key] = await work(job, request, on_progress), database.read_bytes() if job == "load" else None
-        elif job == "load":
-            database.write_bytes(_DONE[key][1])
-        return copy.deepcopy(_DONE[key][0])
-
-    monkeypatch.setattr("disputatio.core.corpus.jobs.in_worker", remembering)

@@ -2,8 +2,6 @@ import pytest
 from textual.css.parse import parse
 
 from tests.support import debates
-from tests.support.environment import THOROUGH
-from tests.tui.driving import blank
 
 _PARSED = {}
 
@@ -12,12 +10,6 @@ _PARSED = {}
 def quick_ticks(monkeypatch):
     monkeypatch.setattr("disputatio.tui.run.screen.TICK", 0.03)
     monkeypatch.setattr("disputatio.tui.run.screen.WATCH", 0.05)
-
-
-@pytest.fixture(autouse=True)
-def few_frames(monkeypatch):
-    if not THOROUGH:
-        monkeypatch.setattr("textual.widget.Widget.render_lines", blank)
 
 
 @pytest.fixture(autouse=True)

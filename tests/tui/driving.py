@@ -3,20 +3,17 @@
 import asyncio
 import time
 from contextlib import asynccontextmanager, suppress
-from unittest.mock import patch
 
 from textual.errors import NoWidget
 from textual.events import Key, Paste
 from textual.keys import key_to_character
 from textual.strip import Strip
-from textual.widget import Widget
 
 from disputatio.core.launch.begin import start
 from disputatio.core.run.flow import Order
 from disputatio.tui.app import Console
 
 PATIENCE = 40
-_RENDER_LINES = Widget.render_lines
 NAMES = {" ": "space", "|": "vertical_line", "&": "ampersand", "/": "slash", "?": "question_mark", "+": "plus"}
 NAMES |= {"[": "left_square_bracket", "]": "right_square_bracket", "=": "equals_sign"}
 
@@ -28,22 +25,12 @@ def key_event(key):
     return Key(NAMES.get(key, key), key)
 
 
-def blank(_, crop):
-    """In place of a widget's lines, in the frames that no test looks at."""
-    return [Strip.blank(crop.width)] * crop.height
-
-
 def drawn(screen):
     """The screen's lines, as its widgets draw them, without scrollbars."""
-    with patch.object(Widget, "render_lines", _RENDER_LINES):
-        return _drawn(screen)
-
-
-def _drawn(screen):
     if not (screen.is_mounted and screen.size):
         return []
     stack = screen.app.screen_stack
-    lines = _drawn(stack[stack.index(screen) - 1]) if screen.styles.background.a < 1 else []
+    lines = drawn(stack[stack.index(screen) - 1]) if screen.styles.background.a < 1 else []
     lines = lines if len(lines) == screen.size.height else list(screen.render_lines(screen.size.region))
     placed = []
     for widget in screen.walk_children():

@@ -7,7 +7,7 @@ from tests.support import loops
 from tests.support.debates import AGREEMENT, PLAN, agrees, critic, point
 from tests.support.product import play
 from tests.support.server import Status
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 from tests.tui.driving import chairing, debate, method
 
 SMALL = (80, 24)
@@ -78,7 +78,7 @@ async def test_each_export_that_fits_a_review_is_offered(script, project):
 
 
 async def test_a_corpus_is_profiled_from_the_form_and_a_loop_is_retested(server, project, monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
     loops.arrange(server, project)
     values = {"claim": loops.CLAIM, "corpus": ["penguins.csv"], "max_rounds": 1, "sampling": "census"}
     async with chairing(size=(120, 40)) as chair:

@@ -5,7 +5,7 @@ from disputatio.core.views.report import moderation
 from tests.support import lifts, loops
 from tests.support.debates import AGREEMENT, DEADLOCK, critic, point, rule_all
 from tests.support.server import Held, Status
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 from tests.tui.driving import chairing, debate, method
 
 
@@ -124,7 +124,7 @@ async def test_a_lift_from_its_contract_to_the_register(server, project):
 
 
 async def test_a_loop_asks_for_its_corpus_shows_its_profile_and_takes_a_threshold(server, project, monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
     loops.arrange(server, project)
     server.script({"loop/definition": (held := Held(loops.definition()))})
     async with chairing(method("loop", claim=loops.CLAIM, max_rounds=1, mode="interactive"), (80, 24)) as chair:

@@ -22,7 +22,7 @@ from disputatio.tui import keymap
 from disputatio.tui.run.starting import StartingScreen
 from tests.support import debates, loops
 from tests.support.product import play
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 from tests.tui.driving import chairing, debate, method
 
 FOLDER = Path(__file__).parent / "snapshots"
@@ -125,7 +125,7 @@ async def test_a_seat(size, script):
 
 
 async def test_a_loop(size, server, project, monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
     values = {"claim": loops.CLAIM, "corpus": ["penguins.csv"], "max_rounds": 1}
     loops.arrange(server, project)
     async with watching(size, await timeless(method("loop", **values, **SEATS))) as camera:

@@ -6,12 +6,12 @@ import pytest
 from tests.support import inferences, lifts, loops
 from tests.support.loops import TRT1_LOWERS, one_round
 from tests.support.stored_runs import STORED, StoredRun
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 
 
 @pytest.fixture(autouse=True)
 def quick_workers(monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
 
 
 @pytest.fixture

@@ -19,12 +19,12 @@ from tests.support import server as s
 from tests.support.babble import agreeable, any_act, any_answer, babble
 from tests.support.kills import SCENARIOS
 from tests.support.product import essence, play
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 
 
 @pytest.fixture(autouse=True)
 def quick_workers(monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
 
 
 SEEDS = range(int(os.environ.get("FUZZ_SEEDS", "2")))

@@ -171,6 +171,7 @@ def test_facts_of_parallel_branches_cannot_swap(install, server, cli):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_an_unchanged_flow_never_drifts(seed, install, server, cli):
     chance, names = random.Random(seed), iter(range(99))
 

@@ -78,6 +78,7 @@ def chaired(server, project, replies, acts, answers=(), **values):
     return asyncio.run(play(session, answers, on_event))
 
 
+@pytest.mark.slow
 def test_acts_on_the_ledger_take_effect_at_the_next_checkpoint_and_survive_any_resume(server, cli, project):
     replies = {
         "critic-r1": critic(point("One."), point("Two."), point("Three."), point("Four.")),

@@ -44,6 +44,7 @@ SATISFIED = {
 }
 
 
+@pytest.mark.slow
 def test_it_ends_early_when_nothing_is_unsettled_and_the_advocate_reads_no_files(advocate, server, project):
     (project / "facts.txt").write_text("ONLY FOR THE LEAD")
     result = advocate(SATISFIED, "--file", "facts.txt").json

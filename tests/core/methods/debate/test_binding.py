@@ -92,6 +92,7 @@ def test_written_edits_that_no_critic_saw_pass_no_gate(server, cli, project):
     assert cli("verify", "last").code == 1
 
 
+@pytest.mark.slow
 def test_a_request_blocks_agreement_is_supplied_and_in_the_last_round_earns_one_more_exchange(server, cli, repo):
     server.script({"debate/critic-r1": asking(agrees(), "docs/notes.md")})
     result = cli(*DIFF, "--max-rounds", 1).json

@@ -98,6 +98,7 @@ def test_parts_share_a_ledger_and_an_objection_goes_back_with_its_own(review, se
     assert all("+two_7" in request.text and "+one_7" not in request.text for request in later)
 
 
+@pytest.mark.slow
 def test_parts_of_a_panel_resume_from_any_cut(review, server, wide):
     replies = {
         "critic-r1-*": lambda request: critic(point(f"{request.role} of {request.model}.")),

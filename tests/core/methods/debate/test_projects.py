@@ -28,6 +28,7 @@ def test_a_folder_is_read_only_inside_itself_and_citations_are_checked(server, c
     )
 
 
+@pytest.mark.slow
 def test_a_tool_loop_resumes_from_every_cut(server, cli, repo):
     server.script(
         {

@@ -31,6 +31,7 @@ def saved(result, project, **changes):
 
 
 @pytest.mark.parametrize("from_file", [False, True])
+@pytest.mark.slow
 def test_a_defect_is_resolved_after_a_change_and_ids_go_on(review, server, repo, first, from_file):
     repo.commit(MENDED)
     replies = {"critic-r1": critic(point("Adds zero.", quote="+ 0"), O1="satisfied"), "lead-r1": lead(O3="concede")}

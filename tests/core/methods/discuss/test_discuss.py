@@ -45,6 +45,7 @@ def test_the_ways_to_end(server, cli, second, ended_by, heading):
     assert all(words in done.err for words in ("Split it now.", "Too soon.", "Why I concede O1."))
 
 
+@pytest.mark.slow
 def test_a_conclusion_never_goes_over_a_file_and_is_saved_once(server, cli, project):
     usual = project / f"{date.today()}-should-we-split-billing-conclusion.md"
     usual.write_text("Mine.")

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 
 
 @pytest.fixture(autouse=True)
 def quick_workers(monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)

@@ -5,7 +5,7 @@ import pytest
 from disputatio.core.launch import begin
 from disputatio.core.run.flow import Order
 from disputatio.core.run.moderator import Answer
-from tests.support import inferences, loops
+from tests.support import inferences
 from tests.support.inferences import experiment, hypotheses, review
 from tests.support.product import assert_resumes_at_every_cut, events_of, play
 from tests.support.server import Status
@@ -57,6 +57,7 @@ def test_it_finds_the_planted_cause_in_a_log_too_long_to_show(server, project, c
     assert (memory["topic"], memory["sides"][0]["statement"]) == (inferences.PROBLEM, inferences.CAUSE)
 
 
+@pytest.mark.slow
 def test_new_rivals_follow_the_last_elimination_and_it_resumes_at_every_cut(server, small, cli):
     server.script(
         {
@@ -73,7 +74,7 @@ def test_new_rivals_follow_the_last_elimination_and_it_resumes_at_every_cut(serv
     assert "infer/review-r2" not in server.roles()  # H3 was the last one left, but had passed no test
     assert "@first" in text_of(server, "hypotheses-r2")
     assert "@doubt" in text_of(server, "experiment-r4")
-    assert_resumes_at_every_cut(server, result, every=loops.CUTS)
+    assert_resumes_at_every_cut(server, result)
 
 
 def test_a_handed_back_measure_cannot_move_the_registered_expectations(server, small, cli):

@@ -1,12 +1,12 @@
 import pytest
 
 from tests.support.lifts import QUESTION, script_lift
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 
 
 @pytest.fixture(autouse=True)
 def no_workers(monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 from collections import Counter
 
+import pytest
+
 from tests.support import debates, lifts
-from tests.support.environment import THOROUGH
 from tests.support.lifts import EVERY_TURN, report, script_lift
 from tests.support.product import assert_resumes_at_every_cut, events_of, fork
 from tests.support.server import Held
@@ -16,15 +17,17 @@ ONE_IN_EACH_PHASE = {
 }
 
 
+@pytest.mark.slow
 def test_a_resume_at_every_cut_of_a_short_lift(server, lift):
     assert_resumes_at_every_cut(server, lift({"mapper": lifts.mapping()}).json)
 
 
+@pytest.mark.slow
 def test_a_resume_at_cuts_after_the_mapping(server, lift):
     result = lift(EVERY_TURN).json
     [mapped] = [e["seq"] for e in events_of(result) if e["type"] == "replied" and e["role"] == "mapper"]
     assert result["outcome"] == "lifted"
-    assert_resumes_at_every_cut(server, result, first=mapped, every=1 if THOROUGH else 7)  # a call is 3 lines
+    assert_resumes_at_every_cut(server, result, first=mapped)
 
 
 def test_a_resume_around_a_measure_reaches_the_same_number(server, cli, project):
@@ -36,7 +39,7 @@ def test_a_resume_around_a_measure_reaches_the_same_number(server, cli, project)
 
 def test_killed_in_a_phase_it_repeats_no_finished_call(server, cli, project):
     arguments = [*lifts.arrange(server, project), "--a", server.party(model="m1"), "--b", server.party(model="m2")]
-    killed_in = list(ONE_IN_EACH_PHASE) if THOROUGH else ["arbiter-d3"]  # test_sight halts before every role
+    killed_in = list(ONE_IN_EACH_PHASE)
     server.script({f"lift/{role}": [Held(reply := ONE_IN_EACH_PHASE[role]), reply] for role in killed_in})
     for role in killed_in:
         with fork(*arguments) as process:
@@ -63,6 +66,7 @@ def test_a_resume_does_not_need_the_named_file(server, cli, lift, project):
     assert "We bill monthly." in server.wait_for("lift/mapper").text
 
 
+@pytest.mark.slow
 def test_a_deadlock_is_lifted_and_both_sides_get_the_result_as_a_note(server, cli, project):
     script_lift(server)
     assert cli(*debates.arrange(server, project, debates.DEADLOCK), "--mode", "deadlock").code == 3
@@ -80,4 +84,4 @@ def test_a_deadlock_is_lifted_and_both_sides_get_the_result_as_a_note(server, cl
     assert "The lift" in report(result)
 
     [answered] = [e["seq"] for e in events_of(result) if e["type"] == "answered" and e["answer"]["key"] == "lift"]
-    assert_resumes_at_every_cut(server, result, first=answered, every=7 if THOROUGH else 13)
+    assert_resumes_at_every_cut(server, result, first=answered, every=7)

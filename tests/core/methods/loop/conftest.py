@@ -3,12 +3,12 @@ import pytest
 from disputatio.core.launch import begin
 from disputatio.core.run.flow import Order
 from tests.support import loops
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 
 
 @pytest.fixture(autouse=True)
 def quick_workers(monkeypatch):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
 
 
 @pytest.fixture

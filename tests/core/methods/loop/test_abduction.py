@@ -52,13 +52,14 @@ def test_nothing_of_abduction_or_the_direction_reaches_the_test(server, abduce, 
     assert [(r.api, bool(r.tools)) for r in server.requests[1:3]] == [("openai", True), ("anthropic", False)]
 
 
+@pytest.mark.slow
 def test_an_abduced_hypothesis_is_in_sample_and_resumes_at_every_cut(server, abduce, cli):
     result = cli(*abduce).json
     details = result["details"]
     assert (details["claim"], details["direction"], details["claim_fate"]) == ("@candidate2", "@direction", "held")
     assert (details["evidence_scope"], details["confidence"]) == ("exploratory_in_sample", "medium")
     assert "fresh data" in Path(result["report"]).read_text()
-    assert_resumes_at_every_cut(server, result, every=loops.CUTS)
+    assert_resumes_at_every_cut(server, result)
 
 
 def test_with_a_holdout_the_tests_run_on_data_that_abduction_never_sees(server, abduce, project, cli):

@@ -239,6 +239,7 @@ def test_the_console_is_told_which_option_to_ask_for(session):
     assert missing.value.option.name == "corpus"
 
 
+@pytest.mark.slow
 def test_it_resumes_at_every_cut(server, small, cli):
 
     def induction(request):
@@ -247,4 +248,4 @@ def test_it_resumes_at_every_cut(server, small, cli):
     server.script({"loop/induction-r1": induction, "loop/arbitration-r1": arbitration("Dogs are large.", changed=True)})
     result = cli(*small).json
     assert (result["outcome"], result["rounds"]) == ("converged", 2)
-    assert_resumes_at_every_cut(server, result, every=loops.CUTS)
+    assert_resumes_at_every_cut(server, result)

@@ -133,6 +133,7 @@ def test_a_sampling_that_cannot_be_is_refused_before_any_call(loop, server, samp
     assert cause in done.out + done.err
 
 
+@pytest.mark.slow
 def test_a_findings_table_is_drawn_and_a_bad_one_costs_only_itself(loop, cli, server):
     induction = loops.findings(MEAN, MEAN, MEAN)
     queries = (
@@ -148,7 +149,7 @@ def test_a_findings_table_is_drawn_and_a_bad_one_costs_only_itself(loop, cli, se
     assert (len(long["rows"]), long["title"], constant) == (200, "By arm (first 200 rows)", None)
     assert (result["outcome"], "reads nothing" in report_of(result)) == ("converged", True)
     assert "<svg" in cli("export", "last", "--format", "html").out.partition("The data")[2]
-    assert_resumes_at_every_cut(server, result, every=loops.CUTS)
+    assert_resumes_at_every_cut(server, result)
 
 
 def test_the_arbitration_sees_the_first_hypothesis_and_the_report_says_how_far_it_moved(loop, server):

@@ -23,7 +23,7 @@ from disputatio.core.run.blocks import Outcome
 from disputatio.core.run.calls.replies import Reply
 from disputatio.core.run.flow import Flow, Plan
 from disputatio.core.run.roles import MEASURING, Role
-from tests.support.workers import work_once
+from tests.support.workers import work_in_process
 
 
 class Findings(Reply):
@@ -67,7 +67,7 @@ async def survey(run, sources):
 
 @pytest.fixture(autouse=True)
 def survey_method(monkeypatch, project):
-    work_once(monkeypatch)
+    work_in_process(monkeypatch)
     (project / "birds.csv").write_text("kind,mass\nwren,10\nwren,12\ncrow,500\n")
     monkeypatch.setitem(sys.modules, "survey.flow", SimpleNamespace(FLOW=Flow(Sources, plan, survey, (SURVEYOR,))))
     spec = MethodSpec("survey", "", "", "survey", Option("topic", ""), 1, ("A", "B"), "Measures", CORPUS)

@@ -63,6 +63,7 @@ def test_only_failed_measures_are_taken_again_and_twice_at_most(server):
     assert "reads nothing" in server.requests[2].text
 
 
+@pytest.mark.slow
 def test_a_resume_from_any_point_reaches_the_same_numbers(server):
     server.script({"survey/*": lambda asked: {"measures": {"P1": COUNT if "wingspan" in asked.text else BROKEN}}})
     result = survey()

@@ -12,7 +12,6 @@ from disputatio.cli.mcp.jobs import Jobs
 from disputatio.cli.mcp.server import make_server
 from disputatio.core.sandbox.bubblewrap import Bubblewrap
 from tests.support.debates import agrees, critic
-from tests.support.environment import THOROUGH
 from tests.support.product import assert_resumes_at_every_cut, events_of
 from tests.support.proofs import (
     AFTER,
@@ -406,9 +405,10 @@ def test_a_resume_warns_if_the_files_on_disk_have_changed(debate, cli, project):
     assert "files have changed" in cli("resume", "last", "--json").json["warnings"][0]
 
 
+@pytest.mark.slow
 def test_a_resume_from_any_point_comes_to_the_same(server, cli, project):
     result = cli(*arrange(server, project), "--json").json
-    assert_resumes_at_every_cut(server, result, every=1 if THOROUGH else 23)
+    assert_resumes_at_every_cut(server, result)
 
 
 def test_without_a_sandbox_a_run_and_a_resume_exit_2_before_any_call(debate, server, cli, tmp_path, monkeypatch):
