@@ -5,9 +5,7 @@ The names here are public; docs/library.md describes them. Each is loaded when i
 
 TYPE_CHECKING = False  # `typing` is not worth its import on the way to `--help`
 if TYPE_CHECKING:
-    from disputatio.core.errors import InputError
-    from disputatio.core.evaluation.runner import evaluate
-    from disputatio.core.launch.library import (
+    from disputatio.core.api import (
         apply,
         aresume,
         arun,
@@ -23,7 +21,9 @@ if TYPE_CHECKING:
         runs,
         verify,
     )
-    from disputatio.core.launch.results import Entry, Question, Result
+    from disputatio.core.errors import InputError
+    from disputatio.core.evaluation.runner import evaluate
+    from disputatio.core.runs.results import Entry, Question, Result
 
 __all__ = [  # noqa: RUF022
     "run", "arun", "resume", "aresume", "fork", "load", "runs",
@@ -32,7 +32,7 @@ __all__ = [  # noqa: RUF022
 ]  # fmt: skip
 
 _HOMES = {"InputError": "errors", "evaluate": "evaluation.runner"} | dict.fromkeys(
-    ("Result", "Entry", "Question"), "launch.results"
+    ("Result", "Entry", "Question"), "runs.results"
 )
 
 
@@ -41,7 +41,7 @@ def __getattr__(name: str) -> object:
 
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.core.{_HOMES.get(name, 'launch.library')}"), name)
+    return getattr(import_module(f"{__name__}.core.{_HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -13,10 +13,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from disputatio.cli.collector import spare_the_modules
-from disputatio.core.launch.begin import start
-from disputatio.core.run.blocks import Entry
-from disputatio.core.run.flow import Order
-from disputatio.core.run.journal import events as ev
+from disputatio.core.engine.blocks import Entry
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.journal import events as ev
+from disputatio.core.runs.begin import start
 from disputatio.tui.app import Console
 from disputatio.tui.run.screen import RunScreen
 
@@ -55,7 +55,7 @@ async def _watch(app: Console, turns: int, seconds: float) -> dict[str, float]:
 
 async def _main(turns: int, seconds: float) -> None:
     spare_the_modules()
-    app = Console(lambda more: start(Order("debate", {"paths": ["plan.md"], "b": ["openai:one", "openai:two"]})))
+    app = Console(lambda more: start(RunRequest("debate", {"paths": ["plan.md"], "b": ["openai:one", "openai:two"]})))
     running = asyncio.create_task(app.run_async())
     figures = await _watch(app, turns, seconds)
     Path("figures.json").write_text(json.dumps(figures))

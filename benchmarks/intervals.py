@@ -24,8 +24,9 @@ from benchmarks.scratch import scratch_project
 from disputatio.core.corpus.measures import DEFAULT_TIMEOUT, MEMORY_CAP, Result, run_measure
 from disputatio.core.corpus.snapshot import Corpus, load_corpus
 from disputatio.core.corpus.worker.__main__ import perform
-from disputatio.core.methods.measuring import Condition, Taken, judge
-from disputatio.core.methods.measuring.measurer import AT_ONCE
+from disputatio.core.measuring.measurer import AT_ONCE
+from disputatio.core.measuring.replies import Condition, Taken
+from disputatio.core.measuring.verdicts import judge
 
 TRIALS = 200  # of each shape at each size
 SIZES = (30, 300, 3_000)

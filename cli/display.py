@@ -7,12 +7,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from disputatio.cli import output
+from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.errors import Exit
-from disputatio.core.method_spec import MethodSpec
 
 if TYPE_CHECKING:
-    from disputatio.core.launch.session import Session
-    from disputatio.core.run.flow import Order
+    from disputatio.core.engine.flow import RunRequest
+    from disputatio.core.runs.session import Session
 
 Begin = Callable[[Mapping[str, Any]], "Session"]  # given any values that the console had to ask for
 
@@ -22,7 +22,7 @@ def has_terminal() -> bool:
 
 
 def read_stdin() -> str:
-    from disputatio.core.text import MAX_TEXT_BYTES, decode
+    from disputatio.core.base.text import MAX_TEXT_BYTES, decode
 
     text = decode(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1) if sys.stdin else b"", "The standard input").text
     if sys.stdout.isatty():
@@ -31,9 +31,9 @@ def read_stdin() -> str:
     return text
 
 
-def starter(order: Callable[[Mapping[str, Any]], "Order"]) -> Begin:
+def starter(order: Callable[[Mapping[str, Any]], "RunRequest"]) -> Begin:
     def begin(extra: Mapping[str, Any]) -> "Session":
-        from disputatio.core.launch.begin import start
+        from disputatio.core.runs.begin import start
 
         return start(order(extra))
 
@@ -54,8 +54,8 @@ def in_console(begin: Begin | None, spec: MethodSpec | None = None) -> int:
     session = open_console(begin, spec)
     if session is None:
         return Exit.INTERRUPTED
-    from disputatio.core.plain import one_line
-    from disputatio.core.views.progress import last_words
+    from disputatio.core.base.plain import one_line
+    from disputatio.core.report.progress import last_words
 
     view = session.view
     if view.outcome:

@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from disputatio.cli import output
+from disputatio.core.base.plain import one_line
+from disputatio.core.engine.journal import events as ev
+from disputatio.core.engine.journal.recorder import Watcher
 from disputatio.core.errors import Exit
-from disputatio.core.launch.session import Session
-from disputatio.core.launch.threads import SessionThread
-from disputatio.core.plain import one_line
-from disputatio.core.run.journal import events as ev
-from disputatio.core.run.journal.recorder import Watcher
-from disputatio.core.views.markdown import report_markdown
-from disputatio.core.views.progress import last_words, progress_line
-from disputatio.core.views.report import report_of
-from disputatio.core.views.result import result_of
+from disputatio.core.report.contents import report_of
+from disputatio.core.report.markdown import report_markdown
+from disputatio.core.report.progress import last_words, progress_line
+from disputatio.core.report.result import result_of
+from disputatio.core.runs.session import Session
+from disputatio.core.runs.threads import SessionThread
 
 _BAR = 24
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]

@@ -98,7 +98,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:  # such as click's own help, into a full disk
             output.tell(f"error: Cannot write {error.filename or 'to the standard output'}: {error.strerror}.")
             return Exit.USAGE
-        from disputatio.core.crash import log_crash
+        from disputatio.core.base.crash import log_crash
 
         output.tell(f"error: {log_crash(error)}")
         return Exit.BUG

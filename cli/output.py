@@ -7,8 +7,8 @@ import sys
 from contextlib import suppress
 from typing import Any
 
+from disputatio.core.base.plain import visible
 from disputatio.core.errors import InputError
-from disputatio.core.plain import visible
 
 
 class Unwritable(InputError):

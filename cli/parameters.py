@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from disputatio.core.options import Option
+from disputatio.core.base.options import Option
 
 _TYPES: dict[str, Any] = {"int": int, "number": float, "path": click.Path(readable=False, allow_dash=True)}
 

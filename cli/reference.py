@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import click
 
 from disputatio.cli.main import disputatio
+from disputatio.core.engine.blocks import Table
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.blocks import Table
-from disputatio.core.views.markdown import block_markdown
+from disputatio.core.report.markdown import block_markdown
 
 Options = list[tuple[str, str]]
 

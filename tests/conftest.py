@@ -59,7 +59,7 @@ def server(home, monkeypatch):
     """The stand-in model server, seated through the environment: A is anthropic and B is openai."""
     from tests.support.server import ModelServer
 
-    monkeypatch.setattr("disputatio.core.run.calls.turns.BACKOFF", 0.0)
+    monkeypatch.setattr("disputatio.core.engine.calls.turns.BACKOFF", 0.0)
     with ModelServer() as running:
         for name, value in running.env().items():
             monkeypatch.setenv(name, value)

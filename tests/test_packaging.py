@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tomllib
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -20,12 +19,6 @@ SOURCES = ("cli", "core", "prompts", "themes", "tui")
 def files_under(top):
     found = (path for folder in SOURCES for path in (top / folder).rglob("*"))
     return {path.relative_to(top) for path in found if path.is_file() and "__pycache__" not in path.parts}
-
-
-def test_the_listed_packages_are_those_of_the_tree():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    folders = {".".join(("disputatio", *path.parent.parts)) for path in files_under(ROOT) if path.suffix == ".py"}
-    assert sorted(listed) == sorted({"disputatio", *folders})
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from disputatio.core.config import config_path, load_config
+from disputatio.core.base.config import config_path, load_config
+from disputatio.core.engine.journal.store import Store
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.journal.store import Store
 from tests.support import debates
 from tests.support.product import essence, events_of
 

@@ -9,9 +9,9 @@ from textual import work
 from textual.app import App, SystemCommand
 from textual.screen import Screen
 
-from disputatio.core.config_file import is_on, preference
+from disputatio.core.base.config_file import is_on, preference
+from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.errors import InputError
-from disputatio.core.method_spec import MethodSpec
 from disputatio.tui import keymap, theming
 from disputatio.tui.actions import actions_of
 from disputatio.tui.run.starting import StartingScreen
@@ -19,7 +19,7 @@ from disputatio.tui.shell import Begin, Shell
 from disputatio.tui.threads import in_thread
 
 if TYPE_CHECKING:
-    from disputatio.core.run.journal.store import RunFolder
+    from disputatio.core.engine.journal.store import RunFolder
 
 _INTERRUPTS = "This run is then interrupted. Finished steps are kept for a resume."
 
@@ -132,11 +132,11 @@ class Console(Shell):
         if not await self.may_leave_run("Go to the other run?"):
             return
         await in_thread(_load_run_screen)
-        from disputatio.core.launch import history
+        from disputatio.core.report import loading
         from disputatio.tui.run.screen import RunScreen
 
         try:
-            events, view = await in_thread(lambda: history.load(folder))
+            events, view = await in_thread(lambda: loading.load(folder))
         except InputError as error:
             self.complain(error)
         else:

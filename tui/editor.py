@@ -37,7 +37,7 @@ def _run(command: list[str]) -> str:
 
 def edit(app: App[Any], text: str, suffix: str = ".md") -> str:
     """The text as the editor left it. A run goes on meanwhile."""
-    from disputatio.core.text import read_text
+    from disputatio.core.base.text import read_text
 
     command = _command()
     with tempfile.TemporaryDirectory(prefix="disputatio-") as folder:

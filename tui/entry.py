@@ -5,12 +5,12 @@ import os
 import signal
 from typing import TYPE_CHECKING
 
-from disputatio.core.method_spec import MethodSpec
+from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.tui.app import Console
 from disputatio.tui.shell import Begin
 
 if TYPE_CHECKING:
-    from disputatio.core.launch.session import Session
+    from disputatio.core.runs.session import Session
 
 _TERMINAL_CHECK = 1.0  # seconds
 

@@ -12,8 +12,8 @@ from textual.dom import DOMNode
 from textual.keys import Keys, format_key, key_to_character
 
 from disputatio import tui
-from disputatio.core import places
-from disputatio.core.config_file import read_toml
+from disputatio.core.base import places
+from disputatio.core.base.config_file import read_toml
 from disputatio.core.errors import InputError
 from disputatio.tui.keyboard import KeyboardApp
 

@@ -7,11 +7,11 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import NamedTuple
 
-from disputatio.core.launch.session import Session
-from disputatio.core.launch.threads import SessionThread
-from disputatio.core.run.journal.events import Event
-from disputatio.core.run.journal.recorder import Watcher
-from disputatio.core.run.moderator import Answer, Question
+from disputatio.core.engine.journal.events import Event
+from disputatio.core.engine.journal.recorder import Watcher
+from disputatio.core.engine.moderator import Answer, Question
+from disputatio.core.runs.session import Session
+from disputatio.core.runs.threads import SessionThread
 
 
 class Delta(NamedTuple):

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from disputatio.core.base.options import MissingOption
 from disputatio.core.errors import InputError
-from disputatio.core.launch.seats import NoParties
-from disputatio.core.launch.session import Session
-from disputatio.core.options import MissingOption
+from disputatio.core.runs.seats import NoParties
+from disputatio.core.runs.session import Session
 from disputatio.tui.shell import Begin, Shell
 from disputatio.tui.threads import in_thread
 from disputatio.tui.widgets.dialogs import Field, Prompt

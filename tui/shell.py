@@ -16,8 +16,8 @@ from disputatio.tui.keymap import bind
 from disputatio.tui.text import untrusted
 
 if TYPE_CHECKING:
-    from disputatio.core.launch.session import Session
-    from disputatio.core.run.journal.store import RunFolder
+    from disputatio.core.engine.journal.store import RunFolder
+    from disputatio.core.runs.session import Session
     from disputatio.tui.live import LiveRun
 
 Begin = Callable[[Mapping[str, Any]], "Session"]  # given the values that the console had to ask for

@@ -8,8 +8,8 @@ from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
 from disputatio import themes
-from disputatio.core import places
-from disputatio.core.config_file import read_toml
+from disputatio.core.base import places
+from disputatio.core.base.config_file import read_toml
 from disputatio.core.errors import InputError
 
 DEFAULT = "dark"

@@ -6,8 +6,8 @@ import click
 
 from disputatio.cli import output
 from disputatio.cli.parameters import JSON
+from disputatio.core.engine.journal.store import Store
 from disputatio.core.errors import Exit
-from disputatio.core.run.journal.store import Store
 
 
 @click.command()
@@ -21,7 +21,7 @@ def apply(run: str, ids: tuple[str, ...], check: bool, with_proofs: bool, as_jso
 
     It makes all of them or none, and exits 1 naming the file if one no longer fits.
     """
-    from disputatio.core.launch import apply as applying
+    from disputatio.core.review import apply as applying
 
     result = applying.apply(Store.of().find(run), Path.cwd(), ids, check=check, with_proofs=with_proofs)
     if as_json:

@@ -8,11 +8,11 @@ import click
 
 from disputatio.cli import output
 from disputatio.cli.parameters import JSON
-from disputatio.core.config import load_config
+from disputatio.core.base.config import load_config
+from disputatio.core.base.plain import one_line
+from disputatio.core.doctor.parties import PartyStatus, check_parties, locations
 from disputatio.core.errors import Exit, InputError
-from disputatio.core.launch.doctor import Finding, check_parties, locations
 from disputatio.core.parties.naming import CHOICES
-from disputatio.core.plain import one_line
 from disputatio.core.sandbox.backends import diagnose
 
 _TIMEOUT, _FULL_TIMEOUT = 30, 300
@@ -63,7 +63,7 @@ def doctor(names: tuple[str, ...], offline: bool, full: bool, timeout: float | N
     return Exit.CALL_FAILED if any(one.status in ("unavailable", "failed") for one in needed) else Exit.SETTLED
 
 
-def _parties(findings: list[Finding]) -> str:
+def _parties(findings: list[PartyStatus]) -> str:
     rows: list[tuple[str, ...]] = []
     for one in findings:
         rows.append((" ".join(one.seats).upper(), one_line(_title(one)), one.status, one_line(one.detail)))
@@ -71,7 +71,7 @@ def _parties(findings: list[Finding]) -> str:
     return output.table([("SEAT", "PARTY", "STATUS", ""), *rows]) if rows else ""
 
 
-def _title(finding: Finding) -> str:
+def _title(finding: PartyStatus) -> str:
     party = finding.party or finding.name
     return party if party.startswith(finding.name) or finding.name.startswith(party) else f"{finding.name} ({party})"
 

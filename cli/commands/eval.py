@@ -13,9 +13,9 @@ import click
 
 from disputatio.cli import output
 from disputatio.cli.parameters import JSON, flag_of
+from disputatio.core.base.plain import counted, one_line
 from disputatio.core.errors import Exit
 from disputatio.core.evaluation.options import OPTIONS
-from disputatio.core.plain import counted, one_line
 
 if TYPE_CHECKING:
     from disputatio.core.evaluation.scores import Json

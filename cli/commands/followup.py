@@ -4,7 +4,7 @@ import click
 
 from disputatio.cli import output
 from disputatio.cli.parameters import JSON
-from disputatio.core.plain import one_line
+from disputatio.core.base.plain import one_line
 
 
 @click.command()
@@ -17,9 +17,9 @@ def ask(run: str, question: str, seat: str | None, as_json: bool) -> int:
 
     The answer is kept with the run. It changes neither the outcome nor a record.
     """
-    from disputatio.core.launch import library
+    from disputatio.core import api
 
-    asked = library.ask(run, question, seat=seat)
+    asked = api.ask(run, question, seat=seat)
     if error := asked["error"]:
         output.tell(f"error: {one_line(error['party'])}: {one_line(error['message'])}")
     if as_json:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from disputatio.core.options import Grant
+from disputatio.core.base.options import Grant
 
 
 @click.command()

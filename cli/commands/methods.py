@@ -7,11 +7,11 @@ import click
 
 from disputatio.cli import display, output
 from disputatio.cli.parameters import argument_of, flag_of, front_options
+from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.errors import Exit
-from disputatio.core.method_spec import MethodSpec
 
 if TYPE_CHECKING:
-    from disputatio.core.run.flow import Order
+    from disputatio.core.engine.flow import RunRequest
 
 
 def method_command(spec: MethodSpec) -> click.Command:
@@ -19,10 +19,10 @@ def method_command(spec: MethodSpec) -> click.Command:
         piped = spec.argument.kind == "path" and "-" in (values[spec.argument.name] or ())
         text = {"text": display.read_stdin()} if piped else {}
 
-        def order(extra: Mapping[str, Any]) -> "Order":
-            from disputatio.core.launch.door import order_of
+        def order(extra: Mapping[str, Any]) -> "RunRequest":
+            from disputatio.core.runs.requests import request_of
 
-            return order_of(spec.name, {**values, **extra, **text})
+            return request_of(spec.name, {**values, **extra, **text})
 
         if dry_run:
             return show_dry_run(order({}), as_json=as_json)
@@ -38,10 +38,10 @@ def method_command(spec: MethodSpec) -> click.Command:
     )
 
 
-def show_dry_run(order: "Order", *, as_json: bool) -> int:
-    from disputatio.core.launch.dry_run import dry_run, dry_run_sections
-    from disputatio.core.launch.prepare import prepare
-    from disputatio.core.views.markdown import sections_markdown
+def show_dry_run(order: "RunRequest", *, as_json: bool) -> int:
+    from disputatio.core.report.markdown import sections_markdown
+    from disputatio.core.runs.dry_run import dry_run, dry_run_sections
+    from disputatio.core.runs.prepare import prepare
 
     facts = dry_run(prepare(order))
     if as_json:

@@ -8,9 +8,9 @@ import click
 
 from disputatio.cli import output
 from disputatio.cli.parameters import JSON, flag_of
-from disputatio.core.options import READING
-from disputatio.core.plain import one_line
-from disputatio.core.run.blocks import Block, Bullets, Paragraph, Table
+from disputatio.core.base.plain import one_line
+from disputatio.core.corpus.options import READING
+from disputatio.core.engine.blocks import Block, Bullets, Paragraph, Table
 
 
 @click.command(params=[flag_of(option) for option in READING])
@@ -21,8 +21,8 @@ def profile(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
     PATH is a file, a folder or a glob, as for --corpus.
     """
-    from disputatio.core.launch import profile as launch
-    from disputatio.core.views.profile import profile_blocks, profile_json
+    from disputatio.core.measuring import profile as launch
+    from disputatio.core.measuring.profile_blocks import profile_blocks, profile_json
 
     account = asyncio.run(launch.profile(paths, Path.cwd(), options))
     if as_json:

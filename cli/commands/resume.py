@@ -9,12 +9,12 @@ import click
 
 from disputatio.cli import display
 from disputatio.cli.parameters import flag_of, front_options
+from disputatio.core.base.options import SETTINGS
+from disputatio.core.engine.journal.store import Store
 from disputatio.core.errors import InputError
-from disputatio.core.options import SETTINGS
-from disputatio.core.run.journal.store import Store
 
 if TYPE_CHECKING:
-    from disputatio.core.launch.session import Session
+    from disputatio.core.runs.session import Session
 
 
 def _settings() -> list[click.Parameter]:
@@ -36,15 +36,15 @@ def resume(run: str, reply: str | None, headless: bool, as_json: bool, events: b
     given = None if reply is None else _read_reply(reply)
 
     def begin(extra: Mapping[str, Any]) -> "Session":
-        from disputatio.core.launch import door
+        from disputatio.core.runs import requests
 
-        return door.resume(folder, reply=given, **{**arguments, **extra})
+        return requests.resume(folder, reply=given, **{**arguments, **extra})
 
     return display.play(begin, headless=headless, as_json=as_json, events=events)
 
 
 def _read_reply(path: str) -> dict[str, Any]:
-    from disputatio.core.text import read_text
+    from disputatio.core.base.text import read_text
 
     try:
         reply = json.loads(display.read_stdin() if path == "-" else read_text(Path(path)).text)
@@ -67,8 +67,8 @@ def fork(run: str, headless: bool, as_json: bool, events: bool, **arguments: Any
     folder = Store.of().find(run)
 
     def begin(extra: Mapping[str, Any]) -> "Session":
-        from disputatio.core.launch import door
+        from disputatio.core.runs import requests
 
-        return door.fork(folder, **{**arguments, **extra})
+        return requests.fork(folder, **{**arguments, **extra})
 
     return display.play(begin, headless=headless, as_json=as_json, events=events)

@@ -9,10 +9,10 @@ import click
 
 from disputatio.cli import output
 from disputatio.cli.parameters import JSON, flag_of
+from disputatio.core.base.plain import one_line
+from disputatio.core.engine.journal.store import Store
 from disputatio.core.errors import Exit
-from disputatio.core.options import CORPUS
-from disputatio.core.plain import one_line
-from disputatio.core.run.journal.store import Store
+from disputatio.core.measuring.options import CORPUS
 
 
 @click.command(params=[flag_of(replace(option, default=None)) for option in CORPUS])
@@ -23,8 +23,8 @@ def retest(run: str, as_json: bool, **options: Any) -> int:
 
     Exits 0 only if every verdict is the same. Options that are not given are as they were in the run.
     """
-    from disputatio.core.launch import retest as launch
-    from disputatio.core.run.blocks import Bullets, Paragraph, Table
+    from disputatio.core.engine.blocks import Bullets, Paragraph, Table
+    from disputatio.core.measuring import retest as launch
 
     result = asyncio.run(launch.retest(Store.of().find(run), options, Path.cwd()))
     for warning in result["warnings"]:

@@ -8,10 +8,10 @@ import click
 
 from disputatio.cli import output
 from disputatio.cli.parameters import JSON
-from disputatio.core.launch import history
-from disputatio.core.launch.export import FORMATS, export_bytes, export_to, format_of
-from disputatio.core.plain import counted, one_line
-from disputatio.core.run.journal.store import Store
+from disputatio.core.base.plain import counted, one_line
+from disputatio.core.engine.journal.store import Store
+from disputatio.core.runs import history
+from disputatio.core.runs.export import FORMATS, export_bytes, export_to, format_of
 
 
 def _row(result: dict[str, Any]) -> tuple[str, ...]:
@@ -90,8 +90,8 @@ def compare(first: str, second: str, as_json: bool) -> None:
 
     Two findings are the same if they have the same text, the same quote or the same place.
     """
-    from disputatio.core.launch import comparison
-    from disputatio.core.views.markdown import sections_markdown
+    from disputatio.core.report.markdown import sections_markdown
+    from disputatio.core.runs import comparison
 
     store = Store.of()
     compared = comparison.compare(store.find(first), store.find(second))
@@ -105,6 +105,6 @@ def compare(first: str, second: str, as_json: bool) -> None:
 @click.argument("folder", type=click.Path(path_type=Path))
 def adopt(folder: Path) -> None:
     """Bring along the runs and the register of a project that was moved here. FOLDER is where it used to be."""
-    from disputatio.core.launch import adoption
+    from disputatio.core.runs import adoption
 
     output.tell(adoption.adopt(folder))

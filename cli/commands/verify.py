@@ -6,8 +6,8 @@ import click
 
 from disputatio.cli import output
 from disputatio.cli.parameters import JSON
+from disputatio.core.base.options import SEVERITIES
 from disputatio.core.errors import Exit
-from disputatio.core.options import SEVERITIES
 
 
 @click.command()
@@ -24,7 +24,7 @@ def verify(record: str, tolerate: str | None, require_proof: bool, as_json: bool
 
     Exits 0 only for a passing outcome whose files still match. It detects change; it is not a signature.
     """
-    from disputatio.core.launch import verify as checking
+    from disputatio.core.review.records import verify as checking
 
     result = checking.verify(record, Path.cwd(), tolerate=tolerate, require_proof=require_proof)
     if as_json:

@@ -6,14 +6,14 @@ import time
 from collections.abc import Callable
 
 from disputatio.cli.mcp.tool import Tell
+from disputatio.core.base.plain import one_line
+from disputatio.core.engine.journal import events as ev
+from disputatio.core.engine.journal.recorder import Watcher
+from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.errors import InputError
-from disputatio.core.launch.session import Session
-from disputatio.core.launch.threads import SessionThread
-from disputatio.core.plain import one_line
-from disputatio.core.run.journal import events as ev
-from disputatio.core.run.journal.recorder import Watcher
-from disputatio.core.run.journal.store import RunFolder
-from disputatio.core.views.progress import progress_line
+from disputatio.core.report.progress import progress_line
+from disputatio.core.runs.session import Session
+from disputatio.core.runs.threads import SessionThread
 
 _POLL = 0.05  # seconds
 _HEARTBEAT = 10  # seconds of silence, after which a client is told that the run still lives

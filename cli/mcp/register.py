@@ -6,11 +6,10 @@ from functools import partial
 from typing import Any
 
 from disputatio.cli.mcp.tool import Result, Tool, plain_tool
-from disputatio.core.claims import Record, Register
+from disputatio.core.base.options import Option
+from disputatio.core.claims import Record, Register, calls
 from disputatio.core.claims.model import to_json
-from disputatio.core.launch import claims_calls
-from disputatio.core.options import Option
-from disputatio.core.run.halts import CallFailure
+from disputatio.core.engine.halts import CallFailure
 
 _ID = Option("id", "A contradiction's id, such as X1.")
 _LIMIT = Option("limit", "The most to give.", "int", default=20, minimum=1)
@@ -23,11 +22,11 @@ def _share(name: str, meaning: str) -> Option:
 
 def _add(statement: str, **fields: Any) -> Result:
     register = Register(agent=True)
-    party = None if (fields["value"] or "").strip() else claims_calls.party_at_hand()
+    party = None if (fields["value"] or "").strip() else calls.party_at_hand()
     added = register.add(statement, **fields)
     try:
-        if register.needs_judge(added.claim) and (party := party or claims_calls.party_at_hand()):
-            added = register.check(added.claim, partial(claims_calls.judge, party))
+        if register.needs_judge(added.claim) and (party := party or calls.party_at_hand()):
+            added = register.check(added.claim, partial(calls.judge, party))
         return vars(added) | _decisions(*added.contradictions)
     except CallFailure as failure:
         return vars(added) | {"error": f"{failure}. {added.claim} is stored as unchecked; do not add it again."}

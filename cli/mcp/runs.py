@@ -8,17 +8,18 @@ from typing import Any
 
 from disputatio.cli.mcp.jobs import Jobs
 from disputatio.cli.mcp.tool import RUN, Granted, Result, Tell, Tool, require
-from disputatio.core.launch import begin, door, history
-from disputatio.core.launch.dry_run import dry_run
-from disputatio.core.launch.prepare import prepare
-from disputatio.core.launch.session import Session
-from disputatio.core.method_spec import MethodSpec
+from disputatio.core.base.options import SETTINGS, Option
+from disputatio.core.engine.journal.store import RunFolder, Store
+from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
-from disputatio.core.options import SETTINGS, Option
-from disputatio.core.run.journal.store import RunFolder, Store
-from disputatio.core.views.markdown import report_markdown
-from disputatio.core.views.report import report_of
-from disputatio.core.views.result import result_of
+from disputatio.core.report import loading
+from disputatio.core.report.contents import report_of
+from disputatio.core.report.markdown import report_markdown
+from disputatio.core.report.result import result_of
+from disputatio.core.runs import begin, requests
+from disputatio.core.runs.dry_run import dry_run
+from disputatio.core.runs.prepare import prepare
+from disputatio.core.runs.session import Session
 
 LONGEST_REPORT = 30_000  # characters; clients refuse or cut a long result
 _WAIT = Option(
@@ -50,7 +51,7 @@ _NEXT = {
 
 
 def _standing(folder: RunFolder, latest: str | None) -> Result:
-    view = history.load(folder)[1]
+    view = loading.load(folder)[1]
     result = result_of(view, folder) | {"next": _NEXT.get(view.status)}
     if view.question and view.question.role:  # the report would only repeat the prompt
         return result | {"next": _YOUR_TURN}
@@ -128,7 +129,7 @@ class RunTools:
 
     async def _start(self, spec: MethodSpec, values: dict[str, Any], tell: Tell) -> Result:
         wait, is_dry = values.pop("wait"), values.pop("dry_run")
-        order = door.order_of(spec.name, values, read_only="write" not in self._granted)
+        order = requests.request_of(spec.name, values, read_only="write" not in self._granted)
         if is_dry:
             facts = await asyncio.to_thread(lambda: dry_run(prepare(order)))
             return facts | {"sections": list(facts["sections"])}  # by name: their text is the caller's own files
@@ -137,7 +138,7 @@ class RunTools:
     def _allowed(self, name: str, *, anew: bool = False) -> RunFolder:
         """A run that the user began may do more than this server allows."""
         folder = Store.of().find(name)
-        view = history.load(folder)[1]
+        view = loading.load(folder)[1]
         if anew or not view.outcome:
             does = {"write": view.started.writes, "secrets": view.settings.send_secrets}
             needs = {*view.started.grants, *filter(does.get, does)} - {"never"}
@@ -146,11 +147,11 @@ class RunTools:
 
     async def _resume(self, values: dict[str, Any], tell: Tell) -> Result:
         name, wait = values.pop("run"), values.pop("wait")
-        return await self._play(lambda: door.resume(self._allowed(name), **values), wait, tell)
+        return await self._play(lambda: requests.resume(self._allowed(name), **values), wait, tell)
 
     async def _fork(self, values: dict[str, Any], tell: Tell) -> Result:
         name, wait = values.pop("run"), values.pop("wait")
-        return await self._play(lambda: door.fork(self._allowed(name, anew=True), **values), wait, tell)
+        return await self._play(lambda: requests.fork(self._allowed(name, anew=True), **values), wait, tell)
 
     async def _play(self, session: Callable[[], Session], wait: float, tell: Tell) -> Result:
         folder = await asyncio.to_thread(self._jobs.launch, session)

@@ -4,10 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from disputatio.cli.mcp.tool import RUN, Granted, Result, Tool, plain_tool, require
-from disputatio.core.launch import history, library
-from disputatio.core.launch.export import FORMATS
-from disputatio.core.options import CORPUS, READING, SEVERITIES, Option
-from disputatio.core.run.journal.store import Store
+from disputatio.core import api
+from disputatio.core.base.options import SEVERITIES, Option
+from disputatio.core.corpus.options import READING
+from disputatio.core.engine.journal.store import Store
+from disputatio.core.measuring.options import CORPUS
+from disputatio.core.report import loading
+from disputatio.core.runs import history
+from disputatio.core.runs.export import FORMATS
 
 _LISTED = ("run", "method", "title", "started_at", "status", "outcome", "headline")
 
@@ -20,13 +24,13 @@ def _runs(limit: int, search: str | None) -> Result:
 
 def tools(granted: Granted) -> list[Tool]:
     def ask(run: str, question: str, seat: str | None) -> Result:
-        if history.load(Store.of().find(run))[1].settings.send_secrets:
+        if loading.load(Store.of().find(run))[1].settings.send_secrets:
             require(["secrets"], granted, f"A question about run {run} would.")
-        return library.ask(run, question, seat=seat)
+        return api.ask(run, question, seat=seat)
 
     def apply(run: str, **options: Any) -> Result:
         require([] if options["check"] else ["write"], granted, "Give `check`, or `export` the run as a patch.")
-        return library.apply(run, **options)
+        return api.apply(run, **options)
 
     return [
         plain_tool(
@@ -50,7 +54,7 @@ def tools(granted: Granted) -> list[Tool]:
         plain_tool(
             "compare",
             "Set two runs side by side: seats, outcome, cost, and the findings that both or only one of them has.",
-            lambda first, second: library.compare(first, second),
+            lambda first, second: api.compare(first, second),
             replace(RUN, name="first"),
             replace(RUN, name="second"),
             needs=2,
@@ -59,7 +63,7 @@ def tools(granted: Granted) -> list[Tool]:
         plain_tool(
             "export",
             "A run as one document. `comment` is the verdict and the unsettled findings, in short.",
-            lambda run, format: {"text": library.export(run, format)},
+            lambda run, format: {"text": api.export(run, format)},
             RUN,
             Option("format", "Default: md, the report.", default="md", choices=tuple(FORMATS)),
             needs=1,
@@ -68,7 +72,7 @@ def tools(granted: Granted) -> list[Tool]:
         plain_tool(
             "verify",
             "Check a binding debate's record against the files as they are now.",
-            lambda record, **policy: library.verify(record, **policy),
+            lambda record, **policy: api.verify(record, **policy),
             Option("record", "A run, or the file of its record."),
             Option("tolerate", "Pass a record that left findings up to this severity.", choices=SEVERITIES),
             Option("require_proof", "Pass a record that left unproved findings.", "flag"),
@@ -88,7 +92,7 @@ def tools(granted: Granted) -> list[Tool]:
         plain_tool(
             "profile",
             "Each table and column of some data, and the choices made in reading it. It calls no model.",
-            lambda paths, **reading: library.profile(paths, **reading),
+            lambda paths, **reading: api.profile(paths, **reading),
             Option("paths", "Files, folders or globs.", "path", repeat=True),
             *READING,
             needs=1,
@@ -97,7 +101,7 @@ def tools(granted: Granted) -> list[Tool]:
         plain_tool(
             "retest",
             "Take a run's last measures again on new data, and give old beside new. It calls no model.",
-            lambda run, **options: library.retest(run, **options),
+            lambda run, **options: api.retest(run, **options),
             RUN,
             *(replace(option, default=None) for option in CORPUS),
             needs=2,

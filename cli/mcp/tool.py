@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from disputatio.core.base.options import Grant, Option, checked_values, grants_of
 from disputatio.core.errors import InputError
-from disputatio.core.options import Grant, Option, checked_values, grants_of
 
 Tell = Callable[[str], Awaitable[None]]  # sends a line of progress
 Result = dict[str, Any]  # one whose `error` is set goes out as a tool error

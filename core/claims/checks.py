@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from disputatio.core.base.plain import one_line
 from disputatio.core.claims.model import FACTORS, UNSTATED, Claim, Draft, Ground, Record, Revision
 from disputatio.core.claims.words import key
 from disputatio.core.errors import InputError
-from disputatio.core.plain import one_line
 
 LONGEST_TEXT = 100_000
 HEAVIEST = 1_000_000

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Literal
 
-from disputatio.core import places
+from disputatio.core.base import places
 from disputatio.core.claims.words import searchable
 from disputatio.core.errors import StoreError, cannot_write
 

@@ -7,21 +7,21 @@ from pydantic import Field
 
 from disputatio.core.claims import checks, wording
 from disputatio.core.claims.model import Claim, Draft, Impact, Judgement, Record, Revision
+from disputatio.core.engine.calls.replies import BadReply, Id, Reply, Words, require_each, steer
+from disputatio.core.engine.roles import Role
 from disputatio.core.errors import InputError
-from disputatio.core.run.calls.replies import BadReply, Id, Reply, Words, require_each, steer
-from disputatio.core.run.roles import Role
 
 METHOD = "claims"
 
 
-class Finding(Reply):
+class Comparison(Reply):
     id: Id
     relation: Literal["compatible", "contradicts", "restates"]
 
 
 class Judged(Reply):
     reason: str = steer("What clashes, in a sentence or two. Empty if nothing does.")
-    findings: list[Finding] = steer("One for each candidate.")
+    findings: list[Comparison] = steer("One for each candidate.")
     scope: float = Field(ge=0, le=1)
     reversibility: float = Field(ge=0, le=1)
     stakes: float = Field(ge=0, le=1)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from disputatio.core import places
+from disputatio.core.base import places
 
 
 def register_path(project: Path | None = None) -> Path:

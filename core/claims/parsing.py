@@ -9,6 +9,8 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from disputatio.core.base.plain import one_line
+from disputatio.core.base.text import read_text
 from disputatio.core.claims import checks, rules
 from disputatio.core.claims.exporting import COLUMNS, unguard
 from disputatio.core.claims.model import (
@@ -27,8 +29,6 @@ from disputatio.core.claims.model import (
 from disputatio.core.claims.words import key
 from disputatio.core.corpus.sheets import WORKBOOK_SUFFIXES, read_rows
 from disputatio.core.errors import InputError
-from disputatio.core.plain import one_line
-from disputatio.core.text import read_text
 
 _CLAIM_KEYS = frozenset(field.name for field in fields(Claim))
 _RECORD_KEYS = frozenset(field.name for field in fields(Record)) | {"domain", "energy"}

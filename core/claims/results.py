@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from disputatio.core.base.plain import one_line, visible
 from disputatio.core.claims import checks, wording
 from disputatio.core.claims.filing import Clash, Filed, file_result, record_result
 from disputatio.core.claims.model import Claim, Evidence, Ground, Record
 from disputatio.core.claims.register import Register
 from disputatio.core.claims.words import key, same_words
-from disputatio.core.plain import one_line, visible
-from disputatio.core.run.blocks import Memory, Outcome, Side
+from disputatio.core.engine.blocks import Memory, Outcome, Side
 
 # What a claim that held against data weighs, by the run's confidence.
 HELD_WEIGHTS = {"low": 0.25, "medium": 0.5, "high": 1.0}

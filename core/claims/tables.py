@@ -11,13 +11,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from disputatio.core.base.plain import one_line
 from disputatio.core.claims import rules
 from disputatio.core.claims.database import Access, transaction
 from disputatio.core.claims.entries import Kind, fold
 from disputatio.core.claims.model import Claim, Ground, Impact, Note, Record, to_json
 from disputatio.core.claims.words import key, search_terms, searchable
 from disputatio.core.errors import InputError
-from disputatio.core.plain import one_line
 
 _CLAIM = """c.statement, c.source, c.confidence, c.context, c.domain, c.topic, c.value, c.scope, c.reversibility,
     c.stakes, c.grounds, c.id, c.added_at, c.value != '' OR c.id IN (SELECT claim FROM checks)"""
@@ -51,7 +51,7 @@ def _claim(row: Sequence[Any], side: str = "") -> Claim:
 
 
 def load_policy() -> rules.Policy:
-    from disputatio.core.config import Thresholds, load_config
+    from disputatio.core.base.config import Thresholds, load_config
 
     def over(base: rules.Thresholds, given: Thresholds) -> rules.Thresholds:
         return replace(base, **given.model_dump(include=set(Thresholds.model_fields), exclude_none=True))

@@ -1,8 +1,8 @@
 """Claims and records as plain text, for a terminal or a prompt."""
 
+from disputatio.core.base.plain import counted, one_line
 from disputatio.core.claims import rules
 from disputatio.core.claims.model import Claim, Record
-from disputatio.core.plain import counted, one_line
 
 _NAMED_SIDES = 5  # in a message
 _RESOLVED = {

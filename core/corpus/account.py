@@ -5,8 +5,8 @@ import shlex
 
 from pydantic import BaseModel, ConfigDict
 
+from disputatio.core.base.plain import counted, one_line
 from disputatio.core.corpus.dialect import name
-from disputatio.core.plain import counted, one_line
 
 TEXT_TABLES = ("files", "lines")
 

@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from disputatio.core.base.plain import one_line
+from disputatio.core.base.tools import Tool, ToolResult
 from disputatio.core.corpus.intervals.sampling import CENSUS, OUT_OF_TIME
 from disputatio.core.corpus.jobs import run_job
 from disputatio.core.corpus.snapshot import Corpus
 from disputatio.core.errors import InputError
-from disputatio.core.plain import one_line
-from disputatio.core.tools import Tool, ToolResult
 from disputatio.core.workspace.files import Readable
 from disputatio.core.workspace.reading import MAX_RESULT_CHARS, reading_tools
 

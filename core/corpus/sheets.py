@@ -11,6 +11,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Literal
 
+from disputatio.core.base.text import MAX_TEXT_BYTES, read_text
 from disputatio.core.corpus.headers import (
     Row,
     after_title_block,
@@ -22,7 +23,6 @@ from disputatio.core.corpus.headers import (
 )
 from disputatio.core.corpus.workbooks import pages
 from disputatio.core.errors import InputError
-from disputatio.core.text import MAX_TEXT_BYTES, read_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 

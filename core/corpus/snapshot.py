@@ -11,7 +11,7 @@ from typing import Self
 
 from filelock import BaseFileLock, FileLock
 
-from disputatio.core import places
+from disputatio.core.base import places
 from disputatio.core.corpus.account import Account
 from disputatio.core.corpus.database_logs import logs_of
 from disputatio.core.corpus.jobs import run_job

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
+from disputatio.core.base.plain import counted
 from disputatio.core.corpus.dialect import CURRENCY
-from disputatio.core.plain import counted
 
 Cells = Sequence[str | None]
 

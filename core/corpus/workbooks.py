@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import iterparse
 
+from disputatio.core.base.plain import counted
+from disputatio.core.base.text import cannot_read
 from disputatio.core.corpus.dialect import CURRENCY
 from disputatio.core.corpus.headers import MAX_TITLE_ROWS, Row, are_names, filled, is_year
 from disputatio.core.errors import InputError
-from disputatio.core.plain import counted
-from disputatio.core.text import cannot_read
 
 _SIGNS_OF_LAYOUT = re.compile(rb"mergeCell|<(\w+:)?f[\s>/]|hidden=")
 _FIGURE = re.compile(rf"{CURRENCY}?-?\d+(\.\d+)?(e[-+]\d+)?")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from disputatio.core.plain import counted
-from disputatio.core.run.calls.limits import LimitReached
+from disputatio.core.base.plain import counted
+from disputatio.core.engine.calls.limits import LimitReached
 
 
 class Allowance:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from disputatio.core.evaluation.suite import Flaw, Place
-from disputatio.core.methods.objections.objection import UNSETTLED, at_least
+from disputatio.core.review.objection import UNSETTLED, at_least
 
 NEAR = 2  # lines between two places that count as one
 WIDEST = 10  # lines; a wider quote or citation points at nothing
@@ -37,18 +37,18 @@ ARMS = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class Reported:
     text: str
     severity: str
     place: Place | None  # of its quote or citation, if code verified that
 
 
-def _finding(objection: Objection) -> Finding:
+def _finding(objection: Objection) -> Reported:
     place = None
     if objection.get("line"):
         lines = (objection["line"], objection["end_line"] or objection["line"])
         place = Place(path=objection["path"], lines=lines, side=objection.get("side") or "head")
-    return Finding(objection["text"], objection["severity"], place)
+    return Reported(objection["text"], objection["severity"], place)
 
 
 def _is_narrow(place: Place) -> bool:
@@ -60,14 +60,14 @@ def _near(place: Place, other: Place) -> bool:
     return other.path in (None, place.path) and place.side == other.side and apart <= NEAR
 
 
-def _same_place(one: Finding, other: Finding) -> bool:
+def _same_place(one: Reported, other: Reported) -> bool:
     """A citation of a whole file does not second each point that is made about it."""
     if one.place is None or other.place is None:
         return False
     return _near(one.place, other.place) and _is_narrow(one.place) == _is_narrow(other.place)
 
 
-def findings(arm: Arm, ledgers: Sequence[Sequence[Objection]]) -> list[Finding]:
+def findings(arm: Arm, ledgers: Sequence[Sequence[Objection]]) -> list[Reported]:
     """From the ledger of each of the arm's runs on one twin."""
     raised = [
         [
@@ -87,6 +87,6 @@ def findings(arm: Arm, ledgers: Sequence[Sequence[Objection]]) -> list[Finding]:
     ]
 
 
-def finds(finding: Finding, flaw: Flaw) -> bool:
+def finds(finding: Reported, flaw: Flaw) -> bool:
     place = finding.place
     return place is not None and _is_narrow(place) and any(_near(place, known) for known in flaw.places)

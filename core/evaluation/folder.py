@@ -12,11 +12,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from disputatio.core import places
-from disputatio.core.atomic import replace_file
+from disputatio.core.base import places
+from disputatio.core.base.atomic import replace_file
+from disputatio.core.base.stored import Stored
+from disputatio.core.engine.journal.store import RunFolder, Store
 from disputatio.core.errors import InputError, StoreError
-from disputatio.core.run.journal.store import RunFolder, Store
-from disputatio.core.run.stored import Stored
 
 FORMAT = 1
 _MANIFEST, _LOCK = "evaluation.json", ".lock"

@@ -6,9 +6,9 @@ from collections import Counter
 from difflib import SequenceMatcher
 from pathlib import Path
 
+from disputatio.core.base.text import lines_of, read_text
 from disputatio.core.errors import InputError
 from disputatio.core.evaluation.suite import Case, Flaw, Made, Place, new_suite, write_cases
-from disputatio.core.text import lines_of, read_text
 
 ABOUT = (
     "From HumanEvalPack (Muennighoff and others, OctoPack, 2023; MIT licence), whose authors wrote the bugs. "

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from disputatio.core.base.options import Option
 from disputatio.core.methods.debate import SPEC
-from disputatio.core.options import Option
 
 # The scores depend on these, so an evaluation goes on only with the values that it began with.
 FIXED = ("a", "b", "preset", "single_model", "role", "effort", "max_rounds", "language", "charge")

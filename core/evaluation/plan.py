@@ -7,21 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from disputatio.core.config import load_config
+from disputatio.core.base.config import load_config
+from disputatio.core.base.options import checked_values
+from disputatio.core.engine.calls.seating import check_prices
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.settings import Settings
 from disputatio.core.errors import InputError
 from disputatio.core.evaluation.arms import ARMS
 from disputatio.core.evaluation.options import CHANGEABLE, FIXED, FOR_PROOFS, OPTIONS
 from disputatio.core.evaluation.staging import Subject, check_flaw, subject_of
 from disputatio.core.evaluation.suite import TWINS, Case, Suite, Twin, read_suite, refusal
-from disputatio.core.launch.dry_run import dry_run
-from disputatio.core.launch.prepare import Prepared, caveats, independence_warnings, prepare
-from disputatio.core.launch.seats import first_settings
 from disputatio.core.methods.debate import SPEC
-from disputatio.core.options import checked_values
 from disputatio.core.parties import naming
-from disputatio.core.run.calls.seating import check_prices
-from disputatio.core.run.flow import Order
-from disputatio.core.run.settings import Settings
+from disputatio.core.runs.dry_run import dry_run
+from disputatio.core.runs.prepare import Prepared, caveats, independence_warnings, prepare
+from disputatio.core.runs.seats import first_settings
 
 OnCheck = Callable[[int, int], None]  # pairs checked, of how many
 
@@ -96,7 +96,7 @@ def _prepared(case: Case, suite: Suite, arms: Mapping[str, Any]) -> Iterator[tup
                 check_flaw(case, subject, folder)
             for arm, options in arms.items():
                 try:
-                    prepared = prepare(Order("debate", options | subject.options, cwd=folder))
+                    prepared = prepare(RunRequest("debate", options | subject.options, cwd=folder))
                 except InputError as error:
                     raise InputError(f"the arm {arm} cannot take the {twin} twin. {error}") from None
                 yield arm, twin, subject, digests[twin], prepared

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from jinja2 import Template
 
+from disputatio.core.base.plain import counted, one_line
+from disputatio.core.engine.blocks import Block, Bullets, Chart, Pairs, Paragraph, Section, Table, Tone
 from disputatio.core.evaluation.scores import RATES, Json, total_cost
 from disputatio.core.evaluation.suite import TWINS
-from disputatio.core.plain import counted, one_line
-from disputatio.core.run.blocks import Block, Bullets, Chart, Pairs, Paragraph, Section, Table, Tone
-from disputatio.core.views.chart_data import chart_of
-from disputatio.core.views.html import pages
-from disputatio.core.views.markdown import code_span, inert, sections_markdown
+from disputatio.core.report.chart_data import chart_of
+from disputatio.core.report.html import pages
+from disputatio.core.report.markdown import code_span, inert, sections_markdown
 
 NO_DIFFERENCE = "no difference shown"
 _MOST_WARNINGS = 12

@@ -11,7 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from disputatio.core import places
+from disputatio.core import api
+from disputatio.core.base import places
+from disputatio.core.base.event_loop import in_own_loop
+from disputatio.core.base.plain import counted
+from disputatio.core.engine.calls.limits import shared_limit
 from disputatio.core.errors import InputError
 from disputatio.core.evaluation import report
 from disputatio.core.evaluation.allowance import Allowance
@@ -20,11 +24,7 @@ from disputatio.core.evaluation.options import CHANGEABLE
 from disputatio.core.evaluation.plan import Plan, Trial, plan_of
 from disputatio.core.evaluation.scores import Json, Ran, most_of, scores, total_cost
 from disputatio.core.evaluation.staging import Subject
-from disputatio.core.launch import library
-from disputatio.core.launch.results import Result
-from disputatio.core.loops import in_own_loop
-from disputatio.core.plain import counted
-from disputatio.core.run.calls.limits import shared_limit
+from disputatio.core.runs.results import Result
 from disputatio.core.workspace.quotes import find_evidence
 
 OnProgress = Callable[[str], object]
@@ -80,7 +80,7 @@ class _Evaluation:
         if (run := self._folder.run(trial.key)) is None:
             return Ran()
         try:
-            return _ran(trial, library.load(run.id, store=run.path.parent))
+            return _ran(trial, api.load(run.id, store=run.path.parent))
         except InputError as error:
             return Ran("failed", error=str(error))
 
@@ -150,11 +150,11 @@ class _Evaluation:
         settings, store = self._plan.settings, self._folder.store(trial.key).path
         limits = {name: None if getattr(settings, name) is None else _OUT_OF_REACH for name in ("budget", "max_calls")}
         if (run := self._folder.run(trial.key)) is None:
-            return await library.arun("debate", cwd=work, store=store, on_event=on_event, **{**trial.options, **limits})
+            return await api.arun("debate", cwd=work, store=store, on_event=on_event, **{**trial.options, **limits})
         # The same models, whose address or key may have been what failed.
         seats = {"a": settings.seats["a"].name, "b": [settings.seats[seat].name for seat in settings.critics]}
         anew: dict[str, Any] = {name: trial.options[name] for name in (*CHANGEABLE, "role")} | seats | limits
-        return await library.aresume(run.id, store=store, on_event=on_event, **anew)
+        return await api.aresume(run.id, store=store, on_event=on_event, **anew)
 
     def save(self) -> Json:
         path = self._folder.path

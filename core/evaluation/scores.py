@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any, Literal
 
+from disputatio.core.base.plain import counted
 from disputatio.core.errors import Exit
 from disputatio.core.evaluation.arms import ARMS, Objection, findings, finds
 from disputatio.core.evaluation.intervals import newcombe, wilson
 from disputatio.core.evaluation.plan import Plan
 from disputatio.core.evaluation.suite import TWINS, Case
-from disputatio.core.plain import counted
 
 FORMAT = 1
 RATES = {"found": "found", "false_alarms": "false_alarm", "right": "right"}  # of an arm -> of one of its pairs

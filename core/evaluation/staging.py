@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from disputatio.core.base.plain import counted
+from disputatio.core.base.text import decode, lines_of
 from disputatio.core.errors import InputError
 from disputatio.core.evaluation.git_objects import commit_change, copy_objects, create, git, git_bytes
 from disputatio.core.evaluation.suite import Case, Commits, Place, Twin
-from disputatio.core.plain import counted
-from disputatio.core.text import decode, lines_of
 from disputatio.core.workspace.files import Workspace
 
 _CHANGED_AT = (1_000_000_000, 1_000_000_000)  # or the twin that was edited last would show

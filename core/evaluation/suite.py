@@ -12,9 +12,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, model_validator
 
+from disputatio.core.base.plain import one_line
+from disputatio.core.base.text import lines_of, read_text
 from disputatio.core.errors import InputError
-from disputatio.core.plain import one_line
-from disputatio.core.text import lines_of, read_text
 
 CASES, ABOUT = "cases.jsonl", "about.txt"
 BUNDLED = "plans"

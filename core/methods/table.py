@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from disputatio.core.method_spec import MethodSpec
+from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.methods import advocate, debate, discuss, infer, lift, loop
 
 GROUP = "disputatio.methods"

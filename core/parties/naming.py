@@ -2,7 +2,7 @@
 
 import re
 
-from disputatio.core.config import Config, PartyConfig
+from disputatio.core.base.config import Config, PartyConfig
 from disputatio.core.errors import InputError
 from disputatio.core.parties.local.presets import PRESETS, TRIAL_MODEL, is_trial
 from disputatio.core.parties.protocol import ROLE_HEADER, PartySpec

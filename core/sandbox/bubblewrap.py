@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from disputatio.core.child_process import tethered
+from disputatio.core.base.child_process import tethered
 from disputatio.core.sandbox.jobs import HOME, MB, Ended, Job, Limits
 from disputatio.core.sandbox.syscalls import seccomp_filter
 from disputatio.core.sandbox.usage import Usage

@@ -12,8 +12,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
+from disputatio.core.base.plain import one_line
 from disputatio.core.errors import InputError
-from disputatio.core.plain import one_line
 from disputatio.core.sandbox.backends import working_backend
 from disputatio.core.sandbox.copies import Copy, File, ended, files_in_git, files_on_disk, parents
 from disputatio.core.sandbox.jobs import HOME, Backend, Ended, Job, View

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from disputatio.core.base.plain import one_line
+from disputatio.core.base.text import decode, encode_like
 from disputatio.core.errors import InputError
-from disputatio.core.plain import one_line
 from disputatio.core.sandbox.copies import PLAIN_MODE, Copy, File, parents
 from disputatio.core.sandbox.jobs import View
 from disputatio.core.sandbox.settings import SandboxSettings
-from disputatio.core.text import decode, encode_like
 from disputatio.core.workspace.edits import apply_edits
 from disputatio.core.workspace.git import LINK_MODE
 

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from disputatio.core.base.plain import counted
 from disputatio.core.errors import InputError
-from disputatio.core.plain import counted
 
 Status = Literal["added", "removed", "modified", "renamed"]
 Side = Literal["head", "base"]

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from disputatio.core.base.text import MAX_TEXT_BYTES, decode, lines_of, sniff_encoding
 from disputatio.core.errors import InputError
-from disputatio.core.text import MAX_TEXT_BYTES, decode, lines_of, sniff_encoding
 from disputatio.core.workspace.change_set import WORKING, FileChange, Hunk, Side, Status
 from disputatio.core.workspace.content import is_generated, is_lock_file, may_be_code
 from disputatio.core.workspace.files import EXCLUDED, SECRET, holds_secrets

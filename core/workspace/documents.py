@@ -5,8 +5,8 @@ import re
 import subprocess
 import sys
 
+from disputatio.core.base.text import decode, sniff_encoding
 from disputatio.core.errors import InputError
-from disputatio.core.text import decode, sniff_encoding
 from disputatio.core.workspace import document_reader
 
 MAX_DOCUMENT_BYTES = 32 * 2**20

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from disputatio.core.base.text import decode, encode_like, lines_of
 from disputatio.core.errors import InputError
-from disputatio.core.text import decode, encode_like, lines_of
 from disputatio.core.workspace.documents import is_document
 from disputatio.core.workspace.secrets import holds_mask, masked
 

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from disputatio.core import places
+from disputatio.core.base import places
+from disputatio.core.base.text import cannot_read, read_bytes
 from disputatio.core.errors import InputError
-from disputatio.core.text import cannot_read, read_bytes
 from disputatio.core.workspace.documents import text_of
 from disputatio.core.workspace.git import Repository, fields
 from disputatio.core.workspace.names import escaped, excluded_by, is_glob, is_valid_pattern, relative

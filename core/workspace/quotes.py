@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from pydantic import BaseModel, ConfigDict
 
-from disputatio.core.text import QUOTATION_MARKS, lines_of
+from disputatio.core.base.text import QUOTATION_MARKS, lines_of
 from disputatio.core.workspace.change_set import FileChange, Side
 from disputatio.core.workspace.secrets import holds_mask, masked
 from disputatio.core.workspace.snapshots import Sides

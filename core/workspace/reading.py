@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
+from disputatio.core.base.text import lines_of
+from disputatio.core.base.tools import Tool, ToolResult
 from disputatio.core.errors import InputError
-from disputatio.core.text import lines_of
-from disputatio.core.tools import Tool, ToolResult
 from disputatio.core.workspace.change_set import Side, Span
 from disputatio.core.workspace.files import Readable, out_of_reach
 from disputatio.core.workspace.secrets import masked

@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from disputatio.core.base.text import MAX_TEXT_BYTES, decode
 from disputatio.core.errors import InputError
-from disputatio.core.text import MAX_TEXT_BYTES, decode
 from disputatio.core.workspace.change_set import INDEX, WORKING, ChangeSet, Side
 from disputatio.core.workspace.documents import is_document, text_of
 from disputatio.core.workspace.files import EXCLUDED, SECRET, Readable, holds_secrets, out_of_reach

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from disputatio.core.base.text import MAX_TEXT_BYTES
 from disputatio.core.errors import InputError
-from disputatio.core.text import MAX_TEXT_BYTES
 from disputatio.core.workspace.files import own_folders
 from disputatio.core.workspace.git import (
     EXECUTABLE_MODE,

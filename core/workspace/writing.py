@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from disputatio.core.atomic import replace_files
+from disputatio.core.base.atomic import replace_files
 from disputatio.core.errors import InputError
 from disputatio.core.workspace.names import relative, unescaped
 

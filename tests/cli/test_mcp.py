@@ -12,8 +12,8 @@ from mcp import Client, StdioServerParameters
 from disputatio.cli.mcp.jobs import Jobs
 from disputatio.cli.mcp.server import make_server
 from disputatio.core.claims import Register
+from disputatio.core.engine.journal.store import Store
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.journal.store import Store
 from tests.support import debates, loops, repositories
 from tests.support.product import COMMAND, fork
 from tests.support.server import Held, Status

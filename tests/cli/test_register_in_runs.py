@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from disputatio.core.claims import Register
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.journal.store import Store
 from disputatio.core.errors import InputError
-from disputatio.core.launch import begin, register
-from disputatio.core.run.flow import Order
-from disputatio.core.run.journal.store import Store
+from disputatio.core.runs import begin, register
 from tests.support import debates
 from tests.support.product import assert_resumes_at_every_cut, play
 
@@ -172,6 +172,8 @@ async def test_a_moderator_is_asked_once_for_calls_that_start_together(debate, s
             clash(**CRITICAL)
 
     server.script({"debate/critic-r1": debates.agrees()})
-    session = begin.start(Order("debate", {"paths": ["plan.md"], "b": [server.party(model=name) for name in "xy"]}))
+    session = begin.start(
+        RunRequest("debate", {"paths": ["plan.md"], "b": [server.party(model=name) for name in "xy"]})
+    )
     view = await play(session, ["continue", resolve], arise)
     assert (view.outcome.name, len(view.decisions)) == ("agreement", 2)

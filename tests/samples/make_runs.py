@@ -17,10 +17,10 @@ from itertools import takewhile
 from pathlib import Path
 from unittest.mock import patch
 
-from disputatio.core.launch import begin
-from disputatio.core.run.journal.recorder import Recorder
-from disputatio.core.run.journal.store import Store
-from disputatio.core.run.moderator import Act
+from disputatio.core.engine.journal.recorder import Recorder
+from disputatio.core.engine.journal.store import Store
+from disputatio.core.engine.moderator import Act
+from disputatio.core.runs import begin
 from tests.support import debates, inferences, lifts, loops, proofs
 from tests.support.debates import agrees, critic, edit, lead, point
 from tests.support.product import cli, events_of, play

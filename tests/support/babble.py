@@ -2,7 +2,7 @@
 
 import random
 
-from disputatio.core.run.moderator import Act, Answer
+from disputatio.core.engine.moderator import Act, Answer
 from tests.support.server import UseTools
 
 WORDS = (

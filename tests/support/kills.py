@@ -6,8 +6,8 @@ import time
 from collections import Counter
 from subprocess import DEVNULL
 
-from disputatio.core.run.journal.file import read_journal
-from disputatio.core.run.journal.store import Store
+from disputatio.core.engine.journal.file import read_journal
+from disputatio.core.engine.journal.store import Store
 from tests.support import debates, inferences, lifts, loops, proofs, repositories
 from tests.support.product import cli, essence, fork
 

@@ -15,8 +15,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from disputatio.cli.main import main, run
-from disputatio.core.run.journal.recorder import Watcher
-from disputatio.core.run.moderator import Answer
+from disputatio.core.engine.journal.recorder import Watcher
+from disputatio.core.engine.moderator import Answer
 
 COMMAND = (sys.executable, "-m", "disputatio.cli")
 

@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from disputatio.core.config import Config
+from disputatio.core.base.config import Config
 from disputatio.core.parties.naming import parse_party
 from disputatio.core.parties.protocol import Fault, Request, ToolSpec, UserMessage
 from tests.support.server_replies import Page

@@ -25,7 +25,7 @@ from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
-from disputatio.core.run.journal.store import Store
+from disputatio.core.engine.journal.store import Store
 from tests.support.product import cli
 from tests.support.server import Reply, Status, UseTools
 

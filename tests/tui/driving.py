@@ -9,8 +9,8 @@ from textual.events import Key, Paste
 from textual.keys import key_to_character
 from textual.strip import Strip
 
-from disputatio.core.launch.begin import start
-from disputatio.core.run.flow import Order
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.runs.begin import start
 from disputatio.tui.app import Console
 
 PATIENCE = 40
@@ -99,7 +99,7 @@ class Chair:
 
 
 def method(name, **values):
-    return lambda more: start(Order(name, {**values, **more}))
+    return lambda more: start(RunRequest(name, {**values, **more}))
 
 
 def debate(**values):

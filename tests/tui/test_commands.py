@@ -2,7 +2,7 @@
 
 import json
 
-from disputatio.core.launch import history
+from disputatio.core.runs import history
 from tests.support import loops
 from tests.support.debates import AGREEMENT, PLAN, agrees, critic, point
 from tests.support.product import play

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from rich.console import Console
 from textual.geometry import Region
 
-from disputatio.core.run.blocks import Chart, Gauge, Mark
-from disputatio.core.run.moderator import STOP, Choice
-from disputatio.core.views.transcript import Speech
+from disputatio.core.engine.blocks import Chart, Gauge, Mark
+from disputatio.core.engine.moderator import STOP, Choice
+from disputatio.core.report.transcript import Speech
 from disputatio.tui.run.layout import BOARDS, LEDGER, QUESTION, Needs, arrange
 from disputatio.tui.run.question import answer_keys
 from disputatio.tui.text.blocks import block_passages

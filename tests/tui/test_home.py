@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from disputatio.core import places
-from disputatio.core.launch import history
-from disputatio.core.launch.begin import start
+from disputatio.core.base import places
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.journal.store import Store
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.flow import Order
-from disputatio.core.run.journal.store import Store
+from disputatio.core.runs import history
+from disputatio.core.runs.begin import start
 from disputatio.tui.home.history import age
 from tests.support import debates
 from tests.support.product import play
@@ -23,7 +23,7 @@ SMALL, LARGE = (80, 24), (160, 48)
 async def stored(server, project, replies=debates.AGREEMENT, name="plan.md", **values):
     debates.arrange(server, project, replies)
     (project / name).write_text(debates.PLAN)
-    return await play(start(Order("debate", {"paths": [name], **values})))
+    return await play(start(RunRequest("debate", {"paths": [name], **values})))
 
 
 def configure(name, text):

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from disputatio.cli.commands.methods import method_command
+from disputatio.core.engine.journal.store import Store
 from disputatio.core.errors import InputError
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.journal.store import Store
 from disputatio.tui.form.option_field import completion, parsed
 from disputatio.tui.form.picker import below, matching
 from disputatio.tui.form.spec import method_form

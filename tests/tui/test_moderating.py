@@ -1,7 +1,7 @@
 """Questions and acts, from the keyboard to the journal and the next prompt."""
 
 from disputatio.core.claims import Register
-from disputatio.core.views.report import moderation
+from disputatio.core.report.contents import moderation
 from tests.support import lifts, loops
 from tests.support.debates import AGREEMENT, DEADLOCK, critic, point, rule_all
 from tests.support.server import Held, Status

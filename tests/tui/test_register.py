@@ -2,10 +2,10 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from disputatio.core import places
+from disputatio.core.base import places
 from disputatio.core.claims import Register
+from disputatio.core.engine.moderator import Answer
 from disputatio.core.errors import StoreError
-from disputatio.core.run.moderator import Answer
 from tests.support import debates, lifts
 from tests.support.server import Silence, Status
 from tests.tui.driving import chairing, debate

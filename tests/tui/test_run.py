@@ -5,8 +5,8 @@ import json
 import sys
 from contextlib import nullcontext
 
-from disputatio.core.launch import history
-from disputatio.core.run.journal.store import Store
+from disputatio.core.engine.journal.store import Store
+from disputatio.core.runs import history
 from disputatio.tui.live import Progress
 from tests.support.debates import AGREEMENT, DEADLOCK, critic, point
 from tests.support.product import play

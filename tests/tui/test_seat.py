@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from disputatio.core.launch import history
+from disputatio.core.engine.calls.prompts import fenced
+from disputatio.core.engine.calls.schema import reply_schema
+from disputatio.core.engine.flow import flow_of
+from disputatio.core.engine.journal.store import Store
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.calls.prompts import fenced
-from disputatio.core.run.calls.schema import reply_schema
-from disputatio.core.run.flow import flow_of
-from disputatio.core.run.journal.store import Store
+from disputatio.core.runs import history
 from disputatio.tui.seat import edits
 from disputatio.tui.seat.brief import Brief
 from disputatio.tui.seat.drawing import form_passages

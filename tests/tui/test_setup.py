@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from disputatio.core.config import config_path, load_config
-from disputatio.core.launch.seats import default_seats
+from disputatio.core.base.config import config_path, load_config
 from disputatio.core.parties import naming
+from disputatio.core.parties.default_seats import default_seats
 from disputatio.core.parties.table import PROVIDERS
 from disputatio.tui.setup.choices import setups
 from tests.support import debates

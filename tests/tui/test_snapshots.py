@@ -14,10 +14,10 @@ import pytest
 from textual.screen import Screen
 
 from disputatio.core.claims import Register
-from disputatio.core.launch import history
+from disputatio.core.engine.journal.file import encode
+from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.journal.file import encode
-from disputatio.core.run.journal.store import RunFolder
+from disputatio.core.report import loading
 from disputatio.tui import keymap
 from disputatio.tui.run.starting import StartingScreen
 from tests.support import debates, loops
@@ -73,7 +73,7 @@ async def timeless(begin, name="demo"):
     await play(session)
     folder = RunFolder(session.folder.path.rename(session.folder.path.with_name(f"20260105-120000-{name}")))
     fixed = {"at": NOON, "run": folder.id}
-    events = [e.model_copy(update={k: v for k, v in fixed.items() if hasattr(e, k)}) for e in history.load(folder)[0]]
+    events = [e.model_copy(update={k: v for k, v in fixed.items() if hasattr(e, k)}) for e in loading.load(folder)[0]]
     folder.journal.write_bytes(b"".join(map(encode, events)))
     return folder
 

@@ -10,8 +10,9 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from disputatio.core.launch import history
-from disputatio.core.run.journal.store import Store
+from disputatio.core.engine.journal.store import Store
+from disputatio.core.report import loading
+from disputatio.core.runs import history
 from tests.support.debates import AGREEMENT, critic, point
 from tests.support.product import fork
 from tests.support.server import Held
@@ -90,7 +91,7 @@ def test_ctrl_z_gives_the_shell_and_fg_gives_the_run_back_with_a_burst_of_keys_w
             send("na long note\r\x11y", "ready> ")
         finally:
             os.close(ours)  # which hangs up on whatever still runs there
-    _, view = history.load(Store.of().find("last"))
+    _, view = loading.load(Store.of().find("last"))
     assert [record.act.text for record in view.acts.values()] == ["a long note"]
 
 

@@ -14,9 +14,9 @@ from textual.message import Message
 from textual.suggester import Suggester
 from textual.widgets import Input, Static, TextArea
 
+from disputatio.core.base.options import Option
+from disputatio.core.base.plain import one_line
 from disputatio.core.errors import InputError
-from disputatio.core.options import Option
-from disputatio.core.plain import one_line
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.threads import in_background
 from disputatio.tui.widgets.fields import Choices, Line, Prose

@@ -15,8 +15,9 @@ from textual.containers import VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Static, TextArea
 
+from disputatio.core.base.options import MissingOption
+from disputatio.core.corpus.options import READING
 from disputatio.core.errors import InputError
-from disputatio.core.options import READING, MissingOption
 from disputatio.tui import editor
 from disputatio.tui.form.option_field import OptionField, as_typed
 from disputatio.tui.form.picker import FilePicker
@@ -32,13 +33,13 @@ from disputatio.tui.widgets.reader import Page, PageText, Reader
 from disputatio.tui.widgets.title_bar import StyledText, TitleBar
 
 if TYPE_CHECKING:
-    from disputatio.core.launch.session import Session
+    from disputatio.core.runs.session import Session
 
 
 def _usual() -> dict[str, Any]:
     """What the config and the keys at hand give to fields that are left empty."""
-    from disputatio.core.config import load_config
-    from disputatio.core.launch.seats import default_seats
+    from disputatio.core.base.config import load_config
+    from disputatio.core.parties.default_seats import default_seats
 
     with suppress(InputError):  # starting reports it
         config = load_config()
@@ -244,8 +245,8 @@ class FormScreen(Screen[None]):
             return
 
         def passages() -> list[Passage]:
-            from disputatio.core.launch.dry_run import dry_run, dry_run_sections
-            from disputatio.core.launch.prepare import prepare
+            from disputatio.core.runs.dry_run import dry_run, dry_run_sections
+            from disputatio.core.runs.prepare import prepare
             from disputatio.tui.text.blocks import sections_passages
 
             *sent, most = dry_run_sections(dry_run(prepare(order(values))))
@@ -258,8 +259,8 @@ class FormScreen(Screen[None]):
             return
 
         def passages() -> list[Passage]:
-            from disputatio.core.launch.profile import profile
-            from disputatio.core.views.profile import profile_blocks
+            from disputatio.core.measuring.profile import profile
+            from disputatio.core.measuring.profile_blocks import profile_blocks
             from disputatio.tui.text.blocks import blocks_passages
 
             reading = {option.name: values.get(option.name) for option in READING}

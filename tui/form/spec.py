@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from disputatio.core.method_spec import MethodSpec
-from disputatio.core.options import COMMON, SETTINGS, Option
-from disputatio.core.run.journal.store import RunFolder
+from disputatio.core.base.options import COMMON, SETTINGS, Option
+from disputatio.core.engine.journal.store import RunFolder
+from disputatio.core.engine.method_spec import MethodSpec
 
 if TYPE_CHECKING:
-    from disputatio.core.launch.session import Session
-    from disputatio.core.run.flow import Order
+    from disputatio.core.engine.flow import RunRequest
+    from disputatio.core.runs.session import Session
 
 Values = Mapping[str, Any]
 
@@ -31,7 +31,7 @@ class FormSpec:
     command: tuple[str, ...]  # how the same run starts on the command line
     options: tuple[Option, ...]
     begin: Callable[[Values], "Session"]
-    order: Callable[[Values], "Order"] | None = None  # for a dry run
+    order: Callable[[Values], "RunRequest"] | None = None  # for a dry run
     spec: MethodSpec | None = None  # of a new run
 
     def is_argument(self, option: Option) -> bool:
@@ -62,10 +62,10 @@ class FormSpec:
 
 
 def new_run(
-    spec: MethodSpec, title: str, about: str, command: tuple[str, ...], order: Callable[[Values], "Order"]
+    spec: MethodSpec, title: str, about: str, command: tuple[str, ...], order: Callable[[Values], "RunRequest"]
 ) -> FormSpec:
     def begin(values: Values) -> "Session":
-        from disputatio.core.launch.begin import start
+        from disputatio.core.runs.begin import start
 
         return start(order(values))
 
@@ -73,10 +73,10 @@ def new_run(
 
 
 def method_form(spec: MethodSpec) -> FormSpec:
-    def order(values: Values) -> "Order":
-        from disputatio.core.run.flow import Order
+    def order(values: Values) -> "RunRequest":
+        from disputatio.core.engine.flow import RunRequest
 
-        return Order(spec.name, values)
+        return RunRequest(spec.name, values)
 
     return new_run(spec, f"new {spec.name}", f"{spec.summary} {spec.fits}", (spec.name,), order)
 
@@ -88,7 +88,7 @@ def again_form(spec: MethodSpec, title: str) -> FormSpec:
 
 def resume_form(folder: RunFolder, title: str) -> FormSpec:
     def begin(values: Values) -> "Session":
-        from disputatio.core.launch.begin import resume
+        from disputatio.core.runs.begin import resume
 
         return resume(folder, values)
 

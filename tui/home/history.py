@@ -7,9 +7,9 @@ from typing import Any
 
 from rich.text import Text
 
-from disputatio.core.launch.history import PAGE
-from disputatio.core.plain import counted
-from disputatio.core.run.journal.store import Store
+from disputatio.core.base.plain import counted
+from disputatio.core.engine.journal.store import Store
+from disputatio.core.runs.history import PAGE
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Passage, gap, hanging, heading, paragraphs
 from disputatio.tui.widgets.row_list import cell

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from rich.text import Text
 
+from disputatio.core.base.plain import counted
 from disputatio.core.claims.location import register_path
+from disputatio.core.engine.journal.store import Store
 from disputatio.core.errors import InputError
-from disputatio.core.plain import counted
-from disputatio.core.run.journal.store import Store
 from disputatio.tui.text import styles, untrusted
 
 _FIRST_STEPS = """
@@ -59,9 +59,9 @@ class Overview:
 
 
 def overview() -> Overview:
-    from disputatio.core.config import load_config
-    from disputatio.core.launch.seats import default_seats
+    from disputatio.core.base.config import load_config
     from disputatio.core.parties import naming
+    from disputatio.core.parties.default_seats import default_seats
 
     found = Overview()
     try:

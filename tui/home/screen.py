@@ -15,13 +15,13 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 
-from disputatio.core import places
+from disputatio.core.base import places
+from disputatio.core.base.plain import counted
+from disputatio.core.engine.journal.store import RunFolder, Store
+from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.errors import InputError
-from disputatio.core.launch import history
-from disputatio.core.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
-from disputatio.core.plain import counted
-from disputatio.core.run.journal.store import RunFolder, Store
+from disputatio.core.runs import history
 from disputatio.tui.form.spec import FormSpec, method_form, resume_form
 from disputatio.tui.home import history as runs
 from disputatio.tui.home.overview import Overview, overview
@@ -258,11 +258,12 @@ class HomeScreen(Screen[None]):
     @work
     async def action_export(self) -> None:
         await in_thread(_load_screens)
+        from disputatio.core.report import loading
         from disputatio.tui.run.commands import Commands
 
         folder = self._folder
         try:
-            await Commands(self.app, folder, (await in_thread(lambda: history.load(folder)))[1]).export()
+            await Commands(self.app, folder, (await in_thread(lambda: loading.load(folder)))[1]).export()
         except InputError as error:
             self.app.complain(error)
 
@@ -274,7 +275,7 @@ class HomeScreen(Screen[None]):
         if first is None or not (name := first["forked_from"] if first["run"] == second["run"] else first["run"]):
             return
         await in_thread(_load_screens)
-        from disputatio.core.launch.comparison import compare, comparison_sections
+        from disputatio.core.runs.comparison import compare, comparison_sections
         from disputatio.tui.run.commands import show_sections
 
         try:

@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from disputatio.core.base.plain import one_line
 from disputatio.core.claims import checks
 from disputatio.core.claims.model import FACTORS, Claim, Record
 from disputatio.core.claims.register import Register
 from disputatio.core.errors import InputError
 from disputatio.core.methods.table import METHODS
-from disputatio.core.plain import one_line
 from disputatio.tui.form.screen import FormScreen
 from disputatio.tui.form.spec import Values, new_run
 from disputatio.tui.shell import Shell
@@ -21,8 +21,8 @@ from disputatio.tui.threads import in_background, in_thread
 from disputatio.tui.widgets.dialogs import Confirm, Field, Menu, MenuItem, Prompt
 
 if TYPE_CHECKING:
+    from disputatio.core.engine.flow import RunRequest
     from disputatio.core.parties.protocol import PartySpec
-    from disputatio.core.run.flow import Order
 
 Typed = Mapping[str, str]
 _SYNTHESIS = "synthesis"
@@ -137,7 +137,7 @@ class Acts:
         """One who may be called, with the user's consent."""
 
         def at_hand() -> "PartySpec | None":
-            from disputatio.core.launch.claims_calls import party_at_hand
+            from disputatio.core.claims.calls import party_at_hand
 
             return party_at_hand()
 
@@ -158,7 +158,7 @@ class Acts:
     async def rewrite(self, record: Record) -> str | None:
         if not (party := await self._party(f"draft a rewrite of {record.id}")):
             return None
-        from disputatio.core.launch.claims_calls import draft_rewrite
+        from disputatio.core.claims.calls import draft_rewrite
 
         return await in_background(lambda: Register().propose_rewrite(record.id, draft_rewrite(party, record)).id)
 
@@ -171,14 +171,14 @@ class Acts:
     async def check(self, claim: Claim) -> str | None:
         if not (party := await self._party(f"check {claim.id} against the claims most like it")):
             return None
-        from disputatio.core.launch.claims_calls import judge
+        from disputatio.core.claims.calls import judge
 
         added = await in_background(lambda: Register().check(claim.id, partial(judge, party)))
         return next((record.id for record in added.contradictions), added.claim)
 
     async def lift(self, record: Record) -> None:
-        def order(values: Values) -> "Order":
-            from disputatio.core.launch.register import lift_order
+        def order(values: Values) -> "RunRequest":
+            from disputatio.core.runs.register import lift_order
 
             return lift_order(record.id, values)
 
@@ -191,15 +191,17 @@ class Acts:
         if not side:
             return
 
-        def order(values: Values) -> "Order":
-            from disputatio.core.launch.register import loop_order
+        def order(values: Values) -> "RunRequest":
+            from disputatio.core.runs.register import loop_order
 
             return loop_order(record.id, side, values)
 
         about = f"Test “{one_line(record.sides[side][0].statement, 70)}”. Its fate becomes evidence in {record.id}."
         await self._form(f"test of {side}", about, ("test", record.id, "--claim", side), order)
 
-    async def _form(self, title: str, about: str, command: tuple[str, ...], order: Callable[[Values], "Order"]) -> None:
+    async def _form(
+        self, title: str, about: str, command: tuple[str, ...], order: Callable[[Values], "RunRequest"]
+    ) -> None:
         method = await in_thread(lambda: order({}).method)
         form_spec = new_run(METHODS[method], title, about, ("claims", *command), order)
         self._app.push_screen(FormScreen(replace(form_spec, options=form_spec.options[1:])))

@@ -14,8 +14,8 @@ from textual.screen import Screen
 from disputatio.core.claims import wording
 from disputatio.core.claims.model import Claim, Record
 from disputatio.core.claims.register import Register
+from disputatio.core.engine.halts import CallFailure
 from disputatio.core.errors import InputError
-from disputatio.core.run.halts import CallFailure
 from disputatio.tui.keymap import bind
 from disputatio.tui.register import views
 from disputatio.tui.register.acts import Acts

@@ -6,9 +6,9 @@ from itertools import zip_longest
 
 from rich.text import Text
 
+from disputatio.core.base.plain import counted
 from disputatio.core.claims import rules, wording
 from disputatio.core.claims.model import Claim, Domain, Note, Record
-from disputatio.core.plain import counted
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Passage, gap, hanging, heading, paragraphs, wrapped
 from disputatio.tui.widgets.row_list import cell

@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 from textual.app import App
 
-from disputatio.core.config import load_config
+from disputatio.core.base.config import load_config
+from disputatio.core.base.options import SEVERITIES
+from disputatio.core.base.plain import one_line
+from disputatio.core.engine.blocks import Entry
+from disputatio.core.engine.moderator import LEDGER_ACTS, Act
 from disputatio.core.errors import InputError
-from disputatio.core.options import SEVERITIES
 from disputatio.core.parties.naming import parse_party
-from disputatio.core.plain import one_line
-from disputatio.core.run.blocks import Entry
-from disputatio.core.run.moderator import LEDGER_ACTS, Act
-from disputatio.core.views.run_view import RunView
+from disputatio.core.report.run_view import RunView
 from disputatio.tui.widgets.dialogs import Confirm, Field, Menu, MenuItem, Prompt
 
 _EVERYONE = "Everyone"

@@ -7,8 +7,8 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.content import Content
 
-from disputatio.core.run.blocks import Section
-from disputatio.core.views.run_view import RunView
+from disputatio.core.engine.blocks import Section
+from disputatio.core.report.run_view import RunView
 from disputatio.tui.keymap import bind
 from disputatio.tui.text import untrusted
 from disputatio.tui.text.blocks import blocks_passages

@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.geometry import Region
 from textual.widget import Widget
 
-from disputatio.core.run.blocks import Entry
+from disputatio.core.engine.blocks import Entry
 from disputatio.tui.keymap import key_for
 from disputatio.tui.run.boards import Boards
 from disputatio.tui.run.layout import BOARDS, LEDGER, QUESTION, Needs, arrange

@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from disputatio.core.base.plain import counted, one_line
+from disputatio.core.engine.blocks import Bullets, Entry, Section
+from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.errors import InputError
+from disputatio.core.measuring.options import CORPUS
 from disputatio.core.methods.table import METHODS
-from disputatio.core.options import CORPUS
 from disputatio.core.parties.naming import is_person
-from disputatio.core.plain import counted, one_line
-from disputatio.core.run.blocks import Bullets, Entry, Section
-from disputatio.core.run.journal.store import RunFolder
-from disputatio.core.views.markdown import sections_markdown
-from disputatio.core.views.run_view import RunView
+from disputatio.core.report.markdown import sections_markdown
+from disputatio.core.report.run_view import RunView
 from disputatio.tui.form.option_field import parsed
 from disputatio.tui.form.screen import FormScreen
 from disputatio.tui.form.spec import SINCE, again_form
@@ -83,7 +83,7 @@ class Commands:
     working: Callable[[str], None] = lambda what: None  # shows what is being waited for
 
     async def export(self) -> None:
-        from disputatio.core.launch.export import FORMATS, export_to, formats_for
+        from disputatio.core.runs.export import FORMATS, export_to, formats_for
 
         items = [MenuItem(f, f, _EXPORT_KEYS.get(f, f[0]), FORMATS[f].about) for f in formats_for(self.view)]
         if (format := await self.app.push_screen_wait(Menu("Export as", items))) is None:
@@ -98,7 +98,7 @@ class Commands:
         self.app.notify(f"Exported to {path}")
 
     async def ask(self) -> None:
-        from disputatio.core.launch.followup import ask
+        from disputatio.core.runs.followup import ask
 
         def call(typed: dict[str, str]) -> dict[str, Any]:
             result = asyncio.run(ask(self.folder, typed["question"], seats[typed["seat"]]))
@@ -119,7 +119,7 @@ class Commands:
             self.app.push_screen(Reader("", [page]))
 
     async def apply(self) -> None:
-        from disputatio.core.launch.apply import apply
+        from disputatio.core.review.apply import apply
 
         fixable = _fixable(self.view)
         choices = {self.entry.id: [self.entry]} if self.entry and self.entry in fixable and fixable[1:] else {}
@@ -145,7 +145,7 @@ class Commands:
 
     async def verify(self) -> None:
         """Under the policy that the run itself had."""
-        from disputatio.core.launch.verify import verify
+        from disputatio.core.review.records.verify import verify
 
         tolerate, require_proof = self.view.details.get("tolerate"), bool(self.view.details.get("require_proof"))
         found = await in_thread(lambda: verify(self.folder, Path.cwd(), tolerate=tolerate, require_proof=require_proof))
@@ -158,7 +158,7 @@ class Commands:
         self.app.push_screen(FormScreen(again_form(METHODS[started.card.name], self.view.title), values=values))
 
     async def retest(self) -> None:
-        from disputatio.core.launch.retest import retest, retest_blocks
+        from disputatio.core.measuring.retest import retest, retest_blocks
 
         def options(typed: dict[str, str]) -> dict[str, Any]:
             return {option.name: parsed(option, typed[option.name]) for option in CORPUS if option.name in typed}

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from disputatio.core.config import load_config
+from disputatio.core.base.config import load_config
+from disputatio.core.base.options import MODES
+from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.errors import InputError
-from disputatio.core.launch import begin
-from disputatio.core.options import MODES
 from disputatio.core.parties.naming import parse_party
-from disputatio.core.run.journal.store import RunFolder
-from disputatio.core.views.run_view import RunView
+from disputatio.core.report.run_view import RunView
+from disputatio.core.runs import begin
 from disputatio.tui.run.state import RunState
 from disputatio.tui.shell import Shell
 from disputatio.tui.widgets.dialogs import Field, Menu, MenuItem, Prompt

@@ -7,10 +7,10 @@ from rich.text import Text
 from textual.reactive import reactive
 from textual.widget import Widget
 
-from disputatio.core.method_spec import ROUNDS
-from disputatio.core.plain import counted
-from disputatio.core.views.report import standing
-from disputatio.core.views.run_view import Phase, RunView
+from disputatio.core.base.plain import counted
+from disputatio.core.engine.method_spec import ROUNDS
+from disputatio.core.report.contents import standing
+from disputatio.core.report.run_view import Phase, RunView
 from disputatio.tui.keymap import key_for
 from disputatio.tui.live import Progress
 from disputatio.tui.run.state import RunState

@@ -9,9 +9,9 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.message import Message
 
-from disputatio.core.run.blocks import Entry
-from disputatio.core.views.report import entry_name, entry_status
-from disputatio.core.views.run_view import RunView, Thread
+from disputatio.core.engine.blocks import Entry
+from disputatio.core.report.contents import entry_name, entry_status
+from disputatio.core.report.run_view import RunView, Thread
 from disputatio.tui.keymap import bind
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.gauges import gauge_bar

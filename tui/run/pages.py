@@ -8,14 +8,14 @@ from typing import Any
 
 from rich.text import Text
 
-from disputatio.core.run.blocks import Block, Bullets, Code, Pairs, Section
-from disputatio.core.run.journal import events as ev
-from disputatio.core.run.journal.store import RunFolder
-from disputatio.core.views.markdown import report_markdown, sections_markdown
-from disputatio.core.views.progress import progress_line
-from disputatio.core.views.report import entry_name, entry_status, report_of
-from disputatio.core.views.run_view import RunView, Thread
-from disputatio.core.views.transcript import Speech
+from disputatio.core.engine.blocks import Block, Bullets, Code, Pairs, Section
+from disputatio.core.engine.journal import events as ev
+from disputatio.core.engine.journal.store import RunFolder
+from disputatio.core.report.contents import entry_name, entry_status, report_of
+from disputatio.core.report.markdown import report_markdown, sections_markdown
+from disputatio.core.report.progress import progress_line
+from disputatio.core.report.run_view import RunView, Thread
+from disputatio.core.report.transcript import Speech
 from disputatio.tui.run.boards import boards_of
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.blocks import block_passages, blocks_passages, sections_passages

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from textual.content import Content
 
 from disputatio.core.parties.naming import is_person
-from disputatio.core.views.run_view import RunView
-from disputatio.core.views.transcript import Speech
+from disputatio.core.report.run_view import RunView
+from disputatio.core.report.transcript import Speech
 from disputatio.tui.keymap import key_for
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Passage, paragraphs

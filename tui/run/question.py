@@ -11,8 +11,8 @@ from textual.binding import BindingType
 from textual.reactive import reactive
 from textual.widget import Widget
 
+from disputatio.core.engine.moderator import Answer, Choice, FormField, Question
 from disputatio.core.errors import InputError
-from disputatio.core.run.moderator import Answer, Choice, FormField, Question
 from disputatio.tui import editor
 from disputatio.tui.keymap import bind
 from disputatio.tui.text import styles, untrusted

@@ -12,15 +12,16 @@ from textual.app import ComposeResult, SystemCommand
 from textual.binding import BindingType
 from textual.markup import escape
 
+from disputatio.core.base.plain import one_line
+from disputatio.core.engine.journal import events as ev
+from disputatio.core.engine.journal.store import RunFolder
+from disputatio.core.engine.moderator import LEDGER_ACTS, REPLY, Answer, Question
 from disputatio.core.errors import InputError
-from disputatio.core.launch import begin, history
-from disputatio.core.plain import one_line
-from disputatio.core.run.journal import events as ev
-from disputatio.core.run.journal.store import RunFolder
-from disputatio.core.run.moderator import LEDGER_ACTS, REPLY, Answer, Question
-from disputatio.core.views.progress import RESUMABLE
-from disputatio.core.views.report import act_line
-from disputatio.core.views.run_view import RunView
+from disputatio.core.report import loading
+from disputatio.core.report.contents import act_line
+from disputatio.core.report.progress import RESUMABLE
+from disputatio.core.report.run_view import RunView
+from disputatio.core.runs import begin
 from disputatio.tui.keymap import key_for, remapped_keys
 from disputatio.tui.live import LiveRun, Pending
 from disputatio.tui.run import acts
@@ -147,7 +148,7 @@ class RunScreen(RunViews):
     async def _watch_journal(self) -> None:
         if self.run.now.status == "running" and self._may_have_moved():
             try:
-                events, view = await in_background(lambda: history.load(self.folder))
+                events, view = await in_background(lambda: loading.load(self.folder))
             except InputError:
                 self.run.now.mark_interrupted()
             else:

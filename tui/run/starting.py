@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.widget import Widget
 
-from disputatio.core.method_spec import MethodSpec
+from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.tui.run.layout import LEDGER, Needs, arrange
 from disputatio.tui.text import styles, untrusted
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from disputatio.core.engine.journal import events as ev
 from disputatio.core.parties.naming import is_person
-from disputatio.core.run.journal import events as ev
-from disputatio.core.views.run_view import Phase, RunView
+from disputatio.core.report.run_view import Phase, RunView
 from disputatio.tui.live import Delta, Progress, Update
 
 _FACTS = (ev.Published, ev.EntryChanged, ev.DetailsSet, ev.Said, ev.Revised)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from disputatio.core.views.report import failure_line, standing
+from disputatio.core.report.contents import failure_line, standing
 from disputatio.tui.run.header import run_status
 from disputatio.tui.run.state import RunState
 from disputatio.tui.text.passages import Passage, paragraphs

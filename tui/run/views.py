@@ -6,11 +6,12 @@ from functools import partial
 from textual import work
 from textual.screen import Screen
 
+from disputatio.core.engine.blocks import Entry
+from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.errors import InputError
-from disputatio.core.launch import history, register
-from disputatio.core.run.blocks import Entry
-from disputatio.core.run.journal.store import RunFolder
-from disputatio.core.views.run_view import Phase
+from disputatio.core.report import loading
+from disputatio.core.report.run_view import Phase
+from disputatio.core.runs import register
 from disputatio.tui.live import Progress
 from disputatio.tui.run import commands, pages
 from disputatio.tui.run.body import Body
@@ -103,7 +104,7 @@ class RunViews(Screen[None]):
         try:
             await getattr(commands.Commands(self.app, self.folder, self.run.now, entry, self._show_wait), name)()
             if name == "ask":  # which has added to the journal
-                self.run.replace(*await in_thread(lambda: history.load(self.folder)))
+                self.run.replace(*await in_thread(lambda: loading.load(self.folder)))
                 self._show_wait("")
         except InputError as error:
             self.app.complain(error)

@@ -9,9 +9,9 @@ from textual import events, work
 from textual.binding import BindingType
 from textual.message import Message
 
+from disputatio.core.base.plain import counted
+from disputatio.core.engine.moderator import number_in
 from disputatio.core.errors import InputError
-from disputatio.core.plain import counted
-from disputatio.core.run.moderator import number_in
 from disputatio.tui import editor
 from disputatio.tui.keymap import bind
 from disputatio.tui.seat import edits

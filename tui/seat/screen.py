@@ -11,9 +11,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
 
+from disputatio.core.engine.journal.store import RunFolder
+from disputatio.core.engine.moderator import Question
 from disputatio.core.errors import InputError
-from disputatio.core.run.journal.store import RunFolder
-from disputatio.core.run.moderator import Question
 from disputatio.tui.keymap import bind
 from disputatio.tui.seat.brief import Brief
 from disputatio.tui.seat.drawing import choices_of

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from disputatio.core.errors import InputError
-from disputatio.core.launch.default_seats import Seats, check_seats
 from disputatio.core.parties import naming
+from disputatio.core.parties.default_seats import Seats, check_seats
 from disputatio.core.parties.provider import Provider, fits_a_header, variable
 from disputatio.core.parties.table import PROVIDERS
 from disputatio.tui.widgets.dialogs import Field

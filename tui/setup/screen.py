@@ -10,9 +10,9 @@ from textual.binding import BindingType
 from textual.screen import Screen
 from textual.widgets import Static
 
-from disputatio.core.config import config_path
+from disputatio.core.base.config import config_path
 from disputatio.core.errors import InputError
-from disputatio.core.launch.default_seats import Seats, check_seats, keep_seats, use_seats
+from disputatio.core.parties.default_seats import Seats, check_seats, keep_seats, use_seats
 from disputatio.tui.keymap import bind
 from disputatio.tui.setup.choices import Setup, Typed, setups
 from disputatio.tui.shell import Shell

@@ -8,7 +8,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from disputatio.core.run import blocks
+from disputatio.core.engine import blocks
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.charts import chart_lines
 from disputatio.tui.text.gauges import gauge_passage

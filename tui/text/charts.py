@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from rich.text import Text
 
-from disputatio.core.run.blocks import Chart
-from disputatio.core.views.chart_data import Plot, Point, plot_of
-from disputatio.core.views.chart_scales import number_label
+from disputatio.core.engine.blocks import Chart
+from disputatio.core.report.chart_data import Plot, Point, plot_of
+from disputatio.core.report.chart_scales import number_label
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import wrapped
 

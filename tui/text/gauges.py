@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from disputatio.core.run.blocks import Gauge
-from disputatio.core.views.chart_scales import gauge_layout, gauge_tone, number_label
+from disputatio.core.engine.blocks import Gauge
+from disputatio.core.report.chart_scales import gauge_layout, gauge_tone, number_label
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Passage, wrapped
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from rich.text import Text
 
-from disputatio.core.views.prose import Line, partial_lines, reply_lines
-from disputatio.core.views.transcript import Speech
+from disputatio.core.report.prose import Line, partial_lines, reply_lines
+from disputatio.core.report.transcript import Speech
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Joined, Passage, gap, hanging, heading, paragraphs
 

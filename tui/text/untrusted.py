@@ -8,7 +8,7 @@ Text from here has a base style.
 from rich.text import Text
 from textual.content import Content
 
-from disputatio.core.plain import one_line, visible
+from disputatio.core.base.plain import one_line, visible
 
 _TAB = 4
 

@@ -20,7 +20,7 @@ from disputatio.tui.widgets.key_bar import KeyBar
 from disputatio.tui.widgets.pager import Pager
 
 if TYPE_CHECKING:
-    from disputatio.core.run.blocks import Entry
+    from disputatio.core.engine.blocks import Entry
 
 
 @dataclass(frozen=True)

@@ -54,9 +54,9 @@ def add(statement: str, party: str | None, preset: str | None, as_json: bool, **
     """Store a claim, and report what it contradicts."""
     register, code = _register(), int(Exit.SETTLED)
     if party or preset or not (fields["value"] or "").strip():  # a name that is wrong must store nothing
-        from disputatio.core.launch import claims_calls
+        from disputatio.core.claims import calls
 
-        claims_calls.party_at_hand(party, preset)
+        calls.party_at_hand(party, preset)
     added = register.add(statement, **fields)
     if register.needs_judge(added.claim):
         from disputatio.cli.commands.claims import judged

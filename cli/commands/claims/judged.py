@@ -5,16 +5,15 @@ from functools import partial
 
 from disputatio.cli import output
 from disputatio.cli.commands.claims import printing
-from disputatio.core.claims import Added, Register
+from disputatio.core.base.plain import one_line
+from disputatio.core.claims import Added, Register, calls
+from disputatio.core.engine.halts import CallFailure
+from disputatio.core.engine.journal import events as ev
+from disputatio.core.engine.journal.recorder import Watcher
 from disputatio.core.errors import Exit, InputError
-from disputatio.core.launch import claims_calls
 from disputatio.core.parties import naming
 from disputatio.core.parties.protocol import PartySpec
-from disputatio.core.plain import one_line
-from disputatio.core.run.halts import CallFailure
-from disputatio.core.run.journal import events as ev
-from disputatio.core.run.journal.recorder import Watcher
-from disputatio.core.views.transcript import activity_line
+from disputatio.core.report.transcript import activity_line
 
 NO_PARTY = "No party is at hand: name one with --a PARTY or --preset, or set `judge` under [claims] in the config."
 
@@ -40,7 +39,7 @@ class _Teller(Watcher):
 
 
 def chosen_party(name: str | None, preset: str | None) -> PartySpec | None:
-    party = claims_calls.party_at_hand(name, preset)
+    party = calls.party_at_hand(name, preset)
     if party and naming.is_trial(party):
         output.tell("warning: the trial model shows the mechanics and nothing more. Do not rely on what it says.")
     return party
@@ -57,7 +56,7 @@ def check(register: Register, claim_ids: Sequence[str], party: PartySpec) -> tup
     done, code = [], Exit.SETTLED
     for claim_id in claim_ids:
         try:
-            done.append(register.check(claim_id, partial(claims_calls.judge, party, watcher=_Teller())))
+            done.append(register.check(claim_id, partial(calls.judge, party, watcher=_Teller())))
         except CallFailure as failure:
             again = f"`disputatio claims check {claim_id}` tries again"
             output.tell(f"error: {failure}\n{claim_id} is stored as unchecked. {again}.")
@@ -82,7 +81,7 @@ def check_new(register: Register, added: Added, name: str | None, preset: str | 
 def rewrite(register: Register, record_id: str, name: str | None, preset: str | None, as_json: bool) -> int:
     record = register.contradiction(record_id)
     try:
-        draft = claims_calls.draft_rewrite(required_party(name, preset), record, watcher=_Teller())
+        draft = calls.draft_rewrite(required_party(name, preset), record, watcher=_Teller())
     except CallFailure as failure:
         output.tell(f"error: {failure}\n{record.id} is as it was.")
         return failure.exit_code

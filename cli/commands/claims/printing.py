@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from disputatio.cli import output
+from disputatio.core.base.plain import counted, one_line
 from disputatio.core.claims import wording
 from disputatio.core.claims.model import Added, Answer, Claim, Domain, Imported, Record, to_json
 from disputatio.core.claims.words import key
-from disputatio.core.plain import counted, one_line
 
 _TRUTHS = {1: "1 (stands)", 0: "0 (undecided)", -1: "-1 (held)"}
 

@@ -9,7 +9,7 @@ from disputatio.cli.commands.methods import method_command, show_dry_run
 from disputatio.core.methods.table import METHODS
 
 if TYPE_CHECKING:
-    from disputatio.core.run.flow import Order
+    from disputatio.core.engine.flow import RunRequest
 
 
 def _params(method: str) -> list[click.Parameter]:
@@ -21,8 +21,8 @@ def _launch(
 ) -> int:
     from disputatio.cli import display
 
-    def order(extra: Mapping[str, Any]) -> "Order":
-        from disputatio.core.launch import register
+    def order(extra: Mapping[str, Any]) -> "RunRequest":
+        from disputatio.core.runs import register
 
         values = {**given, **extra}
         return register.lift_order(record, values) if method == "lift" else register.loop_order(record, side, values)

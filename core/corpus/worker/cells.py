@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from disputatio.core.base.text import MAX_TEXT_BYTES
 from disputatio.core.corpus.dialect import literal, name, words
 from disputatio.core.corpus.reading import Reading
 from disputatio.core.corpus.worker.profile import excerpt
 from disputatio.core.corpus.worker.sql import Connection, columns_of, compression_of, file_argument
-from disputatio.core.text import MAX_TEXT_BYTES
 
 _MISSING = "'', 'N/A', 'n/a', '#N/A', 'NULL', 'null', 'NaN', 'nan', '<NA>', '\\N'"
 _CODE = re.compile(r"(?!(YES|NO|MALE|TRUE|FALSE|LOW|HIGH|PASS|FAIL|ON|OFF|POS|NEG)$)[A-Z]{2,5}")

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import duckdb
 
+from disputatio.core.base.text import MAX_TEXT_BYTES
 from disputatio.core.corpus.account import some
 from disputatio.core.corpus.dialect import literal, name
 from disputatio.core.corpus.sheets import column_names
 from disputatio.core.corpus.worker.sql import Connection, file_argument
 from disputatio.core.errors import InputError
-from disputatio.core.text import MAX_TEXT_BYTES
 
 # Each one's name, and a query for its rows that holds until the next is asked for.
 Tables = Generator[tuple[str, str], None, None]

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
+from disputatio.core.base.text import QUOTATION_MARKS
 from disputatio.core.corpus.dialect import NUMERIC, literal, name
 from disputatio.core.corpus.worker.sealed import Snapshot
 from disputatio.core.corpus.worker.sql import columns_of
-from disputatio.core.text import QUOTATION_MARKS
 
 _MAX_CHARS = 2_000
 _GAP = rf"[\s\pZ{QUOTATION_MARKS}]*"

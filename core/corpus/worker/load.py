@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import duckdb
 
+from disputatio.core.base.text import MAX_TEXT_BYTES
 from disputatio.core.corpus.account import TEXT_TABLES
 from disputatio.core.corpus.database_logs import LOG_SUFFIXES, logs_of
 from disputatio.core.corpus.dialect import literal, name
@@ -21,7 +22,6 @@ from disputatio.core.corpus.worker.sources import open_text
 from disputatio.core.corpus.worker.sql import Connection, columns_of, connect
 from disputatio.core.corpus.worker.staging import NotATable, Part, Stager
 from disputatio.core.errors import InputError
-from disputatio.core.text import MAX_TEXT_BYTES
 from disputatio.core.workspace.secrets import PRIVATE_KEY, masked
 
 _MEMORY = 1_200 * 2**20  # DuckDB spills to the snapshot's folder beyond it

@@ -10,11 +10,11 @@ from typing import Any
 
 import duckdb
 
+from disputatio.core.base.plain import counted
 from disputatio.core.corpus.dialect import literal, name
 from disputatio.core.corpus.intervals.trees import Node, aggregates_rows, children, nodes
 from disputatio.core.corpus.worker.sql import Connection, connect, count
 from disputatio.core.errors import InputError
-from disputatio.core.plain import counted
 
 SHOWN_ROWS = 20
 READS_NOTHING = "The measure reads nothing from the corpus. Its number must be computed from the data."

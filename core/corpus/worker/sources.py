@@ -6,8 +6,8 @@ import io
 from pathlib import Path
 from typing import IO, cast
 
+from disputatio.core.base.text import sniff_encoding
 from disputatio.core.errors import InputError
-from disputatio.core.text import sniff_encoding
 
 _BLOCK = 2**20
 

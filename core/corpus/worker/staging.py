@@ -12,6 +12,8 @@ from typing import IO
 
 import duckdb
 
+from disputatio.core.base.plain import counted
+from disputatio.core.base.text import MAX_TEXT_BYTES
 from disputatio.core.corpus.account import some
 from disputatio.core.corpus.dialect import name
 from disputatio.core.corpus.reading import Reading
@@ -24,8 +26,6 @@ from disputatio.core.corpus.worker.records import Record, document_records, docu
 from disputatio.core.corpus.worker.sources import open_bytes, open_text
 from disputatio.core.corpus.worker.sql import Connection, columns_of, count, file_argument
 from disputatio.core.errors import InputError
-from disputatio.core.plain import counted
-from disputatio.core.text import MAX_TEXT_BYTES
 
 LARGE_BYTES = 8 * 2**20  # from here on a file is first offered to DuckDB's own, stricter reader
 

@@ -1,8 +1,8 @@
 """A devil's advocate stress-tests one proposal, to a verdict."""
 
-from disputatio.core.method_spec import MethodSpec
-from disputatio.core.methods.objections import ACTS, CHARGE, TOPIC, WRITE
-from disputatio.core.options import Option
+from disputatio.core.base.options import Option
+from disputatio.core.engine.method_spec import MethodSpec
+from disputatio.core.review import ACTS, CHARGE, TOPIC, WRITE
 
 SPEC = MethodSpec(
     name="advocate",

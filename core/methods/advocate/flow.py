@@ -3,20 +3,20 @@
 from itertools import count
 from typing import Annotated, Literal
 
+from disputatio.core.base.plain import counted
+from disputatio.core.engine.blocks import Bullets, Outcome, Paragraph
+from disputatio.core.engine.calls.replies import Reply, steer
+from disputatio.core.engine.flow import Flow, Plan, RunRequest
+from disputatio.core.engine.roles import RECALLED, Role
+from disputatio.core.engine.run import Run
 from disputatio.core.methods.advocate.verdict import grave, held, worst
-from disputatio.core.methods.objections.briefs import open_contradictions
-from disputatio.core.methods.objections.case import Case, case_of
-from disputatio.core.methods.objections.exchange import Exchange
-from disputatio.core.methods.objections.objection import ids
-from disputatio.core.methods.objections.opening import LEAD, OPENING, STATE, known_sections, lay_out
-from disputatio.core.methods.objections.replies import Critique
-from disputatio.core.methods.objections.write_back import hand_over
-from disputatio.core.plain import counted
-from disputatio.core.run.blocks import Bullets, Outcome, Paragraph
-from disputatio.core.run.calls.replies import Reply, steer
-from disputatio.core.run.flow import Flow, Order, Plan
-from disputatio.core.run.roles import RECALLED, Role
-from disputatio.core.run.run import Run
+from disputatio.core.review.case import Case, case_of
+from disputatio.core.review.exchange import Exchange
+from disputatio.core.review.ledger_text import open_contradictions
+from disputatio.core.review.objection import ids
+from disputatio.core.review.opening import LEAD, OPENING, STATE, known_sections, lay_out
+from disputatio.core.review.replies import Critique
+from disputatio.core.review.write_back import hand_over
 
 
 class Assessment(Critique):
@@ -62,7 +62,7 @@ async def advocate(run: Run, case: Case) -> Outcome:
     return Outcome(name=verdict.lower(), settled=verdict == "APPROVE", headline=headline, memories=memories)
 
 
-def plan(order: Order) -> Plan[Case]:
+def plan(order: RunRequest) -> Plan[Case]:
     case = case_of(order, show_all=True)
     rounds = order["max_rounds"]
     calls: dict[Role[Reply], int] = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from disputatio.core.methods.objections.objection import Objection
+from disputatio.core.review.objection import Objection
 
 VERDICTS = ("APPROVE", "CONDITIONAL", "REJECT")  # from the best to the worst
 _AT_BEST = {"critical": "REJECT", "high": "CONDITIONAL"}  # with an unsettled objection of this severity

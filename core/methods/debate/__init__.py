@@ -1,12 +1,8 @@
 """A lead defends and revises, and a critic attacks."""
 
-from disputatio.core.method_spec import MethodSpec
-from disputatio.core.methods import proofs
-from disputatio.core.methods.objections import ACTS, CHARGE, TOPIC, WRITE
-from disputatio.core.options import SEVERITIES, Option
-
-JOBS = 4
-PART_TOKENS = 40_000
+from disputatio.core.base.options import SEVERITIES, Option
+from disputatio.core.engine.method_spec import MethodSpec
+from disputatio.core.review import ACTS, CHARGE, JOBS, PART_TOKENS, TOPIC, WRITE, proofs
 
 SPEC = MethodSpec(
     name="debate",

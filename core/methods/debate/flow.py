@@ -2,34 +2,34 @@
 
 from itertools import count
 
-from disputatio.core.methods.debate import report
-from disputatio.core.methods.debate.change import ChangeUnderReview
-from disputatio.core.methods.debate.coverage import Coverage
-from disputatio.core.methods.debate.earlier import Earlier
-from disputatio.core.methods.debate.inputs import Inputs, inputs_of
-from disputatio.core.methods.debate.manifest import Manifest
-from disputatio.core.methods.debate.parts import patch_of, shared_sections
-from disputatio.core.methods.debate.policy import Ending, Policy, Standing
-from disputatio.core.methods.debate.record import save_record
-from disputatio.core.methods.debate.roles import AGREEMENT, DISPUTE, Cast, cast_of
-from disputatio.core.methods.objections.briefs import entry_of, open_contradictions
-from disputatio.core.methods.objections.exchange import Exchange
-from disputatio.core.methods.objections.objection import CODE, Objection, ids
-from disputatio.core.methods.objections.opening import OPENING, known_sections, lay_out
-from disputatio.core.methods.objections.rules import Rules
-from disputatio.core.methods.objections.subject import Subject
-from disputatio.core.methods.objections.write_back import hand_over
-from disputatio.core.methods.proofs.prover import REPAIR, Prover
-from disputatio.core.methods.proofs.settings import Proving
-from disputatio.core.run.blocks import Outcome, Paragraph
-from disputatio.core.run.calls.replies import Reply
-from disputatio.core.run.flow import Flow, Order, Plan
-from disputatio.core.run.roles import Role
-from disputatio.core.run.run import Run
+from disputatio.core.engine.blocks import Outcome, Paragraph
+from disputatio.core.engine.calls.replies import Reply
+from disputatio.core.engine.flow import Flow, Plan, RunRequest
+from disputatio.core.engine.roles import Role
+from disputatio.core.engine.run import Run
+from disputatio.core.review import headline
+from disputatio.core.review.change import ChangeUnderReview
+from disputatio.core.review.coverage import Coverage
+from disputatio.core.review.exchange import Exchange
+from disputatio.core.review.inputs import Inputs, inputs_of
+from disputatio.core.review.ledger_text import entry_of, open_contradictions
+from disputatio.core.review.objection import CODE, Objection, ids
+from disputatio.core.review.opening import OPENING, known_sections, lay_out
+from disputatio.core.review.parts import patch_of, shared_sections
+from disputatio.core.review.policy import Ending, Policy, Standing
+from disputatio.core.review.previous_review import Earlier
+from disputatio.core.review.proofs.prover import REPAIR, Prover
+from disputatio.core.review.proofs.settings import Proving
+from disputatio.core.review.records.manifest import Manifest
+from disputatio.core.review.records.saving import save_record
+from disputatio.core.review.roles import AGREEMENT, DISPUTE, Cast, cast_of
+from disputatio.core.review.rules import Rules
+from disputatio.core.review.subject import Subject
+from disputatio.core.review.write_back import hand_over
 
 
 async def debate(run: Run, inputs: Inputs) -> Outcome:
-    report.publish_standing(run, inputs)
+    headline.publish_standing(run, inputs)
     if inputs.change:
         subject: Subject = ChangeUnderReview(run, inputs.case, inputs.change, inputs.parts)
         subject.publish()
@@ -135,7 +135,7 @@ class Debate:
         agreed = said_so and not (heard.objects or requested or self.ledger.unsettled)
         await self.exchange.checkpoint()
         agreed = agreed and not self.ledger.unsettled
-        report.publish_verdict(self.run, agreed=agreed, said_so=said_so)
+        headline.publish_verdict(self.run, agreed=agreed, said_so=said_so)
         return agreed, requested
 
     def _needs_critics(self, part: int) -> bool:
@@ -175,16 +175,16 @@ class Debate:
         )
         ending = self.policy.ending(standing)
         if self.policy.tolerate or self.policy.require_proof:
-            report.publish_what_passed(self.exchange, ending)
+            headline.publish_what_passed(self.exchange, ending)
         if self.exchange.prover:
             self.exchange.prover.warn_if_nothing_passed(ids(ending.unproved))
         if manifest:
             await self._record(manifest, ending)
-        headline = report.headline(ending, standing, self.policy, self.exchange)
+        said = headline.headline(ending, standing, self.policy, self.exchange)
         return Outcome(
             name=ending.name,
             settled=ending.passes,
-            headline=f"{headline} {coverage.line}" if coverage else headline,
+            headline=f"{said} {coverage.line}" if coverage else said,
             memories=open_contradictions(self.inputs.title, self.ledger.unsettled),
         )
 
@@ -250,7 +250,7 @@ def _warnings(inputs: Inputs) -> list[str]:
     return warnings
 
 
-def plan(order: Order) -> Plan[Inputs]:
+def plan(order: RunRequest) -> Plan[Inputs]:
     inputs = inputs_of(order)
     case, cast = inputs.case, _cast(inputs)
     parts, critics = len(inputs.parts) if inputs.change else 1, max(len(order["b"]), 1)

@@ -1,8 +1,8 @@
 """A discussion to a written conclusion, under a standing critic."""
 
-from disputatio.core.method_spec import ROUNDS, MethodSpec
-from disputatio.core.methods.objections import ACTS
-from disputatio.core.options import Option
+from disputatio.core.base.options import Option
+from disputatio.core.engine.method_spec import ROUNDS, MethodSpec
+from disputatio.core.review import ACTS
 
 SPEC = MethodSpec(
     name="discuss",

@@ -6,11 +6,11 @@ from datetime import date
 from itertools import count
 from pathlib import Path
 
-from disputatio.core.methods.objections.objection import Objection
-from disputatio.core.options import SEVERITIES
-from disputatio.core.plain import one_line
-from disputatio.core.run.blocks import Block, Bullets, Paragraph, Quote, Section
-from disputatio.core.views.markdown import sections_markdown
+from disputatio.core.base.options import SEVERITIES
+from disputatio.core.base.plain import one_line
+from disputatio.core.engine.blocks import Block, Bullets, Paragraph, Quote, Section
+from disputatio.core.report.markdown import sections_markdown
+from disputatio.core.review.objection import Objection
 
 ENDINGS = {
     "no_objections": "It converged: the critic had nothing further.",

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import date
 
+from disputatio.core.base.options import SEVERITIES
+from disputatio.core.base.plain import one_line
+from disputatio.core.engine.blocks import Block, Paragraph, Quote, Section
 from disputatio.core.methods.discuss.conclusion import ENDINGS, STRONGEST, listed
-from disputatio.core.methods.objections.objection import Objection
-from disputatio.core.options import SEVERITIES
-from disputatio.core.plain import one_line
-from disputatio.core.run.blocks import Block, Paragraph, Quote, Section
-from disputatio.core.views.markdown import sections_markdown
+from disputatio.core.report.markdown import sections_markdown
+from disputatio.core.review.objection import Objection
 
 
 def _with_answer(objection: Objection) -> str:

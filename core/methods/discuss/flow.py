@@ -8,27 +8,27 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal
 
+from disputatio.core.base.places import repository_root
+from disputatio.core.base.plain import counted
+from disputatio.core.base.stored import Stored
+from disputatio.core.engine.blocks import Memory, Outcome, Paragraph, Side
+from disputatio.core.engine.calls.replies import Reply, steer
+from disputatio.core.engine.flow import Flow, Plan, RunRequest
+from disputatio.core.engine.halts import CallFailure, Stopped
+from disputatio.core.engine.material import named_files, required_text
+from disputatio.core.engine.roles import READING, Role
+from disputatio.core.engine.run import Run
 from disputatio.core.errors import InputError
 from disputatio.core.methods.discuss import conclusion, first_conclusion
-from disputatio.core.methods.material import named_files, required_text
-from disputatio.core.methods.objections import opening
-from disputatio.core.methods.objections.briefs import open_contradictions
-from disputatio.core.methods.objections.case import POSITION, Case
-from disputatio.core.methods.objections.critiques import Heard
-from disputatio.core.methods.objections.exchange import Exchange, OnFailure
-from disputatio.core.methods.objections.objection import Objection, at_least
-from disputatio.core.methods.objections.opening import OPENING, known_sections, lay_out
-from disputatio.core.methods.objections.replies import MOST_NEW, Critique, Point, Restatement
 from disputatio.core.parties.protocol import PartySpec
-from disputatio.core.places import repository_root
-from disputatio.core.plain import counted
-from disputatio.core.run.blocks import Memory, Outcome, Paragraph, Side
-from disputatio.core.run.calls.replies import Reply, steer
-from disputatio.core.run.flow import Flow, Order, Plan
-from disputatio.core.run.halts import CallFailure, Stopped
-from disputatio.core.run.roles import READING, Role
-from disputatio.core.run.run import Run
-from disputatio.core.run.stored import Stored
+from disputatio.core.review import opening
+from disputatio.core.review.case import POSITION, Case
+from disputatio.core.review.critiques import Heard
+from disputatio.core.review.exchange import Exchange, OnFailure
+from disputatio.core.review.ledger_text import open_contradictions
+from disputatio.core.review.objection import Objection, at_least
+from disputatio.core.review.opening import OPENING, known_sections, lay_out
+from disputatio.core.review.replies import MOST_NEW, Critique, Point, Restatement
 from disputatio.core.workspace.names import relative
 
 
@@ -182,7 +182,7 @@ async def _conclude(run: Run, inputs: Inputs, exchange: Exchange | None, ended_b
     run.say(f"The conclusion is saved as {path}")
 
 
-def plan(order: Order) -> Plan[Inputs]:
+def plan(order: RunRequest) -> Plan[Inputs]:
     goal = required_text(order, "goal", "Should we split the billing service?")
     out = None if order.read_only else os.path.expanduser(order["out"] or ".")  # noqa: PTH111 (Path's may raise)
     if out and not (order.cwd / out).is_dir() and not (order.cwd / out).parent.is_dir():

@@ -1,8 +1,9 @@
 """Strong inference: a cause found by eliminating its rivals."""
 
-from disputatio.core.method_spec import MethodSpec
-from disputatio.core.methods.proofs import SANDBOX_OPTIONS
-from disputatio.core.options import CORPUS, Option
+from disputatio.core.base.options import Option
+from disputatio.core.engine.method_spec import MethodSpec
+from disputatio.core.measuring.options import CORPUS
+from disputatio.core.review.proofs import SANDBOX_OPTIONS
 
 SPEC = MethodSpec(
     name="infer",

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from disputatio.core.measuring.replies import Condition, Taken
+from disputatio.core.measuring.verdicts import judge
 from disputatio.core.methods.infer.replies import Review, Rival
-from disputatio.core.methods.measuring import Condition, Taken, judge
 
 Status = Literal["open", "supported", "eliminated"]
 

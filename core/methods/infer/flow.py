@@ -3,34 +3,26 @@
 from functools import partial
 from itertools import count
 
+from disputatio.core.base.plain import one_line
+from disputatio.core.base.stored import Stored
 from disputatio.core.corpus.measures import LANGUAGES
-from disputatio.core.methods.infer import briefs, report
+from disputatio.core.engine.blocks import Bullets, Outcome, Pairs, Quote
+from disputatio.core.engine.calls.replies import Reply
+from disputatio.core.engine.calls.schema import one_of
+from disputatio.core.engine.flow import Flow, Plan, RunRequest
+from disputatio.core.engine.material import named_files, required_text
+from disputatio.core.engine.moderator import STOP, Choice, Question
+from disputatio.core.engine.roles import CORPUS_INPUT_LIMIT, MEASURING, RECALLED, Role
+from disputatio.core.engine.run import Run
+from disputatio.core.measuring.by_hand import by_hand
+from disputatio.core.measuring.hand_back import FAILED, HAND_BACKS, HandBack, measure_one
+from disputatio.core.measuring.measurer import Measurer
+from disputatio.core.measuring.replies import AnyMeasure, Condition, Taken
+from disputatio.core.measuring.sources import Sources, sources_of
+from disputatio.core.methods.infer import prompt_sections, report
 from disputatio.core.methods.infer.board import Board, Hypothesis
 from disputatio.core.methods.infer.replies import Design, Review, Rival, Rivals, check_design, check_rivals
-from disputatio.core.methods.material import named_files, required_text
-from disputatio.core.methods.measuring import (
-    FAILED,
-    AnyMeasure,
-    Condition,
-    HandBack,
-    Measurer,
-    Sources,
-    Taken,
-    by_hand,
-    measure_one,
-    sources_of,
-)
-from disputatio.core.methods.measuring.hand_back import HAND_BACKS
-from disputatio.core.methods.proofs.settings import sandbox_of
-from disputatio.core.plain import one_line
-from disputatio.core.run.blocks import Bullets, Outcome, Pairs, Quote
-from disputatio.core.run.calls.replies import Reply
-from disputatio.core.run.calls.schema import one_of
-from disputatio.core.run.flow import Flow, Order, Plan
-from disputatio.core.run.moderator import STOP, Choice, Question
-from disputatio.core.run.roles import CORPUS_INPUT_LIMIT, MEASURING, RECALLED, Role
-from disputatio.core.run.run import Run
-from disputatio.core.run.stored import Stored
+from disputatio.core.review.proofs.settings import sandbox_of
 from disputatio.core.sandbox.project import Sandbox
 from disputatio.core.sandbox.settings import SandboxSettings
 
@@ -113,7 +105,7 @@ class _Search:
     @property
     def _sections(self) -> dict[str, str]:
         case = {"problem": self._inputs.problem, "files": self._inputs.files, "corpus": self.measurer.outline}
-        return case | briefs.standing(self.board)
+        return case | prompt_sections.standing(self.board)
 
     def publish(self) -> None:
         report.publish(self._run, self._inputs.problem, self.board, picture=bool(self._inputs.sources.sampling))
@@ -131,7 +123,7 @@ class _Search:
         designs: list[Design] = []
 
         async def ask(back: HandBack) -> Design:
-            kept = briefs.registered(designs[0].text, self._expected(designs[0])) if designs else ""
+            kept = prompt_sections.registered(designs[0].text, self._expected(designs[0])) if designs else ""
             designs.append(await self._design(number, {"registered_test": kept, **back.sections}))
             if len(designs) == 1:
                 self._register(designs[0])
@@ -147,7 +139,7 @@ class _Search:
                 taken = None
             text, expected = designs[0].text, self._expected(designs[0])
             if taken is None:
-                terms = Quote(text=text), Bullets(items=briefs.terms(expected))
+                terms = Quote(text=text), Bullets(items=prompt_sections.terms(expected))
                 taken = await by_hand(self._run, "experiment", "This experiment needs a person to run it.", terms)
             report.enter_result(self._run, self.board, self.board.record(number, text, expected, taken))
             self.publish()
@@ -197,11 +189,11 @@ class _Search:
 
     def _admit(self, rivals: list[Rival]) -> None:
         for hypothesis in self.board.add(rivals):
-            grounds = [Pairs(items=items)] if (items := briefs.grounds(hypothesis)) else []
+            grounds = [Pairs(items=items)] if (items := prompt_sections.grounds(hypothesis)) else []
             report.enter(self._run, self.board, hypothesis, "b", "proposed", blocks=grounds)
 
 
-def plan(order: Order) -> Plan[Inputs]:
+def plan(order: RunRequest) -> Plan[Inputs]:
     problem = required_text(order, "problem", "Checkout has been slow since Tuesday")
     material = named_files(order)
     # Notes that quote a log would be counted with it, so beside a corpus only files too large to show are measured.

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Annotated
 
-from disputatio.core.methods.measuring import AnyMeasure, Condition, Exact
-from disputatio.core.methods.reply_fields import Confidence, Items
-from disputatio.core.run.calls.replies import BadReply, Id, Reply, Words, require_each, steer
+from disputatio.core.engine.calls.replies import BadReply, Id, Reply, Words, require_each, steer
+from disputatio.core.engine.calls.reply_fields import Confidence, Items
+from disputatio.core.measuring.replies import AnyMeasure, Condition, Exact
 
 
 class Rival(Reply):

@@ -3,12 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from disputatio.core.methods.infer import briefs
-from disputatio.core.methods.infer.board import Board, Experiment, Hypothesis, Reviewed
-from disputatio.core.methods.measuring import gauge, measure_blocks, result_words, rows_to_tell, why_uncertain
-from disputatio.core.methods.reply_fields import WEIGHTS
-from disputatio.core.plain import counted, one_line
-from disputatio.core.run.blocks import (
+from disputatio.core.base.plain import counted, one_line
+from disputatio.core.engine.blocks import (
     Block,
     Bullets,
     Entry,
@@ -21,7 +17,12 @@ from disputatio.core.run.blocks import (
     Side,
     Tone,
 )
-from disputatio.core.run.run import Run
+from disputatio.core.engine.calls.reply_fields import WEIGHTS
+from disputatio.core.engine.run import Run
+from disputatio.core.measuring.blocks import gauge, measure_blocks, result_words
+from disputatio.core.measuring.verdicts import rows_to_tell, why_uncertain
+from disputatio.core.methods.infer import prompt_sections
+from disputatio.core.methods.infer.board import Board, Experiment, Hypothesis, Reviewed
 
 _TONES: dict[str, Tone] = {"open": "open", "supported": "good", "eliminated": "muted", "uncertain": "warn"}
 
@@ -62,7 +63,7 @@ def enter_result(run: Run, board: Board, experiment: Experiment) -> None:
         else:
             flag = "deferred" if experiment.deferred else "unverified"
             enter(run, board, hypothesis, "code", "left undecided", f"the test is {flag}", flag=flag)
-    run.say(f"Round {experiment.round}: {result_words(experiment.taken)}; {briefs.marks(experiment)}.")
+    run.say(f"Round {experiment.round}: {result_words(experiment.taken)}; {prompt_sections.marks(experiment)}.")
 
 
 def publish(run: Run, problem: str, board: Board, *, picture: bool) -> None:
@@ -123,7 +124,9 @@ def _found(problem: str, board: Board, found: Reviewed) -> Outcome:
         headline += " It rests on an exploratory result, whose conditions may have been set with the number in view."
     if all(one.taken.these_rows_only for one in decisive if found.id in one.marks):
         headline += " Its own tests were exact, and describe only these rows."
-    evidence = tuple(f"{one_line(one.text)} = {result_words(one.taken)} ({briefs.marks(one)})" for one in decisive)
+    evidence = tuple(
+        f"{one_line(one.text)} = {result_words(one.taken)} ({prompt_sections.marks(one)})" for one in decisive
+    )
     side = Side(statement=cause, source="infer", confidence=WEIGHTS[found.review.confidence], evidence=evidence)
     memory = Memory(topic=problem, sides=(side,))
     return Outcome(name="cause_found", settled=True, headline=headline, memories=(memory,))
@@ -176,7 +179,7 @@ def _deferred(board: Board) -> Iterator[Block]:
     for experiment in board.experiments:
         if experiment.deferred and not board.finding and (expected := board.at_stake(experiment.expectations)):
             yield Quote(text=experiment.text)
-            yield Bullets(items=briefs.terms(expected))
+            yield Bullets(items=prompt_sections.terms(expected))
 
 
 def _row(experiment: Experiment) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Two sealed solutions, then a rule for when each is right."""
 
-from disputatio.core.method_spec import MethodSpec
-from disputatio.core.options import CORPUS, Option
+from disputatio.core.base.options import Option
+from disputatio.core.engine.method_spec import MethodSpec
+from disputatio.core.measuring.options import CORPUS
 
 SPEC = MethodSpec(
     name="lift",

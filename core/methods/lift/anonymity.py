@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from disputatio.core.engine.calls.replies import Reply
 from disputatio.core.parties.protocol import PartySpec
-from disputatio.core.run.calls.replies import Reply
 
 R = TypeVar("R", bound=Reply)
 

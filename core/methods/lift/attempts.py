@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from disputatio.core.engine.calls.schema import Hints
+from disputatio.core.engine.run import Run
 from disputatio.core.methods.lift.divergences import Ledger
 from disputatio.core.methods.lift.dossier import Dossier, as_section
 from disputatio.core.methods.lift.replies import PARTS_OF_A_RULE, Attempt, Audit, Judgement, check_attempt
 from disputatio.core.methods.lift.roles import ARCHITECT, AUDIT
 from disputatio.core.parties.naming import same_model
-from disputatio.core.run.calls.schema import Hints
-from disputatio.core.run.run import Run
 
 _TRIAL: Hints = {part: {"x-tiny": {"pattern": "^[A-Za-z][A-Za-z0-9 ,.]{19,119}$"}} for part in PARTS_OF_A_RULE}
 

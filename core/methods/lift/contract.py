@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from disputatio.core.engine.blocks import Paragraph
+from disputatio.core.engine.moderator import STOP, Answer, Choice, FormField, Question
+from disputatio.core.engine.run import Run
 from disputatio.core.errors import InputError
 from disputatio.core.methods.lift.dossier import Dossier, as_pairs, as_section, label_of
 from disputatio.core.methods.lift.problem import Problem
 from disputatio.core.methods.lift.replies import Draft, Terms
 from disputatio.core.methods.lift.roles import CONTRACT
 from disputatio.core.methods.table import METHODS
-from disputatio.core.run.blocks import Paragraph
-from disputatio.core.run.moderator import STOP, Answer, Choice, FormField, Question
-from disputatio.core.run.run import Run
 
 _ORDER = 70
 _EDITABLE = [name for name in Terms.model_fields if name != "missing_facts"]

@@ -4,18 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from disputatio.core.engine.blocks import Entry, Gauge, Tone
+from disputatio.core.measuring.blocks import gauge, number_text, result_words
+from disputatio.core.measuring.replies import Condition, Taken
+from disputatio.core.measuring.verdicts import judge, rows_to_tell, why_uncertain
 from disputatio.core.methods.lift.replies import Comparison, Difference, Kind, Ruling
-from disputatio.core.methods.measuring import (
-    Condition,
-    Taken,
-    gauge,
-    judge,
-    number_text,
-    result_words,
-    rows_to_tell,
-    why_uncertain,
-)
-from disputatio.core.run.blocks import Entry, Gauge, Tone
 
 Route = Literal["term", "contract", "experiment", "lift", "none"]
 Status = Literal[

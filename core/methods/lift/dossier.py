@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from disputatio.core.base.stored import Stored
+from disputatio.core.engine.blocks import Pairs
+from disputatio.core.engine.calls.replies import Reply
+from disputatio.core.engine.roles import Role
+from disputatio.core.engine.run import Run
 from disputatio.core.methods.lift.anonymity import Veil, names_of
 from disputatio.core.methods.lift.problem import Problem
-from disputatio.core.run.blocks import Pairs
-from disputatio.core.run.calls.replies import Reply
-from disputatio.core.run.roles import Role
-from disputatio.core.run.run import Run
-from disputatio.core.run.stored import Stored
 
 R = TypeVar("R", bound=Reply)
 

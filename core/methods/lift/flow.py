@@ -2,6 +2,14 @@
 
 from itertools import count
 
+from disputatio.core.base.plain import one_line
+from disputatio.core.engine.blocks import Outcome
+from disputatio.core.engine.calls.replies import Reply
+from disputatio.core.engine.flow import Flow, Plan, RunRequest
+from disputatio.core.engine.roles import Role
+from disputatio.core.engine.run import Run
+from disputatio.core.measuring.hand_back import HAND_BACKS
+from disputatio.core.measuring.measurer import Measurer
 from disputatio.core.methods.lift import reports, roles
 from disputatio.core.methods.lift.attempts import Audited, audit, auditors_seat, build
 from disputatio.core.methods.lift.contract import Switch, agree
@@ -11,14 +19,6 @@ from disputatio.core.methods.lift.problem import Problem, problem_of
 from disputatio.core.methods.lift.replies import MOST_DIVERGENCES
 from disputatio.core.methods.lift.routing import map_divergences, route
 from disputatio.core.methods.lift.sealing import draw, solve
-from disputatio.core.methods.measuring import Measurer
-from disputatio.core.methods.measuring.hand_back import HAND_BACKS
-from disputatio.core.plain import one_line
-from disputatio.core.run.blocks import Outcome
-from disputatio.core.run.calls.replies import Reply
-from disputatio.core.run.flow import Flow, Order, Plan
-from disputatio.core.run.roles import Role
-from disputatio.core.run.run import Run
 
 
 async def lift(run: Run, problem: Problem) -> Outcome:
@@ -65,7 +65,7 @@ async def lift(run: Run, problem: Problem) -> Outcome:
     return ending(run, problem.question, rivals, ledger, last)
 
 
-def plan(order: Order) -> Plan[Problem]:
+def plan(order: RunRequest) -> Plan[Problem]:
     problem = problem_of(order)
     attempts = order["max_lift_attempts"] or order["max_rounds"]
     calls: dict[Role[Reply], int] = {role: len(role.seat) for role in roles.ROLES}

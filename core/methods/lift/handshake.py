@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from disputatio.core.engine.blocks import Block, Paragraph
+from disputatio.core.engine.roles import Role
 from disputatio.core.methods.lift.dossier import Dossier, as_pairs, as_section, pairs
 from disputatio.core.methods.lift.replies import Review, Steelman
 from disputatio.core.methods.lift.roles import REPAIR, REREVIEW, REVIEW, STEELMAN
 from disputatio.core.methods.lift.sealing import Rival, Rivals
-from disputatio.core.run.blocks import Block, Paragraph
-from disputatio.core.run.roles import Role
 
 _ORDER = {"X": 62, "Y": 63}
 

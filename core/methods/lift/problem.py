@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from disputatio.core.methods.material import Material, named_files, required_text
-from disputatio.core.methods.measuring import Sources, sources_of
-from disputatio.core.options import CORPUS
-from disputatio.core.run.flow import Order
-from disputatio.core.run.roles import INPUT_LIMIT
-from disputatio.core.run.stored import Stored
+from disputatio.core.base.stored import Stored
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.material import Material, named_files, required_text
+from disputatio.core.engine.roles import INPUT_LIMIT
+from disputatio.core.measuring.options import CORPUS
+from disputatio.core.measuring.sources import Sources, sources_of
 
 
 class Problem(Stored):
@@ -22,7 +22,7 @@ class Problem(Stored):
         return {"question": self.question, "files": self.material.section}
 
 
-def problem_of(order: Order) -> Problem:
+def problem_of(order: RunRequest) -> Problem:
     return Problem(
         question=required_text(order, "question", "Should we build our own billing, or buy it?"),
         material=named_files(order, whole=INPUT_LIMIT),

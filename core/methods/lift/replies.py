@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, model_validator
 
-from disputatio.core.methods.measuring import Condition, Exact, Measure, require_exclusive
-from disputatio.core.run.calls.replies import BadReply, Reply, Words, steer
+from disputatio.core.engine.calls.replies import BadReply, Reply, Words, steer
+from disputatio.core.measuring.replies import Condition, Exact, Measure, require_exclusive
 
 MOST_DIVERGENCES = 8
 

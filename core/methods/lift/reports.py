@@ -3,14 +3,25 @@
 import re
 from collections.abc import Sequence
 
+from disputatio.core.base.plain import counted
+from disputatio.core.engine.blocks import (
+    Block,
+    Bullets,
+    Check,
+    Checklist,
+    Memory,
+    Outcome,
+    Paragraph,
+    Quote,
+    Side,
+    Table,
+)
+from disputatio.core.engine.run import Run
 from disputatio.core.methods.lift.attempts import Audited
 from disputatio.core.methods.lift.divergences import Divergence, Ledger, Status
 from disputatio.core.methods.lift.dossier import pairs
 from disputatio.core.methods.lift.replies import Attempt
 from disputatio.core.methods.lift.sealing import Rivals
-from disputatio.core.plain import counted
-from disputatio.core.run.blocks import Block, Bullets, Check, Checklist, Memory, Outcome, Paragraph, Quote, Side, Table
-from disputatio.core.run.run import Run
 
 _READING = "In this case, by the auditor's reading"
 _RESULT, _AWAITED, _AUDIT, _FAILED_ATTEMPTS = 1, 2, 3, 65  # places in the report

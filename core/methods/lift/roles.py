@@ -1,8 +1,8 @@
 """Who plays each role of a lift, and all that it may see."""
 
+from disputatio.core.engine.roles import CORPUS_INPUT_LIMIT, MEASURING, RECALLED, Role
+from disputatio.core.measuring.hand_back import FAILED
 from disputatio.core.methods.lift.replies import Attempt, Audit, Comparison, Draft, Review, Ruling, Solution, Steelman
-from disputatio.core.methods.measuring import FAILED
-from disputatio.core.run.roles import CORPUS_INPUT_LIMIT, MEASURING, RECALLED, Role
 
 _RIVALS = ("contract", "solution_x", "solution_y")
 _MAPPED = (*_RIVALS, "ledger", "adjudications")

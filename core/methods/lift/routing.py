@@ -3,13 +3,17 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from disputatio.core.engine.blocks import Pairs, Quote
+from disputatio.core.engine.calls.schema import Hints
+from disputatio.core.measuring.blocks import measure_blocks
+from disputatio.core.measuring.by_hand import by_hand
+from disputatio.core.measuring.hand_back import HandBack, measure_one
+from disputatio.core.measuring.measurer import Measurer
+from disputatio.core.measuring.replies import Taken
 from disputatio.core.methods.lift.divergences import Divergence, Ledger, adjudications
 from disputatio.core.methods.lift.dossier import Dossier, pairs
 from disputatio.core.methods.lift.replies import Ruling, check_comparison, check_experiment, check_finding
 from disputatio.core.methods.lift.roles import ARBITER, MAPPER
-from disputatio.core.methods.measuring import HandBack, Measurer, Taken, by_hand, measure_blocks, measure_one
-from disputatio.core.run.blocks import Pairs, Quote
-from disputatio.core.run.calls.schema import Hints
 
 _CORE_ORDER = 40
 # A grammar cannot tie one field to another, so the trial model is left no choice where a rule does.

@@ -4,10 +4,10 @@ import random
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from disputatio.core.engine.blocks import Paragraph
 from disputatio.core.methods.lift.dossier import Dossier, as_pairs, as_section
 from disputatio.core.methods.lift.replies import Solution, check_solution
 from disputatio.core.methods.lift.roles import SOLVER
-from disputatio.core.run.blocks import Paragraph
 
 SEATS = ("a", "b")
 _ORDER = 60

@@ -1,7 +1,8 @@
 """The dialectic loop: a claim about data, tested and refined."""
 
-from disputatio.core.method_spec import ROUNDS, MethodSpec
-from disputatio.core.options import CORPUS, Option
+from disputatio.core.base.options import Option
+from disputatio.core.engine.method_spec import ROUNDS, MethodSpec
+from disputatio.core.measuring.options import CORPUS
 
 SPEC = MethodSpec(
     name="loop",

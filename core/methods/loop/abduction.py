@@ -1,15 +1,15 @@
 """With `--abduce`: B proposes hypotheses from the corpus, A chooses, and one sentence goes on to the loop."""
 
-from disputatio.core.methods.loop import briefs, roles
+from disputatio.core.base.stored import Stored
+from disputatio.core.engine.blocks import Block, Pairs, Paragraph
+from disputatio.core.engine.calls.schema import one_of
+from disputatio.core.engine.halts import CallFailure, Stopped
+from disputatio.core.engine.moderator import STOP, Choice, FormField, Question
+from disputatio.core.engine.run import Run
+from disputatio.core.measuring.measurer import Measurer
+from disputatio.core.methods.loop import prompt_sections, roles
 from disputatio.core.methods.loop.inputs import Inputs
 from disputatio.core.methods.loop.replies import Abduction, Selection, check_abduction, check_selection
-from disputatio.core.methods.measuring import Measurer
-from disputatio.core.run.blocks import Block, Pairs, Paragraph
-from disputatio.core.run.calls.schema import one_of
-from disputatio.core.run.halts import CallFailure, Stopped
-from disputatio.core.run.moderator import STOP, Choice, FormField, Question
-from disputatio.core.run.run import Run
-from disputatio.core.run.stored import Stored
 
 _WITHOUT_B = (
     Choice(key="retry", label="Try again"),
@@ -79,14 +79,18 @@ def _with_the_ways_on(failure: CallFailure) -> CallFailure:
 async def _select(run: Run, inputs: Inputs, measurer: Measurer, proposed: Abduction) -> str:
     hypotheses = {str(number): candidate.hypothesis for number, candidate in enumerate(proposed.candidates, 1)}
     shown: list[Block] = [
-        Pairs(items=((f"Candidate {number}", candidate.hypothesis), *briefs.grounds(candidate)))
+        Pairs(items=((f"Candidate {number}", candidate.hypothesis), *prompt_sections.grounds(candidate)))
         for number, candidate in enumerate(proposed.candidates, 1)
     ]
     _publish(run, inputs, shown)
     run.detail(direction=inputs.claim, candidates=[candidate.model_dump() for candidate in proposed.candidates])
     selection = await run.ask(
         roles.SELECTION,
-        {"corpus": measurer.outline, "direction": inputs.claim, "candidates": briefs.candidates(proposed.candidates)},
+        {
+            "corpus": measurer.outline,
+            "direction": inputs.claim,
+            "candidates": prompt_sections.candidates(proposed.candidates),
+        },
         hints={"choice": one_of(range(1, len(hypotheses) + 1))},
         check=lambda reply: check_selection(reply, len(hypotheses)),
     )

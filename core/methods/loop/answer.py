@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from disputatio.core.base.plain import counted
+from disputatio.core.engine.blocks import Memory, Outcome, Side, Tone
+from disputatio.core.engine.calls.reply_fields import WEIGHTS
 from disputatio.core.methods.loop import ledger, rules
 from disputatio.core.methods.loop.inquiry import Inquiry, Round
-from disputatio.core.methods.reply_fields import WEIGHTS
-from disputatio.core.plain import counted
-from disputatio.core.run.blocks import Memory, Outcome, Side, Tone
 
 
 def outcome_of(inquiry: Inquiry) -> Outcome:

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 
+from disputatio.core.engine.blocks import Pairs
+from disputatio.core.engine.calls.replies import BadReply
+from disputatio.core.engine.moderator import STOP, Choice, FormField, Question
+from disputatio.core.engine.run import Run
+from disputatio.core.measuring.blocks import result_words
+from disputatio.core.measuring.replies import Measure, read_condition, require_exclusive
 from disputatio.core.methods.loop import ledger
 from disputatio.core.methods.loop.inquiry import Round
 from disputatio.core.methods.loop.replies import Prediction
-from disputatio.core.methods.measuring import Measure, read_condition, require_exclusive, result_words
-from disputatio.core.run.blocks import Pairs
-from disputatio.core.run.calls.replies import BadReply
-from disputatio.core.run.moderator import STOP, Choice, FormField, Question
-from disputatio.core.run.run import Run
 
 _GO_ON = (Choice(key="continue", label="Go on"), STOP)
 _CONDITIONS = {"supports_if": "is supported if", "refutes_if": "is refuted if"}

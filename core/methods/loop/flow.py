@@ -2,16 +2,17 @@
 
 from itertools import count
 
-from disputatio.core.methods.loop import answer, briefs, edits, ledger, report, roles, rules
+from disputatio.core.engine.blocks import Outcome
+from disputatio.core.engine.flow import Flow
+from disputatio.core.engine.run import Run
+from disputatio.core.measuring.measurer import Measurer
+from disputatio.core.measuring.replies import exclusive_hints
+from disputatio.core.methods.loop import answer, edits, ledger, prompt_sections, report, roles, rules
 from disputatio.core.methods.loop.abduction import Start, abduce
 from disputatio.core.methods.loop.inputs import Inputs, plan
 from disputatio.core.methods.loop.inquiry import Inquiry
 from disputatio.core.methods.loop.replies import Prediction, check_deduction, prediction_ids
 from disputatio.core.methods.loop.trial import Trial
-from disputatio.core.methods.measuring import Measurer, exclusive_hints
-from disputatio.core.run.blocks import Outcome
-from disputatio.core.run.flow import Flow
-from disputatio.core.run.run import Run
 
 
 async def loop(run: Run, inputs: Inputs) -> Outcome:
@@ -60,7 +61,7 @@ async def _deduce(
     async with run.phase("deduction", "Deduction", pause=not inputs.with_intervals):
         reply = await run.ask(
             roles.DEDUCTION,
-            {"corpus": measurer.outline, **briefs.standing(inquiry, inquiry.rounds)},
+            {"corpus": measurer.outline, **prompt_sections.standing(inquiry, inquiry.rounds)},
             suffix=f"r{number}",
             seat=holder,
             hints=exclusive_hints("predictions.supports_if", "predictions.refutes_if"),
@@ -88,11 +89,11 @@ async def _arbitrate(run: Run, inputs: Inputs, measurer: Measurer, inquiry: Inqu
     *earlier, round = inquiry.rounds
     sections = {
         "corpus": measurer.outline,
-        **briefs.standing(inquiry, earlier),
+        **prompt_sections.standing(inquiry, earlier),
         "first_hypothesis": inquiry.first_hypothesis if inquiry.changes else "",
         "false_if": inquiry.definition.false_if,
-        "scorecard": briefs.scorecard(round),
-        "evidence": briefs.evidence(round),
+        "scorecard": prompt_sections.scorecard(round),
+        "evidence": prompt_sections.evidence(round),
     }
     async with run.phase("arbitration", "Arbitration"):
         reply = await run.ask(roles.ARBITRATION, sections, suffix=f"r{number}")

@@ -1,16 +1,17 @@
 """What a loop is given, checked before anything is stored or paid for."""
 
+from disputatio.core.base.options import MissingOption
+from disputatio.core.base.plain import one_line
+from disputatio.core.base.stored import Stored
+from disputatio.core.engine.calls.replies import Reply
+from disputatio.core.engine.flow import Plan, RunRequest
+from disputatio.core.engine.material import named_files, required_text
+from disputatio.core.engine.roles import INPUT_LIMIT, Role
 from disputatio.core.errors import InputError
+from disputatio.core.measuring.hand_back import HAND_BACKS
+from disputatio.core.measuring.options import CORPUS
+from disputatio.core.measuring.sources import Sources, sources_of
 from disputatio.core.methods.loop import roles
-from disputatio.core.methods.material import named_files, required_text
-from disputatio.core.methods.measuring import Sources, sources_of
-from disputatio.core.methods.measuring.hand_back import HAND_BACKS
-from disputatio.core.options import CORPUS, MissingOption
-from disputatio.core.plain import one_line
-from disputatio.core.run.calls.replies import Reply
-from disputatio.core.run.flow import Order, Plan
-from disputatio.core.run.roles import INPUT_LIMIT, Role
-from disputatio.core.run.stored import Stored
 from disputatio.core.workspace.names import relative
 
 
@@ -30,7 +31,7 @@ class Inputs(Stored):
         return bool(self.corpus.sampling)
 
 
-def plan(order: Order) -> Plan[Inputs]:
+def plan(order: RunRequest) -> Plan[Inputs]:
     abduce, rounds = order["abduce"], order["max_rounds"]
     _check_flags(order)
     claim = (order["claim"] or "").strip() if abduce else required_text(order, "claim", "Long bills are shallow")
@@ -75,7 +76,7 @@ def plan(order: Order) -> Plan[Inputs]:
     )
 
 
-def _check_flags(order: Order) -> None:
+def _check_flags(order: RunRequest) -> None:
     if order["holdout"] and not order["abduce"]:
         raise InputError("--holdout goes with --abduce. To test your own claim on fresh data, give that as --corpus.")
     if order["abduce"] and order["rotate"]:
@@ -84,7 +85,7 @@ def _check_flags(order: Order) -> None:
         raise InputError("--abduce cannot go with --single-model: one model would propose and choose the hypothesis.")
 
 
-def _check_apart(order: Order, holdout: Sources, seen: Sources) -> None:
+def _check_apart(order: RunRequest, holdout: Sources, seen: Sources) -> None:
     if both := sorted(set(holdout.files(order.cwd)) & set(seen.files(order.cwd))):
         raise InputError(
             f"{relative(both[0], order.cwd)} is in --holdout and also in --corpus or --file, where abduction would "

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from disputatio.core.engine.calls.reply_fields import Confidence
+from disputatio.core.measuring.measurer import Drawn
+from disputatio.core.measuring.replies import Taken
+from disputatio.core.measuring.verdicts import Verdict, rows_to_tell
 from disputatio.core.methods.loop import rules
 from disputatio.core.methods.loop.replies import Arbitration, Definition, Prediction
-from disputatio.core.methods.measuring import Drawn, Taken, rows_to_tell
-from disputatio.core.methods.reply_fields import Confidence
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Score:
     measured: Taken
     recomputed: Taken
     examples: tuple[Example, ...]
-    verdict: rules.Verdict
+    verdict: Verdict
     edited: tuple[str, ...] = ()  # by the moderator: any of thresholds, measure and recompute
     drawn: Drawn | None = None
 

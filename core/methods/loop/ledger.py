@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from disputatio.core.engine.blocks import Block, Bullets, Entry, Gauge, Tone
+from disputatio.core.engine.run import Run
+from disputatio.core.measuring.blocks import gauge, interval_text, measure_blocks, number_text
+from disputatio.core.measuring.replies import Taken
+from disputatio.core.measuring.verdicts import judged, why_uncertain
 from disputatio.core.methods.loop.inquiry import Score
 from disputatio.core.methods.loop.replies import Prediction
-from disputatio.core.methods.loop.rules import judged
-from disputatio.core.methods.measuring import Taken, gauge, interval_text, measure_blocks, number_text, why_uncertain
-from disputatio.core.run.blocks import Block, Bullets, Entry, Gauge, Tone
-from disputatio.core.run.run import Run
 
 _TONES: dict[str, Tone] = {
     "supported": "good",

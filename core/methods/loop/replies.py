@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from disputatio.core.methods.measuring import Condition, Drawing, Exact, Measure, require_exclusive
-from disputatio.core.methods.reply_fields import Confidence, Items
-from disputatio.core.run.calls.replies import BadReply, Id, Reply, Words, require_each, steer
+from disputatio.core.engine.calls.replies import BadReply, Id, Reply, Words, require_each, steer
+from disputatio.core.engine.calls.reply_fields import Confidence, Items
+from disputatio.core.measuring.replies import Condition, Drawing, Exact, Measure, require_exclusive
 
 
 class Candidate(Reply):
@@ -54,7 +54,7 @@ class Measured(Reply):
     measure: Annotated[Measure | None, steer("Null only if the corpus cannot give this quantity.")]
 
 
-class Finding(Measured):
+class MeasuredPrediction(Measured):
     examples: Annotated[Items, steer("Up to three cases that fit the prediction.", tiny={"maxItems": 1})] = []
     counterexamples: Annotated[Items, steer("Up to three cases that go against it.", tiny={"maxItems": 1})] = []
     table: Annotated[
@@ -63,7 +63,7 @@ class Finding(Measured):
 
 
 class Induction(Reply):
-    findings: list[Finding]
+    findings: list[MeasuredPrediction]
     missed: Annotated[Items, steer("Patterns in the corpus that the predictions overlook.")] = []
 
 

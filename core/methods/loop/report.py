@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from disputatio.core.base.plain import counted
+from disputatio.core.engine.blocks import Block, Bullets, Pairs, Paragraph, Table
+from disputatio.core.engine.run import Run
+from disputatio.core.measuring.blocks import interval_text, missing_words, sampling_words
+from disputatio.core.measuring.replies import Taken
 from disputatio.core.methods.loop import answer, ledger, rules
 from disputatio.core.methods.loop.inputs import Inputs
 from disputatio.core.methods.loop.inquiry import Inquiry, Round, Score
-from disputatio.core.methods.measuring import Taken, interval_text, missing_words
-from disputatio.core.methods.measuring.blocks import sampling_words
-from disputatio.core.plain import counted
-from disputatio.core.run.blocks import Block, Bullets, Pairs, Paragraph, Table
-from disputatio.core.run.run import Run
 
 _CONFIRMATORY = "Confirmatory: the hypothesis was not shaped on the data that tests it."
 _IN_SAMPLE = (

@@ -1,8 +1,8 @@
 """Who may see what. No role after `definition` has a section for the user's claim or for abduction."""
 
+from disputatio.core.engine.roles import CORPUS_INPUT_LIMIT, MEASURING, RECALLED, Role
+from disputatio.core.measuring.hand_back import FAILED
 from disputatio.core.methods.loop import replies
-from disputatio.core.methods.measuring import FAILED
-from disputatio.core.run.roles import CORPUS_INPUT_LIMIT, MEASURING, RECALLED, Role
 
 ABDUCTION = Role(
     "abduction",

@@ -1,20 +1,17 @@
 """What numbers mean: verdicts, convergence, the fate of the claim, and the cap on confidence."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from disputatio.core.engine.calls.reply_fields import Confidence
+from disputatio.core.measuring.verdicts import Verdict
 from disputatio.core.methods.loop.replies import Prediction
-from disputatio.core.methods.measuring import Condition, Taken, judge
-from disputatio.core.methods.reply_fields import Confidence
 
-Verdict = Literal["supported", "refuted", "uncertain", "partial", "disputed", "unverified"]
 Fate = Literal["held", "refined", "refuted", "inconclusive", "untested"]
 
 VERIFIED = frozenset({"supported", "refuted", "uncertain", "partial"})
 UNOPPOSED = frozenset({"supported", "uncertain", "partial"})
-_ROUNDING = 1e-12  # a sum that should be zero comes out a little off it, by an amount that depends on its order
 
 
 @dataclass(frozen=True)
@@ -24,23 +21,6 @@ class Tested:
     verdicts: Sequence[Verdict]
     changed: bool | None
     enough: bool = True  # see `is_enough`
-
-
-def judged(supports_if: Condition, refutes_if: Condition, value: float) -> Verdict:
-    """By the number alone."""
-    return judge(Taken(value=value), supports_if, refutes_if)
-
-
-def verdict_of(
-    supports_if: Condition, refutes_if: Condition, measured: Taken, recomputed: float | None, tolerance: float
-) -> Verdict:
-    if (value := measured.value) is None:
-        return "unverified"
-    if recomputed is None or not math.isclose(value, recomputed, rel_tol=tolerance, abs_tol=_ROUNDING):
-        return "disputed"
-    if judged(supports_if, refutes_if, value) != judged(supports_if, refutes_if, recomputed):
-        return "disputed"
-    return judge(measured, supports_if, refutes_if)
 
 
 def is_enough(verdicts: Sequence[Verdict], support: Sequence[Prediction]) -> bool:

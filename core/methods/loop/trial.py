@@ -3,16 +3,19 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeVar
 
-from disputatio.core.methods.loop import briefs, edits, ledger, roles, rules
+from disputatio.core.engine.blocks import Pairs
+from disputatio.core.engine.calls.schema import each_of
+from disputatio.core.engine.moderator import STOP, Choice, Question
+from disputatio.core.engine.roles import Role
+from disputatio.core.engine.run import Run
+from disputatio.core.measuring.hand_back import HandBack, measure_each
+from disputatio.core.measuring.measurer import Drawn, Measurer, Terms
+from disputatio.core.measuring.replies import Measure, Taken
+from disputatio.core.measuring.verdicts import verdict_of
+from disputatio.core.methods.loop import edits, ledger, prompt_sections, roles, rules
 from disputatio.core.methods.loop.inputs import Inputs
 from disputatio.core.methods.loop.inquiry import Example, Inquiry, Round, Score
 from disputatio.core.methods.loop.replies import Induction, Prediction, Recompute, check_findings
-from disputatio.core.methods.measuring import Drawn, HandBack, Measure, Measurer, Taken, Terms, measure_each
-from disputatio.core.run.blocks import Pairs
-from disputatio.core.run.calls.schema import each_of
-from disputatio.core.run.moderator import STOP, Choice, Question
-from disputatio.core.run.roles import Role
-from disputatio.core.run.run import Run
 
 R = TypeVar("R", Induction, Recompute)
 
@@ -38,7 +41,9 @@ class Trial:
         self._number = len(inquiry.rounds) + 1
         self._holder, self._tester = rules.seats_of(self._number, rotate=inputs.rotate)
         earlier = inquiry.rounds
-        self._background = briefs.standing(inquiry, earlier) | {"earlier_evidence": briefs.earlier_evidence(earlier)}
+        self._background = prompt_sections.standing(inquiry, earlier) | {
+            "earlier_evidence": prompt_sections.earlier_evidence(earlier)
+        }
         self._measured: dict[str, Taken] = {}
         self._recomputed: dict[str, Taken] = {}
         self._examples: dict[str, list[Example]] = {id: [] for id in predictions}
@@ -99,13 +104,13 @@ class Trial:
 
     def _score(self, id: str) -> Score:
         prediction, measured, recomputed = self._predictions[id], self._measured[id], self._recomputed[id]
-        verdict = rules.verdict_of(*prediction.conditions, measured, recomputed.value, self._tolerance)
+        verdict = verdict_of(*prediction.conditions, measured, recomputed.value, self._tolerance)
         examples, edited = tuple(self._examples[id]), tuple(dict.fromkeys(self._edited[id]))
         return Score(id, prediction, measured, recomputed, examples, verdict, edited, self._drawn.get(id))
 
     async def _induce(self, ids: Sequence[str]) -> None:
         def sections(wanted: Mapping[str, Prediction]) -> dict[str, str]:
-            return self._background | {"predictions": briefs.predictions(wanted)}
+            return self._background | {"predictions": prompt_sections.predictions(wanted)}
 
         replies = await self._measure(roles.INDUCTION, self._tester, sections, ids, self._measured)
         self._missed = list(dict.fromkeys([*self._missed, *(text for reply in replies for text in reply.missed)]))
@@ -126,7 +131,10 @@ class Trial:
 
     async def _recompute(self, ids: Sequence[str]) -> None:
         def sections(wanted: Mapping[str, Prediction]) -> dict[str, str]:
-            return {"extraction_rule": self._definition.extraction_rule, "quantities": briefs.quantities(wanted)}
+            return {
+                "extraction_rule": self._definition.extraction_rule,
+                "quantities": prompt_sections.quantities(wanted),
+            }
 
         if lacking := [id for id in ids if self._recomputed.get(id, _NO_MEASURE).value is None]:
             await self._measure(roles.RECOMPUTE, self._holder, sections, lacking, self._recomputed)

@@ -12,9 +12,9 @@ from typing import Any, ClassVar
 
 from disputatio.core.parties import faults
 from disputatio.core.parties.apis import fallbacks
-from disputatio.core.parties.apis.cuts import CutCheck
 from disputatio.core.parties.apis.server import HttpProvider
 from disputatio.core.parties.apis.transport import Transport
+from disputatio.core.parties.apis.truncation import CutCheck
 from disputatio.core.parties.apis.turn import Json, Turn
 from disputatio.core.parties.protocol import (
     Completion,

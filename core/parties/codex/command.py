@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from disputatio.core.config import load_config
+from disputatio.core.base.config import load_config
 from disputatio.core.errors import InputError
 from disputatio.core.parties.protocol import ROLE_HEADER
 from disputatio.core.parties.provider import Provider

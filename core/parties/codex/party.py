@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from disputatio.core.child_process import tethered
+from disputatio.core.base.child_process import tethered
 from disputatio.core.parties import faults
 from disputatio.core.parties.codex.command import CodexSetup
 from disputatio.core.parties.protocol import Completion, Fault, OnDelta, OnProgress, PartySpec, Request, Usage

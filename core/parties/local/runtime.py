@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 from typing import IO
 from weakref import WeakValueDictionary
 
-from disputatio.core.child_process import tethered
+from disputatio.core.base.child_process import tethered
 from disputatio.core.parties import faults
 from disputatio.core.parties.local.presets import is_trial
 from disputatio.core.parties.protocol import Fault, OnProgress, PartySpec

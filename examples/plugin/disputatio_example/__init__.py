@@ -1,7 +1,7 @@
 """The declaration of the method `estimate`. Keep its imports light: `--help` loads it."""
 
-from disputatio.core.method_spec import MethodSpec
-from disputatio.core.options import Option
+from disputatio.core.base.options import Option
+from disputatio.core.engine.method_spec import MethodSpec
 
 SPEC = MethodSpec(
     name="estimate",

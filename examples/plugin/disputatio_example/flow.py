@@ -2,13 +2,13 @@
 
 import math
 
-from disputatio.core.methods.material import required_text
-from disputatio.core.run.blocks import Entry, Outcome
-from disputatio.core.run.calls.replies import Reply, Words
-from disputatio.core.run.flow import Flow, Order, Plan
-from disputatio.core.run.roles import Role
-from disputatio.core.run.run import Run
-from disputatio.core.run.stored import Stored
+from disputatio.core.base.stored import Stored
+from disputatio.core.engine.blocks import Entry, Outcome
+from disputatio.core.engine.calls.replies import Reply, Words
+from disputatio.core.engine.flow import Flow, Plan, RunRequest
+from disputatio.core.engine.material import required_text
+from disputatio.core.engine.roles import Role
+from disputatio.core.engine.run import Run
 
 
 class Inputs(Stored):
@@ -23,7 +23,7 @@ class Guess(Reply):
 GUESSER = Role("guesser", "ab", Guess, sees=("quantity",), sealed=True, template="disputatio_example:guesser")
 
 
-def plan(order: Order) -> Plan[Inputs]:
+def plan(order: RunRequest) -> Plan[Inputs]:
     quantity = required_text(order, "quantity", "Orders a day next year")
     return Plan(quantity, Inputs(quantity=quantity), calls={GUESSER: 2}, material={"quantity": quantity})
 

@@ -9,7 +9,7 @@ from disputatio.cli.mcp.register import TOOLS
 from disputatio.core.claims import Claim, Draft, Register, Revision, results
 from disputatio.core.claims.filing import Clash, file_result
 from disputatio.core.claims.model import Ground
-from disputatio.core.run.blocks import Outcome
+from disputatio.core.engine.blocks import Outcome
 
 
 @pytest.fixture

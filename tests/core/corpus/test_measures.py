@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from disputatio.core import places
+from disputatio.core.base import places
 from disputatio.core.corpus.measures import check_examples, corpus_tools, run_measure
 from disputatio.core.corpus.snapshot import find_corpus, load_corpus, remove_abandoned_snapshots
 from disputatio.core.corpus.worker.script import interpreter, run_script

@@ -2,7 +2,7 @@ import pytest
 
 from disputatio.core.corpus.account import Account
 from disputatio.core.corpus.worker import profile
-from disputatio.core.views.profile import profile_blocks
+from disputatio.core.measuring.profile_blocks import profile_blocks
 from tests.support.workers import work_in_process
 
 VISITS = "user_id,arm,spent,day\n" + "".join(

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from disputatio.core.launch.begin import start
-from disputatio.core.methods.objections.critiques import Heard
-from disputatio.core.methods.objections.ledger import Ledger
-from disputatio.core.run.flow import Order
-from disputatio.core.run.journal import events as ev
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.journal import events as ev
+from disputatio.core.review.critiques import Heard
+from disputatio.core.review.ledger import Ledger
+from disputatio.core.runs.begin import start
 from tests.support import debates, inferences
 from tests.support import server as s
 from tests.support.babble import agreeable, any_act, any_answer, babble
@@ -122,7 +122,7 @@ def test_no_reply_answer_or_act_breaks_a_run_or_its_replay(case, seed, server, c
     seats = {"a": server.party("chat", "lead"), "b": [server.party("chat", f"critic-{n}") for n in range(critics)]}
     limits = {} if method == "lift" else {"max_rounds": 2 if method == "loop" else 3}
     mode = chance.choice(["auto", "deadlock", "interactive"])
-    session = start(Order(method, values | seats | limits | {"mode": mode}))
+    session = start(RunRequest(method, values | seats | limits | {"mode": mode}))
 
     def act_now_and_then(event):
         if isinstance(event, ev.CallStarted) and chance.random() < 0.3:

@@ -4,11 +4,11 @@ import tomllib
 
 import pytest
 
-from disputatio.core import places
-from disputatio.core.config import load_config
-from disputatio.core.config_file import config_path, is_on, preference
+from disputatio.core.base import places
+from disputatio.core.base.config import load_config
+from disputatio.core.base.config_file import config_path, is_on, preference
 from disputatio.core.errors import InputError
-from disputatio.core.launch.default_seats import keep_seats
+from disputatio.core.parties.default_seats import keep_seats
 
 SEATS = {"a": "ollama:x", "b": 'chat:"é"@http://localhost/v1'}
 
@@ -51,5 +51,7 @@ def test_a_preference_is_read_as_the_engine_reads_it(monkeypatch):
 
 
 def test_the_reader_is_light_enough_for_the_first_frame():
-    code = "import sys, disputatio.core.config_file; sys.exit('pydantic' in sys.modules or 'tomlkit' in sys.modules)"
+    code = (
+        "import sys, disputatio.core.base.config_file; sys.exit('pydantic' in sys.modules or 'tomlkit' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,6 +1,6 @@
 import pytest
 
-from disputatio.core.config import Config, config_path, load_config
+from disputatio.core.base.config import Config, config_path, load_config
 from disputatio.core.errors import InputError
 from disputatio.core.parties import naming, prices
 from disputatio.core.parties.connect import connect

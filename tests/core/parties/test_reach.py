@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from disputatio.core.config import Config, config_path
+from disputatio.core.base.config import Config, config_path
 from disputatio.core.errors import InputError
 from disputatio.core.parties import naming, prices
 from disputatio.core.parties.codex.command import CodexSetup

@@ -6,11 +6,11 @@ import jsonschema
 import pytest
 
 from disputatio.core.claims.judging import JUDGE, REWRITE
-from disputatio.core.methods.debate.roles import cast_of
+from disputatio.core.engine.calls.schema import reply_schema
+from disputatio.core.engine.flow import flow_of
 from disputatio.core.methods.table import METHODS
 from disputatio.core.parties.schemas import Dialect, in_dialect
-from disputatio.core.run.calls.schema import reply_schema
-from disputatio.core.run.flow import flow_of
+from disputatio.core.review.roles import cast_of
 from tests.support.server_calls import SCHEMA, TEXT, record
 
 ROLES = [

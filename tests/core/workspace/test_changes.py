@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from disputatio.core.base.text import decode, lines_of
 from disputatio.core.errors import InputError
-from disputatio.core.text import decode, lines_of
 from disputatio.core.workspace import differences
 from disputatio.core.workspace.change_set import INDEX, WORKING, ChangeSet
 from disputatio.core.workspace.changes import read_change

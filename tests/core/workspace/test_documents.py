@@ -8,8 +8,8 @@ from docx.oxml.ns import nsdecls
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
+from disputatio.core.engine.material import gather, require_writable
 from disputatio.core.errors import InputError
-from disputatio.core.methods.material import gather, require_writable
 from disputatio.core.workspace import document_reader, documents
 from disputatio.core.workspace.document_reader import Refusal, read
 

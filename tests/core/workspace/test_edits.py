@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from disputatio.core.base.text import lines_of
 from disputatio.core.errors import InputError
-from disputatio.core.text import lines_of
 from disputatio.core.workspace.edits import Misfit, apply_edits, changed_lines, edits_of_diff, revised, unified_hunks
 from disputatio.core.workspace.secrets import masked
 from disputatio.core.workspace.writing import write_files

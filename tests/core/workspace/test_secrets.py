@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from disputatio.core.run.calls.outgoing import Door
-from disputatio.core.run.calls.prompts import fenced
-from disputatio.core.tools import ToolResult
+from disputatio.core.base.tools import ToolResult
+from disputatio.core.engine.calls.outgoing import SecretFilter
+from disputatio.core.engine.calls.prompts import fenced
 from disputatio.core.workspace.secrets import masked
 from tests.support.repositories import BEGIN, END, KEY, KEY_LINES, TOKEN
 
@@ -103,10 +103,10 @@ def test_the_door_names_the_file_and_can_be_opened():
     files = f"File: a.py\n{fenced('file', 'ok')}File: deploy.py\n{fenced('file', KEY)}"
     sections = {"subject": files + f"diff --git a/b c.py b/b c.py\n+{masked(TOKEN)}\n", "recalled_claims": TOKEN}
     hits = ToolResult(f"a.py:1: ok\nb.py:2: {TOKEN}", "searched", ("a.py", "b.py"))
-    door = Door(warnings.append)
+    door = SecretFilter(warnings.append)
     sent = "".join([*door.sections(sections).values(), door.result(hits).text])
     assert (TOKEN in sent, KEY_LINES[0] in sent) == (False, False)
     places = [warning.removeprefix("A secret in ").partition(" (")[0] for warning in warnings]
     assert places == ["deploy.py", "b c.py", "the recalled claims", "b.py"]
-    assert Door(warnings.append, send_secrets=True).sections(sections) == sections
+    assert SecretFilter(warnings.append, send_secrets=True).sections(sections) == sections
     assert len(warnings) == 4

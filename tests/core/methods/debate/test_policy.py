@@ -2,10 +2,10 @@
 
 from itertools import product
 
-from disputatio.core.methods.debate.policy import Policy, Standing
-from disputatio.core.methods.objections.objection import Move, Objection
-from disputatio.core.methods.proofs.results import Result
-from disputatio.core.options import SEVERITIES
+from disputatio.core.base.options import SEVERITIES
+from disputatio.core.review.objection import Move, Objection
+from disputatio.core.review.policy import Policy, Standing
+from disputatio.core.review.proofs.results import Result
 
 PROOFS = [None, *(Result(command="test", status=status) for status in ("proved", "passing", "error"))]
 CHECK = Objection("A check fails.", "critical", ("b",), origin="code", proof=Result(command="test", check=True))

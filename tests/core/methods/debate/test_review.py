@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from disputatio.core.launch.begin import start
-from disputatio.core.run.flow import Order
-from disputatio.core.run.journal import events as ev
-from disputatio.core.run.moderator import Act
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.journal import events as ev
+from disputatio.core.engine.moderator import Act
+from disputatio.core.runs.begin import start
 from tests.support import debates
 from tests.support.debates import (
     KEEP_A_WEEK,
@@ -215,7 +215,7 @@ def test_a_binding_debate_is_accepted_on_the_text_that_the_critic_saw(server, cl
 
 def moderated(server, cli, project, replies, *acts):
     debates.arrange(server, project, {f"debate/{role}": reply for role, reply in replies.items()})
-    session = start(Order("debate", {"paths": ["plan.md"]}))
+    session = start(RunRequest("debate", {"paths": ["plan.md"]}))
 
     def act_once(event):
         if isinstance(event, ev.CallStarted) and event.role == "critic-r1":

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from disputatio.core.engine.calls.replies import BadReply
+from disputatio.core.measuring.replies import Condition, Taken
 from disputatio.core.methods.infer.board import Board
 from disputatio.core.methods.infer.replies import Design, Review, Rival, Rivals, check_design, check_rivals
-from disputatio.core.methods.measuring import Condition, Taken
-from disputatio.core.run.calls.replies import BadReply
 from tests.support.inferences import experiment, hypotheses
 
 IDS = ["H1", "H2", "H3"]

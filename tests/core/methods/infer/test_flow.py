@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from disputatio.core.launch import begin
-from disputatio.core.run.flow import Order
-from disputatio.core.run.moderator import Answer
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.moderator import Answer
+from disputatio.core.runs import begin
 from tests.support import inferences
 from tests.support.inferences import experiment, hypotheses, review
 from tests.support.product import assert_resumes_at_every_cut, events_of, play
@@ -124,7 +124,7 @@ async def test_the_moderator_may_add_context_when_all_are_eliminated(server, sma
             "infer/experiment-r2": experiment(None, H3="> 5", H4="== 0"),
         }
     )
-    session = begin.start(Order("infer", {"problem": "Saving fails", "corpus": ["app.log"]}))
+    session = begin.start(RunRequest("infer", {"problem": "Saving fails", "corpus": ["app.log"]}))
     view = await play(session, [Answer(key="context", text="@context"), "stop"])
     assert "@context" in text_of(server, "hypotheses-r2")
     assert (view.status, view.details["cause"]) == ("stopped", None)

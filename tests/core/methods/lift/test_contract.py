@@ -1,15 +1,15 @@
 import pytest
 
-from disputatio.core.launch import begin
-from disputatio.core.run.flow import Order
-from disputatio.core.run.moderator import Answer
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.moderator import Answer
+from disputatio.core.runs import begin
 from tests.support import debates, lifts
 from tests.support.lifts import QUESTION, contract, report
 from tests.support.product import play
 
 
 def session(**values):
-    return begin.start(Order("lift", {"question": QUESTION, **values}))
+    return begin.start(RunRequest("lift", {"question": QUESTION, **values}))
 
 
 def test_headless_auto_goes_on_unconfirmed_and_warns_of_a_better_method(lift):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from disputatio.core.engine.calls.replies import BadReply
 from disputatio.core.methods.lift.attempts import Audited
 from disputatio.core.methods.lift.replies import Attempt, Audit, Solution, check_attempt, check_solution
-from disputatio.core.run.calls.replies import BadReply
 from tests.support import lifts
 from tests.support.lifts import BUILD, BUY, TESTS, audit, divergence, mapping, report, review, solution
 from tests.support.product import events_of

@@ -1,8 +1,8 @@
 import pytest
 
-from disputatio.core.launch import begin
-from disputatio.core.run.flow import Order
-from disputatio.core.run.moderator import Answer
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.moderator import Answer
+from disputatio.core.runs import begin
 from tests.support import lifts
 from tests.support.lifts import CUSTOM_SHARE, divergence, experiment, finding, mapping, report
 from tests.support.product import events_of, play
@@ -178,7 +178,7 @@ async def test_the_moderator_enters_one_result_and_defers_another(server):
     def answer(question):
         return Answer(key="result", text="0.3") if question.entry == "D1" else "defer"
 
-    view = await play(begin.start(Order("lift", {"question": lifts.QUESTION})), ["confirm", answer, answer])
+    view = await play(begin.start(RunRequest("lift", {"question": lifts.QUESTION})), ["confirm", answer, answer])
     entered, deferred = (thread.entry for thread in view.ledger)
     assert (entered.data["winner"], entered.data["by"], deferred.status) == ("X", "moderator", "deferred")
     assert "0.3 (entered by the moderator)" in server.wait_for("lift/architect-r1").text

@@ -1,7 +1,7 @@
 import pytest
 
-from disputatio.core.launch import begin
-from disputatio.core.run.flow import Order
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.runs import begin
 from tests.support import loops
 from tests.support.workers import work_in_process
 
@@ -23,5 +23,5 @@ def small(server, project):
 def session(small):
     """The same loop, for a moderator to sit in on."""
     return lambda **values: begin.start(
-        Order("loop", {"claim": "Things are big", "corpus": ["data.csv"], "sampling": "census", **values})
+        RunRequest("loop", {"claim": "Things are big", "corpus": ["data.csv"], "sampling": "census", **values})
     )

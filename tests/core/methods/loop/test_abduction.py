@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from disputatio.core.launch import begin
-from disputatio.core.run.moderator import Answer
+from disputatio.core.engine.moderator import Answer
+from disputatio.core.runs import begin
 from tests.support import loops
 from tests.support.loops import LARGEST, MEAN, SMALLEST, findings
 from tests.support.product import assert_resumes_at_every_cut, play

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from disputatio.core.options import MissingOption
-from disputatio.core.run.moderator import Act
+from disputatio.core.base.options import MissingOption
+from disputatio.core.engine.moderator import Act
 from tests.support import loops
 from tests.support.loops import (
     LARGEST,

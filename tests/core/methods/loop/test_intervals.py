@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from disputatio.core.launch import begin
-from disputatio.core.run.flow import Order
-from disputatio.core.run.moderator import Answer
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.moderator import Answer
+from disputatio.core.runs import begin
 from tests.support import loops
 from tests.support.loops import TRT1_LOWERS, difference, one_round
 from tests.support.product import assert_resumes_at_every_cut, events_of, play
@@ -166,7 +166,7 @@ def test_the_arbitration_sees_the_first_hypothesis_and_the_report_says_how_far_i
 async def test_the_moderator_edits_thresholds_before_and_queries_after(server, project):
     server.script(one_round(CLEAR, CLEAR, (MEAN, "> 9", "< 1")))
     order = {"claim": "Heavy", "corpus": [loops.plants(project / "plants.csv")], "mode": "interactive"}
-    session, mine = begin.start(Order("loop", order)), difference("trt2", "ctrl") + " WHERE true"
+    session, mine = begin.start(RunRequest("loop", order)), difference("trt2", "ctrl") + " WHERE true"
     mine = f"SELECT 5 + ({mine})"
 
     def mend(question):

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from disputatio.core.engine.calls.replies import BadReply
+from disputatio.core.measuring.replies import Condition, Taken, can_both_hold
+from disputatio.core.measuring.verdicts import Verdict, judged, verdict_of
 from disputatio.core.methods.loop import ledger, rules
 from disputatio.core.methods.loop.inquiry import Score
 from disputatio.core.methods.loop.replies import Deduction, Prediction, Recompute, check_deduction, check_findings
-from disputatio.core.methods.measuring import Condition, Taken, can_both_hold
-from disputatio.core.run.calls.replies import BadReply
 from tests.support.loops import MEAN, findings, prediction, small_deduction
 
 LEVELS = ["low", "medium", "high"]
@@ -19,7 +20,7 @@ predictions = (
     .filter(lambda pair: not can_both_hold(*pair))
     .map(lambda pair: Prediction(text="t", quantity="q", supports_if=pair[0], refutes_if=pair[1]))
 )
-verdicts = st.lists(st.sampled_from(get_args(rules.Verdict)), min_size=3, max_size=5)
+verdicts = st.lists(st.sampled_from(get_args(Verdict)), min_size=3, max_size=5)
 rounds = st.lists(st.builds(rules.Tested, verdicts, st.booleans()), min_size=1, max_size=4)
 ABOVE_TEN = Prediction.model_validate(prediction("t", "q", "> 10", "< 5"))
 
@@ -41,14 +42,14 @@ ABOVE_TEN = Prediction.model_validate(prediction("t", "q", "> 10", "< 5"))
     ],
 )
 def test_verdicts(value, recomputed, verdict):
-    assert rules.verdict_of(*ABOVE_TEN.conditions, Taken(value=value), recomputed, 0.01) == verdict
+    assert verdict_of(*ABOVE_TEN.conditions, Taken(value=value), recomputed, 0.01) == verdict
 
 
 @given(predictions, numbers, st.floats(0.9, 1.1), st.floats(0, 1))
 def test_a_verdict_stands_only_if_both_numbers_bear_it_out(prediction, value, ratio, tolerance):
     pair = value, value * ratio
-    verdict = rules.verdict_of(*prediction.conditions, Taken(value=pair[0]), pair[1], tolerance)
-    assert verdict == rules.verdict_of(*prediction.conditions, Taken(value=pair[1]), pair[0], tolerance)
+    verdict = verdict_of(*prediction.conditions, Taken(value=pair[0]), pair[1], tolerance)
+    assert verdict == verdict_of(*prediction.conditions, Taken(value=pair[1]), pair[0], tolerance)
     if verdict != "disputed":
         assert abs(pair[0] - pair[1]) <= max(tolerance * max(map(abs, pair)) * 1.001, 1e-12)
         for number in pair:
@@ -60,8 +61,8 @@ def test_a_verdict_stands_only_if_both_numbers_bear_it_out(prediction, value, ra
 def test_a_shown_number_is_on_the_same_side_of_its_threshold(value, digits):
     near = Prediction.model_validate(prediction("t", "q", f"> {value:.{digits}g}", f"<= {value:.{digits}g}"))
     value = float(f"{value:.6g}")
-    score = Score("P1", near, Taken(value=value), Taken(value=value), (), rules.judged(*near.conditions, value))
-    assert rules.judged(*near.conditions, float(ledger.numbers(score)[0])) == score.verdict
+    score = Score("P1", near, Taken(value=value), Taken(value=value), (), judged(*near.conditions, value))
+    assert judged(*near.conditions, float(ledger.numbers(score)[0])) == score.verdict
 
 
 @given(st.sampled_from(LEVELS), verdicts, st.booleans(), st.booleans())

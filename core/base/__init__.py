@@ -1,0 +1,1 @@
+"""Paths, files, text, config and options: what every other folder builds on."""

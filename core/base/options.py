@@ -1,0 +1,124 @@
+"""Options as data. The command line, the console's form and the MCP tools are all made from these."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from disputatio.core.errors import InputError
+
+MODES = ("auto", "interactive", "deadlock")
+SEVERITIES = ("critical", "high", "medium", "low")
+DEFAULT_TIMEOUT = 600.0
+
+_TYPES: dict[str, tuple[type, ...]] = {
+    "text": (str,),
+    "path": (str,),
+    "int": (int,),
+    "number": (int, float),
+    "flag": (bool,),
+    "object": (dict,),
+}
+
+
+_WANTED = {"int": "a whole number", "number": "a number", "flag": "true or false", "object": "a JSON object"}
+
+Grant = Literal[
+    "write",  # among the user's files
+    "run",  # a model's commands, in the sandbox
+    "secrets",  # send them unmasked
+    "never",  # for the user alone
+]
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    help: str
+    kind: Literal["text", "path", "int", "number", "flag", "object"] = "text"
+    metavar: str = ""
+    default: Any = None
+    choices: tuple[str, ...] = ()
+    repeat: bool = False
+    minimum: float | None = None
+    grant: Grant | None = None  # what an MCP server must have been started with to take it
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    def checked(self, value: Any) -> Any:
+        """The value, or the default for None; a list where the option repeats."""
+        if self.repeat:
+            given = value if isinstance(value, list | tuple) else [] if value is None else [value]
+            return [self._checked_one(item) for item in given]
+        if value is None:
+            return False if self.kind == "flag" else self.default
+        return self._checked_one(value)
+
+    def _checked_one(self, value: Any) -> Any:
+        if type(value) not in _TYPES[self.kind] or (isinstance(value, float) and not math.isfinite(value)):
+            raise InputError(f"{self.flag} takes {_WANTED.get(self.kind, 'text')}, not {value!r}.")
+        if self.choices and value not in self.choices:
+            raise InputError(f"{self.flag} takes one of {', '.join(self.choices)}, not {value!r}.")
+        if self.minimum is not None and value < self.minimum:
+            raise InputError(f"{self.flag} must be at least {self.minimum:g}, not {value:g}.")
+        if isinstance(value, str) and "\0" in value:
+            raise InputError(f"{self.flag} cannot hold a NUL character.")
+        if isinstance(value, str) and any("\ud800" <= character <= "\udfff" for character in value):
+            raise InputError(f"{value!r} is not valid text. Check that the terminal and the locale agree.")
+        return value
+
+
+class MissingOption(InputError):
+    """The console asks for the option's value; headless, this is an error like any other."""
+
+    def __init__(self, message: str, option: Option) -> None:
+        super().__init__(message)
+        self.option = option
+
+
+def grants_of(options: Iterable[Option], values: Mapping[str, Any]) -> list[Grant]:
+    """What the options that were given ask for."""
+    given = (option for option in options if values.get(option.name) not in (None, option.checked(None)))
+    return list(dict.fromkeys(option.grant for option in given if option.grant))
+
+
+def checked_values(options: Iterable[Option], values: Mapping[str, Any]) -> dict[str, Any]:
+    known = {option.name: option for option in options}
+    if unknown := sorted(values.keys() - known.keys()):
+        raise InputError(f"Unknown option: {', '.join(unknown)}.")
+    return {name: option.checked(values.get(name)) for name, option in known.items()}
+
+
+# These may be given anew to `resume` and `fork`.
+SETTINGS = (
+    Option("a", "The party in seat A, which leads.", metavar="PARTY"),
+    Option("b", "The party in seat B, which opposes. Repeat it for a panel of critics.", metavar="PARTY", repeat=True),
+    Option(
+        "preset",
+        "Seat embedded models: no key, and a download of 8 GB (local) or 270 MB (trial).",
+        choices=("local", "trial"),
+    ),
+    Option("single_model", "Seat A twice. The run is marked as degraded.", "flag"),
+    Option("require_both", "Fail rather than go on without an unavailable B.", "flag"),
+    Option("role", "Give one role another party.", metavar="ROLE=PARTY", repeat=True),
+    Option("effort", "Reasoning effort, for every call or for one role.", metavar="[ROLE=]LEVEL", repeat=True),
+    Option("mode", "When the moderator is asked. Default: auto.", choices=MODES),
+    Option("max_rounds", "The cap on rounds.", "int", "N", minimum=1),
+    Option("language", "The language of replies. Default: that of your own text.", metavar="NAME"),
+    Option(
+        "timeout", f"The limit for one whole call. Default: {DEFAULT_TIMEOUT:g}.", "number", "SECONDS", minimum=0.001
+    ),
+    Option("max_output_tokens", "The cap on one call's output, reasoning included.", "int", "N", minimum=1),
+    Option("budget", "Ask before a call could take the cost past this.", "number", "USD", minimum=0),
+    Option("max_calls", "Ask before a call would pass this number.", "int", "N", minimum=0),
+    Option("remember", "File the result in the project's register of claims.", "flag"),
+    Option("send_secrets", "Do not mask private keys and tokens in what is sent.", "flag", grant="secrets"),
+)
+
+COMMON = (
+    Option("file", "Material that the parties may read: a file, a folder or a glob.", "path", "PATH", repeat=True),
+    Option("recall", "Give the run the related entries of the project's register.", "flag"),
+    *SETTINGS,
+)

@@ -1,0 +1,122 @@
+"""The moderator: what they can be asked, and what they can do unasked."""
+
+from typing import Any, Literal, Protocol
+
+from disputatio.core.base.stored import Stored
+from disputatio.core.engine.blocks import Block
+from disputatio.core.errors import InputError
+
+
+class Choice(Stored):
+    key: str
+    label: str
+    needs: Literal["text", "number"] | None = None  # it takes `Answer.text`
+    prompt: str = ""  # what to enter
+
+
+class FormField(Stored):
+    name: str
+    label: str
+    value: str = ""
+    kind: Literal["line", "text", "lines", "choice"] = "text"  # "lines" is a list, an item to a line
+    choices: tuple[str, ...] = ()
+    about: str = ""  # what to show beside it
+
+
+class Answer(Stored):
+    key: str
+    text: str = ""
+    values: dict[str, str] = {}  # the form's fields that were changed
+    by: Literal["moderator", "default"] = "moderator"
+    reply: dict[str, Any] | None = None  # from the seat `you`
+
+
+REPLY = "reply"
+STOP = Choice(key="stop", label="Stop here, with an interim report")
+
+
+class Question(Stored):
+    """The answer `stop` belongs to the engine: it ends the run, and a resume asks again."""
+
+    text: str
+    options: tuple[Choice, ...]
+    form: tuple[FormField, ...] = ()  # editable, whichever option is chosen
+    blocks: tuple[Block, ...] = ()
+    entry: str = ""  # the id in the ledger that it is about
+    # When it is the turn of the seat `you`:
+    role: str = ""
+    prompt: str = ""
+    reply_schema: dict[str, Any] = {}
+    files: dict[str, str] = {}  # the texts that the reply may edit
+    problem: str = ""  # why `last_reply` was refused
+    last_reply: dict[str, Any] | None = None
+
+    def option(self, key: str) -> Choice:
+        for option in self.options:
+            if option.key == key:
+                return option
+        raise InputError(f"{key!r} is not an answer here. Choose one of: {', '.join(o.key for o in self.options)}.")
+
+    def check(self, answer: Answer) -> None:
+        option = self.option(answer.key)
+        if self.role and option.key == REPLY and answer.reply is None:
+            raise InputError("The reply is missing (headless: --reply FILE).")
+        if option.needs and not answer.text.strip():
+            raise InputError(f"The answer {option.key} needs {option.prompt or 'a text'} (headless: --note).")
+        if option.needs == "number":
+            number_in(answer.text)
+        fields = {field.name: field for field in self.form}
+        for name, value in answer.values.items():
+            if name not in fields:
+                raise InputError(f"This question has no field {name!r}. It has: {', '.join(fields) or 'none'}.")
+            if fields[name].kind == "choice" and value not in fields[name].choices:
+                raise InputError(f"{name} takes one of {', '.join(fields[name].choices)}, not {value!r}.")
+
+    def filled(self, answer: Answer) -> dict[str, str]:
+        return {field.name: field.value for field in self.form} | answer.values
+
+
+def number_in(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = float("nan")
+    if abs(number) < float("inf"):
+        return number
+    raise InputError(f"{text!r} is not a number. Write it with a decimal point and no unit, as in 12.5.")
+
+
+class Act(Stored):
+    """Something that the moderator does unasked.
+
+    pause, proceed, cancel, stop   nothing more
+    mode                           `text` is the mode
+    extend                         `rounds` is how many to add
+    seat                           `seat`, and `text` is the party
+    note                           `text`, and `seat` if it is for one party alone
+    object                         `text` and `severity`
+    uphold, dismiss                one of `ids`, and an optional reason in `text`
+    split                          one of `ids`, into `parts`
+    merge                          `ids`, into `text`
+    grade                          one of `ids`, its new `severity`, and an optional reason in `text`
+    """
+
+    kind: Literal[
+        "pause", "proceed", "cancel", "stop", "mode", "extend", "seat", "note",
+        "object", "uphold", "dismiss", "split", "merge", "grade",
+    ]  # fmt: skip
+    text: str = ""
+    ids: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
+    seat: str = ""
+    severity: str = "medium"
+    rounds: int = 1
+    by: str = "moderator"
+
+
+LEDGER_ACTS = ("object", "uphold", "dismiss", "split", "merge", "grade")
+
+
+class Moderator(Protocol):
+    async def ask(self, question: Question) -> Answer:
+        """Wait for an answer that passes `question.check`. It is cancelled if the question lapses."""

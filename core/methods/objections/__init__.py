@@ -1,8 +1,0 @@
-"""What `debate`, `discuss` and `advocate` share: one ledger of objections, and the exchange over it."""
-
-from disputatio.core.options import Option
-
-ACTS = ("object", "uphold", "dismiss", "split", "merge", "grade")
-TOPIC = Option("topic", "Argue over the lead's answer to this, in place of a document.", metavar="TEXT")
-CHARGE = Option("charge", "What to attack, and what is out of scope.", metavar="TEXT")
-WRITE = Option("write", "Apply the lead's edits to the original files at the end.", "flag", grant="write")

@@ -1,0 +1,123 @@
+"""From an order and the user's config to what a run may execute. Nothing here comes from the repository."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from disputatio.core.base import places
+from disputatio.core.base.config import config_path, load_config
+from disputatio.core.base.stored import Stored
+from disputatio.core.engine.flow import RunRequest
+from disputatio.core.errors import InputError
+from disputatio.core.review.proofs import OPTIONS, PROVE
+from disputatio.core.sandbox.backends import require_backend
+from disputatio.core.sandbox.jobs import Limits
+from disputatio.core.sandbox.settings import SandboxSettings
+from disputatio.core.sandbox.view import active_environments, check_read
+from disputatio.core.workspace.git import GitError, Repository
+
+
+class Proving(Stored):
+    sandbox: SandboxSettings
+    checks: tuple[str, ...] = ()
+    require: bool = False
+
+
+def proving_of(
+    order: RunRequest, *, head: str | None = None, staged: bool = False, base: str | None = None
+) -> Proving | None:
+    """For a debate. A change has a `base`; with no `head`, and unless `staged`, the subject is on disk."""
+    if not _proves(order):
+        return None
+    if order["topic"] or "-" in order["paths"]:
+        raise InputError("--prove needs code to run: a diff, a folder or files, not a topic or piped text.")
+    if not all(command.strip() for command in order["check"]):
+        raise InputError('--check needs a command, as in --check "pytest -q".')
+    sandbox = _settings(order, None if base else order["paths"]).model_copy(
+        update={"head": head, "staged": staged, "base": base}
+    )
+    return Proving(sandbox=sandbox, checks=tuple(dict.fromkeys(order["check"])), require=order["require_proof"])
+
+
+def sandbox_of(order: RunRequest, *, paths: Sequence[str]) -> SandboxSettings | None:
+    """For a method that only runs commands. With no `paths`, the project is the current folder."""
+    return _settings(order, paths or ["."]) if _proves(order) else None
+
+
+def _proves(order: RunRequest) -> bool:
+    if order.values.get("prove") or order.values.get("check"):
+        return True
+    if stray := [option.flag for option in OPTIONS if order.values.get(option.name)]:
+        raise InputError(f"{stray[0]} needs {PROVE.flag}.")
+    return False
+
+
+def _settings(order: RunRequest, subject: Sequence[str] | None) -> SandboxSettings:
+    """With no `subject`, it is a change to the repository."""
+    config, cwd = load_config().sandbox, order.cwd.resolve()
+    root, in_git = (Repository(cwd).root, True) if subject is None else _project(cwd, subject)
+    reads = [*map(_configured, config.read), *(_absolute(name, cwd) for name in order["sandbox_read"])]
+    for path in reads:
+        check_read(path, root)
+    variables = [*config.env, *order["sandbox_env"]]
+    for name in variables:
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or name == "HOME":
+            shown = name.partition("=")[0] + ("=..." if "=" in name else "")
+            raise InputError(f"--sandbox-env takes the name of a variable other than HOME, not {shown!r}.")
+    require_backend()
+    return SandboxSettings(
+        root=root,
+        cwd=cwd,
+        named=None if in_git else (*(subject or ()), *order["file"]),
+        reads=tuple(dict.fromkeys(reads)),
+        environments=active_environments(),
+        search_path=os.environ.get("PATH", os.defpath),
+        variables=tuple(dict.fromkeys(variables)),
+        limits=Limits(
+            seconds=order["proof_timeout"] or config.timeout,
+            memory_mb=config.memory_mb,
+            disk_mb=config.disk_mb,
+            processes=config.processes,
+        ),
+    )
+
+
+def _absolute(name: str, cwd: Path) -> Path:
+    return Path(os.path.normpath(cwd / os.path.expanduser(name)))  # noqa: PTH111 - Path's raises on "~draft"
+
+
+def _configured(name: str) -> Path:
+    if not name.startswith(("/", "~/")):  # or each repository would decide what it means
+        raise InputError(f"{config_path()}: sandbox.read takes absolute paths, not {name!r}.")
+    return _absolute(name, Path("/"))
+
+
+def _project(cwd: Path, subject: Sequence[str]) -> tuple[Path, bool]:
+    """Its root, and whether git knows the subject."""
+    named = [_absolute(name, cwd) for name in subject] or [cwd]
+    starts = [path if path.exists() else Path(re.split(r"[^/]*[*?\[]", str(path))[0]) for path in named]
+    folders = [path.resolve() if path.is_dir() else path.parent.resolve() for path in starts]
+    common = Path(os.path.commonpath(folders))
+    top, home = places.repository_root(common), Path.home().resolve()
+    # A repository of settings at the top of the home folder must not bring all of it in.
+    if top and not home.is_relative_to(top) and not _any_ignored(top, starts):
+        return top, True
+    if any(path.is_dir() and home.is_relative_to(path.resolve()) for path in starts):
+        raise InputError("--prove would copy your whole home folder. Run it in a project, or name a project's files.")
+    root = cwd if common.is_relative_to(cwd) and cwd != cwd.parent else common
+    if root == root.parent:
+        raise InputError("--prove needs a subject that lies in one project. Name files of one folder or repository.")
+    return root, False
+
+
+def _any_ignored(top: Path, paths: Sequence[Path]) -> bool:
+    """What is named is the subject even if git ignores it, and git's list of files would leave it out."""
+    repository = Repository(top)
+    try:
+        inside = [repository.from_root(str(path.resolve())) for path in paths]
+        return not all(
+            repository.git("ls-files", "-co", "--exclude-standard", "--", path) for path in inside if path != "."
+        )
+    except GitError:
+        return True
