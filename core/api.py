@@ -89,10 +89,10 @@ def run(
     **arguments: Any,
 ) -> Result | dict[str, Any]:
     """Run a method to its next ending. A run that fails or waits is a result too."""
-    order = requests.request_of(method, arguments, _cwd(cwd))
+    order = requests.request_of(method, arguments, _cwd(cwd), store=_store(cwd, store))
     if dry_run:
         return facts_of(prepare(order))
-    return _play(begin.start(order, _store(cwd, store)), on_event, moderator)
+    return _play(begin.start(order), on_event, moderator)
 
 
 async def arun(
@@ -106,8 +106,8 @@ async def arun(
     **arguments: Any,
 ) -> Result:
     """`run`, in a running loop. Cancelling it interrupts the run, which can be resumed."""
-    order, kept_in = requests.request_of(method, arguments, _cwd(cwd)), _store(cwd, store)
-    return await _aplay(lambda: begin.start(order, kept_in), on_event, moderator)
+    order = requests.request_of(method, arguments, _cwd(cwd), store=_store(cwd, store))
+    return await _aplay(lambda: begin.start(order), on_event, moderator)
 
 
 def resume(

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from disputatio.cli import output
+from disputatio.cli.finding import find_run
 from disputatio.cli.parameters import JSON
-from disputatio.core.engine.journal.store import Store
 from disputatio.core.errors import Exit
 
 
@@ -23,7 +23,7 @@ def apply(run: str, ids: tuple[str, ...], check: bool, with_proofs: bool, as_jso
     """
     from disputatio.core.review import apply as applying
 
-    result = applying.apply(Store.of().find(run), Path.cwd(), ids, check=check, with_proofs=with_proofs)
+    result = applying.apply(find_run(run), Path.cwd(), ids, check=check, with_proofs=with_proofs)
     if as_json:
         output.result_json(result.to_json())
     elif result.ok:

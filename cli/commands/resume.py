@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from disputatio.cli import display
+from disputatio.cli.finding import find_run
 from disputatio.cli.parameters import flag_of, front_options
 from disputatio.core.base.options import SETTINGS
-from disputatio.core.engine.journal.store import Store
 from disputatio.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def resume(run: str, reply: str | None, headless: bool, as_json: bool, events: b
 
     No finished call is made again. Limits, effort, mode and seats may be given anew.
     """
-    folder = Store.of().find(run)
+    folder = find_run(run)
     given = None if reply is None else _read_reply(reply)
 
     def begin(extra: Mapping[str, Any]) -> "Session":
@@ -64,7 +64,7 @@ def fork(run: str, headless: bool, as_json: bool, events: bool, **arguments: Any
 
     The steps that are kept are not paid for again, and the first run stays as it is.
     """
-    folder = Store.of().find(run)
+    folder = find_run(run)
 
     def begin(extra: Mapping[str, Any]) -> "Session":
         from disputatio.core.runs import requests

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from disputatio.cli import output
+from disputatio.cli.finding import find_run
 from disputatio.cli.parameters import JSON
 from disputatio.core.base.plain import counted, one_line
 from disputatio.core.engine.journal.store import Store
@@ -50,7 +51,7 @@ def runs(limit: int, search: str, everything: bool, as_json: bool) -> None:
 @JSON
 def show(run: str, as_json: bool) -> None:
     """Print a run's report, or its interim report. RUN is an id, either end of one, or `last`."""
-    folder = Store.of().find(run)
+    folder = find_run(run)
     if as_json:
         output.result_json(history.result(folder))
     else:
@@ -63,7 +64,7 @@ def show(run: str, as_json: bool) -> None:
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file, not to stdout.")
 def export(run: str, form: str | None, out: Path | None) -> None:
     """Write a run as one self-contained document: its report, its findings for a review, its edits or its queries."""
-    folder, form = Store.of().find(run), form or format_of(out)
+    folder, form = find_run(run), form or format_of(out)
     if out:
         export_to(out, folder, form)
         output.tell(f"Wrote {out}.")
@@ -75,8 +76,7 @@ def export(run: str, form: str | None, out: Path | None) -> None:
 @click.argument("run", nargs=-1, required=True)
 def rm(run: tuple[str, ...]) -> None:
     """Delete runs, with their journals, prompts and reports. A run that is going on is refused."""
-    store = Store.of()
-    for folder in dict.fromkeys([store.find(name) for name in run]):
+    for folder in dict.fromkeys([find_run(name) for name in run]):
         folder.remove()
         output.tell(f"Deleted run {folder.id}.")
 
@@ -93,8 +93,7 @@ def compare(first: str, second: str, as_json: bool) -> None:
     from disputatio.core.report.markdown import sections_markdown
     from disputatio.core.runs import comparison
 
-    store = Store.of()
-    compared = comparison.compare(store.find(first), store.find(second))
+    compared = comparison.compare(find_run(first), find_run(second))
     if as_json:
         output.result_json(compared)
     else:

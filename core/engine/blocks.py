@@ -151,7 +151,6 @@ class MethodInfo(Stored):
     """The part of a method's declaration that views need, kept so that they never ask the method."""
 
     name: str
-    version: int
     seats: tuple[str, str]
     ledger: str
     phases: tuple[str, ...]

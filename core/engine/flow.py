@@ -6,16 +6,20 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from disputatio.core.base.options import Grant
 from disputatio.core.base.stored import Stored
 from disputatio.core.engine.blocks import Outcome
 from disputatio.core.engine.calls.replies import Reply
 from disputatio.core.engine.independence import Cast
+from disputatio.core.engine.journal.events import RunStarted
+from disputatio.core.engine.journal.store import Store
 from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.engine.roles import Role
 from disputatio.core.engine.run import Run
-from disputatio.core.engine.settings import Independence
+from disputatio.core.engine.settings import Independence, Settings
 
 Inputs = TypeVar("Inputs", bound=Stored)
+Options = TypeVar("Options", bound=Stored)
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,17 @@ class RunRequest:
     texts: Mapping[str, str] = field(default_factory=dict)  # material that is in no file, by name; "-" is stdin
     about: str = ""  # the contradiction in the register that the run works on
     read_only: bool = False  # nothing may be written among the user's files
+    may_run: bool = True  # a default may start commands in the sandbox
+    store: Store | None = None  # where its run is kept, if not with the project's
+    settings: Callable[[], Settings] | None = None  # those that the run will have, once they are known
+
+    @property
+    def runs(self) -> Store:
+        return self.store or Store.of(self.cwd)
+
+    def options(self, kind: type[Options]) -> Options:
+        """The values as a model that declares those which it needs."""
+        return kind.model_validate(self.values)
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
@@ -44,6 +59,16 @@ class Plan(Generic[Inputs]):
     warnings: Sequence[str] = ()
     rounds: int | None = None  # the cap, where an option of the method's own sets it
     writes: bool = False  # among the user's files
+    grants: tuple[Grant, ...] = ()  # what it does by default that an option would have asked for
+    branch: str = ""  # that it reviews
+
+
+@dataclass(frozen=True)
+class Upgraded:
+    """The inputs that an earlier release stored, under today's rules."""
+
+    inputs: dict[str, Any]
+    stale: tuple[str, ...] = ()  # globs of the roles whose old prompts lacked something that they now hold
 
 
 @dataclass(frozen=True)
@@ -53,6 +78,8 @@ class Flow(Generic[Inputs]):
     run: Callable[[Run, Inputs], Awaitable[Outcome]]
     roles: tuple[Role[Reply], ...]
     opposed: tuple[tuple[str, str], ...] = ()  # roles that lose independence if `--role` gives them one model
+    # For a run of an earlier release. It gives None if the stored inputs serve as they are.
+    upgrade: Callable[[dict[str, Any], RunStarted], Upgraded | None] = lambda inputs, started: None
 
     @property
     def cast(self) -> Cast:

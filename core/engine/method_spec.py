@@ -22,12 +22,8 @@ class MethodSpec:
     acts: tuple[str, ...] = ()  # the acts on ledger entries that its checkpoints apply
     panel: bool = False  # `--b` may be repeated
     hands_to: tuple[str, ...] = ()  # methods that it may run inside itself, or switch to
-    changes: tuple[str, ...] = ()  # a name for each change to its steps or facts; see `Run.began_with`
+    stored_as: str = ""  # another method whose flow it runs, with defaults of its own
 
     @property
     def options(self) -> tuple[Option, ...]:
         return (self.argument, *self.own_options, *COMMON)
-
-    @property
-    def version(self) -> int:
-        return 1 + len(self.changes)

@@ -1,36 +1,43 @@
 """Where the moderator meets the run: questions, acts, pauses and checkpoints."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar, assert_never
 
 from disputatio.core.base.config import load_config
 from disputatio.core.base.options import MODES
+from disputatio.core.engine import acts
+from disputatio.core.engine.acts import Act, LedgerAct, RunAct
 from disputatio.core.engine.calls.seating import reseat
 from disputatio.core.engine.halts import ActRefused, Stopped, Waiting
 from disputatio.core.engine.independence import Cast
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal.drift import STEP, Mark
 from disputatio.core.engine.journal.recorder import Recorder
-from disputatio.core.engine.moderator import LEDGER_ACTS, Act, Answer, Moderator, Question
+from disputatio.core.engine.moderator import Answer, Moderator, Question
 from disputatio.core.engine.settings import for_role
 from disputatio.core.errors import InputError
 from disputatio.core.parties.naming import parse_party
 
-ApplyAct = Callable[[Act], None]  # raises ActRefused, having changed nothing
+A = TypeVar("A")
+ApplyAct = Callable[[LedgerAct], None]  # raises ActRefused, having changed nothing
 
 
 class Moderation:
     def __init__(
-        self, recorder: Recorder, moderator: Moderator | None, given: Answer | None = None, cast: Cast | None = None
+        self,
+        recorder: Recorder,
+        moderator: Moderator | None,
+        given: Mapping[str, Answer] | None = None,
+        cast: Cast | None = None,
     ) -> None:
-        """`given` answers the question on which the run last halted."""
+        """`given` answers the question on which the run last halted, by that question's key."""
         self._recorder = recorder
         self._state = recorder.state
         self._moderator = moderator
         self._cast = cast or Cast()
-        self._given = {self._state.question.key: given} if given and self._state.question else {}
+        self._given = dict(given or {})
         self._changed = asyncio.Event()
         self._one_question = asyncio.Lock()
         self._busy = 0
@@ -46,6 +53,9 @@ class Moderation:
     def given(self, key: str) -> Answer | None:
         return self._given.get(key)
 
+    def drop_given(self, key: str) -> None:
+        self._given.pop(key, None)
+
     def _wake(self) -> None:
         self._changed.set()
         self._changed = asyncio.Event()
@@ -57,35 +67,40 @@ class Moderation:
 
     def catch_up(self) -> None:
         for received, act in list(self._state.pending.items()):
-            if act.kind in ("pause", "proceed", "cancel", "mode", "extend", "seat"):
-                self._settle(received, "", self._apply_at_once)
+            if isinstance(act, RunAct):
+                self._settle(received, "", act, self._apply_at_once)
 
-    def _settle(self, received: int, checkpoint: str, apply: ApplyAct) -> None:
+    def _settle(self, received: int, checkpoint: str, act: A, apply: Callable[[A], None] = lambda _: None) -> None:
         try:
-            apply(self._state.pending[received])
+            apply(act)
             refused = ""
         except (ActRefused, InputError) as error:
             refused = str(error)
         self._recorder.write(ev.ActApplied(key=checkpoint, received=received, refused=refused))
 
-    def _apply_at_once(self, act: Act) -> None:
+    def _apply_at_once(self, act: RunAct) -> None:
         """These need no checkpoint: whatever a flow decides from the settings is itself a recorded step."""
-        match act.kind:
-            case "pause" | "proceed":
-                self._paused = act.kind == "pause"
-            case "cancel" if self.cancellable:
+        settings = self._state.settings
+        match act:
+            case acts.Pause() | acts.Proceed():
+                self._paused = isinstance(act, acts.Pause)
+            case acts.Cancel():
+                _require(bool(self.cancellable), "No call is running.")
                 for call in self.cancellable:
                     call.cancel()
-            case "cancel":
-                raise ActRefused("No call is running.")
-            case "mode" if act.text in MODES:
+            case acts.SetMode():
+                _require(act.text in MODES, "That is not a valid mode.")
                 self._recorder.change(mode=act.text)
-            case "extend" if act.rounds > 0:
-                self._recorder.change(max_rounds=self._state.settings.max_rounds + act.rounds, chosen_cap=True)
-            case "seat" if act.seat in self._state.settings.seats:
+            case acts.Extend():
+                _require(act.rounds > 0, "The cap can only be extended by one round or more.")
+                self._recorder.change(max_rounds=settings.max_rounds + act.rounds, chosen_cap=True)
+            case acts.Reseat():
+                _require(act.seat in settings.seats, "That is not a valid seat.")
                 self.seat(act.seat, act.text)
+            case acts.Applied():
+                pass
             case _:
-                raise ActRefused(f"That is not a valid {act.kind}.")
+                assert_never(act)
 
     def seat(self, seat: str, name: str, role: str = "") -> None:
         settings = self._state.settings
@@ -98,8 +113,8 @@ class Moderation:
 
     def raise_if_stopped(self, key: str) -> None:
         for received, act in list(self._state.pending.items()):
-            if act.kind == "stop":
-                self._settle(received, key, lambda act: None)
+            if isinstance(act, acts.Stop):
+                self._settle(received, key, act)
                 self._stopped = True
         if self._stopped:
             raise Stopped
@@ -125,22 +140,23 @@ class Moderation:
 
         def apply_waiting() -> None:
             for received, act in list(self._state.pending.items()):
-                if act.kind in LEDGER_ACTS:
-                    self._settle(received, key, decide)
+                if isinstance(act, LedgerAct):
+                    self._settle(received, key, act, decide)
                     announce()
 
         if key in self._state.values:
             self._recorder.meet(Mark(STEP, key))
         else:
             self._recorder.go_live()
+            self._recorder.reuse.acts(key)
             await self.hold(key, apply_waiting)
             self._recorder.write(ev.Recorded(key=key, value=None))
 
     def notes_for(self, seat: str, key: str) -> str:
         """Every role starts fresh, so a note goes into all later prompts of its seat."""
         for received, act in list(self._state.pending.items()):
-            if act.kind == "note" and act.seat in ("", seat):
-                self._settle(received, key, lambda act: None)
+            if isinstance(act, acts.Note) and act.seat in ("", seat):
+                self._settle(received, key, act)
         notes = [note for note in self._state.notes if note.seat in ("", seat)]
         return "\n\n".join(note.text for note in notes)
 
@@ -192,3 +208,8 @@ class Moderation:
         self._waiting |= isinstance(asking.exception(), Waiting)  # a program that moderates may leave it to later
         question.check(asking.result())
         return asking.result()
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise ActRefused(otherwise)

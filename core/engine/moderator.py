@@ -1,4 +1,4 @@
-"""The moderator: what they can be asked, and what they can do unasked."""
+"""The moderator: what they can be asked, and how they answer."""
 
 from typing import Any, Literal, Protocol
 
@@ -21,6 +21,7 @@ class FormField(Stored):
     kind: Literal["line", "text", "lines", "choice"] = "text"  # "lines" is a list, an item to a line
     choices: tuple[str, ...] = ()
     about: str = ""  # what to show beside it
+    entry: str = ""  # the id in the ledger that it belongs to
 
 
 class Answer(Stored):
@@ -72,6 +73,13 @@ class Question(Stored):
             if fields[name].kind == "choice" and value not in fields[name].choices:
                 raise InputError(f"{name} takes one of {', '.join(fields[name].choices)}, not {value!r}.")
 
+    def accepts(self, answer: Answer) -> bool:
+        try:
+            self.check(answer)
+        except InputError:
+            return False
+        return True
+
     def filled(self, answer: Answer) -> dict[str, str]:
         return {field.name: field.value for field in self.form} | answer.values
 
@@ -84,37 +92,6 @@ def number_in(text: str) -> float:
     if abs(number) < float("inf"):
         return number
     raise InputError(f"{text!r} is not a number. Write it with a decimal point and no unit, as in 12.5.")
-
-
-class Act(Stored):
-    """Something that the moderator does unasked.
-
-    pause, proceed, cancel, stop   nothing more
-    mode                           `text` is the mode
-    extend                         `rounds` is how many to add
-    seat                           `seat`, and `text` is the party
-    note                           `text`, and `seat` if it is for one party alone
-    object                         `text` and `severity`
-    uphold, dismiss                one of `ids`, and an optional reason in `text`
-    split                          one of `ids`, into `parts`
-    merge                          `ids`, into `text`
-    grade                          one of `ids`, its new `severity`, and an optional reason in `text`
-    """
-
-    kind: Literal[
-        "pause", "proceed", "cancel", "stop", "mode", "extend", "seat", "note",
-        "object", "uphold", "dismiss", "split", "merge", "grade",
-    ]  # fmt: skip
-    text: str = ""
-    ids: tuple[str, ...] = ()
-    parts: tuple[str, ...] = ()
-    seat: str = ""
-    severity: str = "medium"
-    rounds: int = 1
-    by: str = "moderator"
-
-
-LEDGER_ACTS = ("object", "uphold", "dismiss", "split", "merge", "grade")
 
 
 class Moderator(Protocol):

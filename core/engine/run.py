@@ -7,6 +7,7 @@ are paths, so parallel branches need names or scopes that differ, and ids are ha
 
 import asyncio
 import inspect
+import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, asynccontextmanager
 from functools import cache
@@ -17,11 +18,13 @@ from typing import Any, Protocol, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from disputatio.core.base.tools import Tool
+from disputatio.core.engine.acts import Act, Note
 from disputatio.core.engine.blocks import Block, Entry, MethodInfo, Outcome, Section
 from disputatio.core.engine.calls.call import Call
 from disputatio.core.engine.calls.caller import Caller
+from disputatio.core.engine.calls.person import question_key
 from disputatio.core.engine.calls.prompts import UndeclaredSection
-from disputatio.core.engine.calls.replies import Reply
+from disputatio.core.engine.calls.replies import BadReply, Reply, read_reply
 from disputatio.core.engine.calls.schema import Hints
 from disputatio.core.engine.halts import CallFailure, Halt, Stopped
 from disputatio.core.engine.journal import events as ev
@@ -31,8 +34,8 @@ from disputatio.core.engine.journal.scope import Scope, current, entered
 from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.engine.method_spec import ROUNDS, MethodSpec
 from disputatio.core.engine.moderation import ApplyAct, Moderation
-from disputatio.core.engine.moderator import STOP, Act, Answer, Choice, Question
-from disputatio.core.engine.roles import RECALLED, Role
+from disputatio.core.engine.moderator import STOP, Answer, Choice, Question
+from disputatio.core.engine.roles import Role
 from disputatio.core.engine.settings import Independence, Mode, Settings
 from disputatio.core.parties.protocol import OnProgress
 
@@ -45,8 +48,10 @@ _GO_ON = (Choice(key="continue", label="Go on"), STOP)
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-class Methods(Protocol):
-    """The methods that a run can hand over to."""
+class Host(Protocol):
+    """What a run needs from outside the engine: the methods that it can hand over to, and leave to make a call."""
+
+    async def before_call(self, run: "Run") -> None: ...
 
     def spec(self, method: str) -> MethodSpec: ...
 
@@ -60,16 +65,15 @@ def method_info(spec: MethodSpec) -> MethodInfo:
 
 
 class Run:
-    def __init__(self, recorder: Recorder, moderation: Moderation, caller: Caller, methods: Methods) -> None:
+    def __init__(self, recorder: Recorder, moderation: Moderation, caller: Caller, host: Host) -> None:
         self._recorder = recorder
         self._state = recorder.state
         self._moderation = moderation
         self._caller = caller
-        self._methods = methods
+        self._host = host
         self._asked_since_pause = False
         self.cleanup = AsyncExitStack()  # closed when the run ends, however it ends
-        self.recalled = ""
-        self.before_call: Callable[[], Awaitable[None]] | None = None
+        self._offered: dict[str, str] = {}
 
     @property
     def folder(self) -> RunFolder:
@@ -87,7 +91,7 @@ class Run:
 
     @property
     def degraded(self) -> bool:
-        """As for `settings`."""
+        """Whether independence has been lost by now. Branch on it only inside a `step`."""
         return self._state.degraded
 
     @property
@@ -99,12 +103,14 @@ class Run:
     def progress(self) -> OnProgress:
         return self._recorder.watcher.on_progress
 
-    def began_with(self, change: str) -> bool:
-        """Whether the release that began this run had one of the `changes` of a method's spec."""
-        methods = dict.fromkeys((current.get().method, self._state.started.card.name))
-        if not any(change in self._methods.spec(method).changes for method in methods):
-            raise RuntimeError(f"{change!r} is not among the changes that {' or '.join(methods)} declares")
-        return change in self._state.started.changes
+    @property
+    def acts(self) -> Sequence[Act]:
+        """All that the moderator has done so far, also later in the flow than this point."""
+        return self._state.acts
+
+    def offer(self, section: str, text: str) -> None:
+        """Give this section to every role that declares it, from here on."""
+        self._offered[section] = text
 
     def tools_used(self) -> list[ev.ToolUsed]:
         """The tool uses on which the replies in the current scope rest. Branch on them only inside a `step`."""
@@ -140,22 +146,35 @@ class Run:
             raise UndeclaredSection(f"{name} may not use {', '.join(sorted(undeclared))}")
         self._asked_since_pause = True
         self._recorder.meet(Mark(CALL, key, frozenset([name])))
+        if key not in self._state.replies:
+            self._recorder.reuse.reply(key, name, lambda old: _is_valid(old, role.reply, check))
         if recorded := self._state.replies.get(key):
             return _read_back(recorded, role.reply, recorded.reply)
-        shown = {**sections, RECALLED: self.recalled} if RECALLED in role.sees else sections
+        shown = {**sections, **{name: text for name, text in self._offered.items() if name in role.sees}}
         who = (key, current.get().method, role, name, seat or role.seat)
         call = Call(*who, shown, facts or {}, hints, check, tools, files, read_root or self.cwd, editable or {})
-        self._caller.check_given_reply(call)
+        if isinstance(self._recorder, Rehearsal):
+            self._caller.check_given_reply(call)
         self._recorder.go_live()
-        if self.before_call:
-            await self.before_call()
+        self._drop_stale_answer(question_key(key))
+        await self._host.before_call(self)
         with entered(step=key):
             return await self._caller.reply(call, on_failure)
 
-    async def step(self, name: str, kind: type[T], work: Callable[[], Awaitable[T] | T]) -> T:
+    def _drop_stale_answer(self, key: str) -> None:
+        if self._recorder.reuse.has_moved_on(key):
+            self._moderation.drop_given(key)
+
+    async def draw(self, name: str, kind: type[T], work: Callable[[], Awaitable[T] | T]) -> T:
+        """A step that keeps its result even when the run is carried over to a later release, as a random draw must."""
+        return await self.step(name, kind, work, _kept=True)
+
+    async def step(self, name: str, kind: type[T], work: Callable[[], Awaitable[T] | T], *, _kept: bool = False) -> T:
         """Do something that is not repeatable, once. `kind` is any type that pydantic can store."""
         key = self._recorder.key(name)
         self._recorder.meet(Mark(STEP, key))
+        if _kept and key not in self._state.values:
+            self._recorder.reuse.draw(key)
         if key not in self._state.values:
             self._recorder.go_live()
             with self._moderation.working(), entered(step=key):
@@ -187,6 +206,9 @@ class Run:
         """Ask the moderator in these `modes`, and with `if_present` whenever there is one. Else take `default`."""
         key = self._recorder.key(name)
         self._recorder.meet(mark := Mark(QUESTION, key))
+        if key not in self._state.answers:
+            self._recorder.reuse.answer(key, ev.Asked(key=key, question=question), question.accepts)
+            self._drop_stale_answer(key)
         if key not in self._state.answers:
             if isinstance(self._recorder, Rehearsal) and not mark.counts:
                 return Answer(key=default, by="default")
@@ -252,21 +274,21 @@ class Run:
     async def inner(self, method: str, values: Mapping[str, Any], texts: Mapping[str, str] | None = None) -> Outcome:
         """Run another method inside this one, with its own ledger and cap. InputError if it refuses the order."""
         path = self._recorder.key(method)
-        with entered(method=method, path=path, within=path, cap=self._methods.spec(method).rounds):
+        with entered(method=method, path=path, within=path, cap=self._host.spec(method).rounds):
             inputs = await self._planned(method, values, texts)
-            outcome = await self._methods.play(self, method, inputs)
+            outcome = await self._host.play(self, method, inputs)
             self.say(f"{method}: {outcome.name}. {outcome.headline}")
             return outcome
 
     async def switch(self, method: str, values: Mapping[str, Any], texts: Mapping[str, str] | None = None) -> Outcome:
         """Go on as another method; call it outside any phase, and return its outcome as the flow's own."""
-        spec = self._methods.spec(method)
+        spec = self._host.spec(method)
         with entered(method=method, path=self._recorder.key(method)):
             inputs = await self._planned(method, values, texts)
             if not current.get().within:
                 await self.step("own-cap", NoneType, lambda: self._default_cap(spec.rounds))
                 self._recorder.fact("switch", ev.MethodSwitched(card=method_info(spec)))
-            return await self._methods.play(self, method, inputs)
+            return await self._host.play(self, method, inputs)
 
     def _default_cap(self, rounds: int) -> None:
         if not self.settings.chosen_cap:
@@ -274,7 +296,7 @@ class Run:
 
     async def _planned(self, method: str, values: Mapping[str, Any], texts: Mapping[str, str] | None) -> str:
         def plan() -> str:
-            return self.folder.put(self._methods.plan(method, values, texts or {}, self.cwd))
+            return self.folder.put(self._host.plan(method, values, texts or {}, self.cwd))
 
         return self.folder.get(await self.step("inputs", str, plan))
 
@@ -305,10 +327,18 @@ class Run:
 
     def note(self, text: str, by: str) -> None:
         """A note for all parties, as if from the moderator."""
-        self._recorder.fact("note", ev.ActReceived(act=Act(kind="note", text=text, by=by)))
+        self._recorder.fact("note", ev.ActReceived(act=Note(text=text, by=by)))
 
     def require(self, independence: Independence) -> None:
         self._recorder.change(independence=independence)
+
+
+def _is_valid(reply: dict[str, Any], kind: type[R], check: Callable[[R], None] | None) -> bool:
+    try:
+        read_reply(json.dumps(reply), kind, check)
+    except BadReply:
+        return False
+    return True
 
 
 def _read_back(event: ev.Event, kind: type[T], stored: object) -> T:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from disputatio.core.base.plain import counted
 from disputatio.core.engine.blocks import LEDGER_ORDER, Block, Bullets, Code, Pairs, Paragraph, Section, Table, Tone
 from disputatio.core.engine.halts import Failure
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal.store import RunFolder
-from disputatio.core.engine.moderator import Act
 from disputatio.core.report.run_view import ActRecord, Decision, RunView, Thread
 
+DEGRADED = "This run is degraded: its parties were not independent checks of each other."
 _STANDING = {
     "running": "This run is still going on. What follows is interim.",
     "waiting": "This run is waiting for the moderator. What follows is interim.",
@@ -41,30 +40,10 @@ def failure_line(error: Failure) -> str:
     return f"{error.party} ({error.role}): {error.message}" if error.party else error.message
 
 
-def act_line(view: RunView, act: Act) -> str:
-    ids, reason = ", ".join(act.ids), f": {act.text}" if act.text else ""
-    return {
-        "pause": "paused the run",
-        "proceed": "let the run go on",
-        "cancel": "cancelled the running call",
-        "stop": "stopped the run",
-        "mode": f"switched to {act.text} mode",
-        "extend": f"extended the cap by {counted(act.rounds, 'round')}",
-        "seat": f"seated {act.text} as {view.seat_title(act.seat)}",
-        "note": f"sent a note to {view.seat_title(act.seat) if act.seat else 'all parties'}{reason}",
-        "object": f"raised an objection ({act.severity}){reason}",
-        "uphold": f"upheld {ids}{reason}",
-        "dismiss": f"dismissed {ids}{reason}",
-        "split": f"split {ids} into: {'; '.join(act.parts)}",
-        "merge": f"merged {ids}{reason}",
-        "grade": f"graded {ids} as {act.severity}{reason}",
-    }[act.kind]
-
-
 def _act_item(view: RunView, record: ActRecord) -> str:
     fate = f" (refused: {record.refused})" if record.refused else "" if record.applied else " (not applied)"
     where = f"{record.phase}: " if record.phase else ""
-    return f"{where}{record.act.by} {act_line(view, record.act)}{fate}"
+    return f"{where}{record.act.by} {record.act.told(view.seat_title)}{fate}"
 
 
 def _decision_item(decision: Decision) -> str:

@@ -3,7 +3,7 @@
 from disputatio.core.base.plain import one_line, visible
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.errors import Exit
-from disputatio.core.report.contents import act_line, failure_line
+from disputatio.core.report.contents import failure_line
 from disputatio.core.report.run_view import RunView
 from disputatio.core.report.transcript import activity_line
 
@@ -33,7 +33,7 @@ def _line(view: RunView, event: ev.Event) -> str | None:
             return f"{entry.id}{rank} {event.move}" + (f": {words}" if words else "")
         case ev.ActApplied():
             act = view.acts[event.received].act
-            return f"{act.by} {act_line(view, act)}" + (f" (refused: {event.refused})" if event.refused else "")
+            return f"{act.by} {act.told(view.seat_title)}" + (f" (refused: {event.refused})" if event.refused else "")
     return None
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from disputatio.core.engine.acts import Act
 from disputatio.core.engine.blocks import Entry, Outcome, Section
 from disputatio.core.engine.halts import Failure
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.method_spec import ROUNDS
-from disputatio.core.engine.moderator import Act, Question
+from disputatio.core.engine.moderator import Question
 from disputatio.core.report.transcript import Tally, Transcript
 
 Status = Literal["running"] | ev.Ending
@@ -73,6 +74,8 @@ class RunView:
         self.rounds = 0
         self.phases: list[Phase] = []
         self.transcript = Transcript()
+        if past := started.carried:
+            self.transcript.own = Tally(past.calls, past.input_tokens, past.output_tokens, past.cost)
         self.threads: dict[tuple[str, str, str], Thread] = {}  # by inner run, group and id
         self.sections: dict[tuple[str, str], Section] = {}  # by inner run and id
         self.details: dict[str, Any] = {}

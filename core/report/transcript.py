@@ -90,7 +90,8 @@ class Transcript:
         speech = self.speeches[event.key]
         if line := activity_line(event):
             speech.activity.append(line)
-        if isinstance(event, ev.TurnFinished | ev.CallFailed):
+        # What an earlier release paid for is counted from the start, whether or not it is used again.
+        if isinstance(event, ev.TurnFinished | ev.CallFailed) and (event.inherited or not event.reused):
             (self.inherited if event.inherited else self.own).add(event)
         match event:
             case ev.ToolUsed():

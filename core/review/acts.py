@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from disputatio.core.base.options import SEVERITIES
+from disputatio.core.engine.acts import LedgerAct as Act
 from disputatio.core.engine.halts import ActRefused
-from disputatio.core.engine.moderator import Act
 from disputatio.core.review.ledger import Ledger, NotAllowed
 from disputatio.core.review.objection import MODERATOR, Objection
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from disputatio.core.base.config import load_config
 from disputatio.core.base.options import SETTINGS, checked_values, grants_of
+from disputatio.core.engine.acts import Note
 from disputatio.core.engine.calls.seating import reseat, seat_changes
 from disputatio.core.engine.flow import RunRequest, flow_of
 from disputatio.core.engine.journal import events as ev
@@ -17,28 +18,28 @@ from disputatio.core.engine.journal.fork import kept_events
 from disputatio.core.engine.journal.replay import Replay
 from disputatio.core.engine.journal.store import RunFolder, Store
 from disputatio.core.engine.method_spec import MethodSpec
-from disputatio.core.engine.moderator import REPLY, Act, Answer
+from disputatio.core.engine.moderator import REPLY, Answer
 from disputatio.core.engine.run import method_info
 from disputatio.core.engine.settings import Settings, family
 from disputatio.core.errors import InputError, StoreError, cannot_write
 from disputatio.core.methods.table import METHODS
 from disputatio.core.report.run_view import RunView
-from disputatio.core.runs.flows import rehearse
+from disputatio.core.runs.carry_over import carried_over, check_fit
 from disputatio.core.runs.prepare import Prepared, caveats, independence_warnings, prepare
 from disputatio.core.runs.seats import settings_anew
 from disputatio.core.runs.session import Session
 
 
-def start(order: RunRequest, store: Store | None = None) -> Session:
+def start(order: RunRequest) -> Session:
     prepared = prepare(order)
     plan, settings = prepared.plan, prepared.settings
     with ExitStack() as held:
-        folder = _new_folder(store or Store.of(order.cwd), held)
+        folder = _new_folder(order.runs, held)
         started = ev.RunStarted(
             seq=1,
             at=round(time.time(), 3),
             run=folder.id,
-            card=method_info(prepared.spec),
+            card=method_info(METHODS[prepared.spec.stored_as or prepared.spec.name]),
             title=plan.title,
             cwd=str(order.cwd),
             inputs=folder.put(plan.inputs.model_dump_json()),
@@ -47,8 +48,8 @@ def start(order: RunRequest, store: Store | None = None) -> Session:
             settings=settings,
             roles=tuple(role.name for role, times in plan.calls.items() if times),
             writes=plan.writes,
-            grants=tuple(grants_of(prepared.spec.options, prepared.order.values)),
-            changes=tuple(_changes(prepared.spec)),
+            grants=tuple(dict.fromkeys([*grants_of(prepared.spec.options, prepared.order.values), *plan.grants])),
+            branch=plan.branch,
             recall=prepared.order["recall"],
             about=order.about,
         )
@@ -74,7 +75,9 @@ def resume(
         held.enter_context(folder.held())
         contents = read_journal(folder.journal)
         view = RunView(contents.events)
-        given = _answer(contents.events, answer, fields or {}, note, reply)
+        asked = Replay.of(contents.events).question
+        decided = _answer(asked, answer, fields or {}, note, reply)
+        given = {asked.key: decided} if asked and decided else {}
         if view.status == "finished":
             if note:
                 raise InputError(f"Run {view.id} has finished. To try it with a note, use `disputatio fork`.")
@@ -83,11 +86,16 @@ def resume(
             return session.keeping(held)
         spec, settings = _anew(view, values)
         seat_changes(view.settings, settings, flow_of(spec).cast)
-        rehearse(folder, contents.events, given)
+        upgraded = check_fit(folder, contents.events, given)
         folder.claim()
-        session = Session(folder, contents.events, contents.size, held)
+        if upgraded:
+            session = _opened(
+                folder, carried_over(folder, contents.events, folder.journal.read_bytes(), upgraded), held
+            )
+        else:
+            session = Session(folder, contents.events, contents.size, held)
         session.given = given
-        _go_on(session, spec, settings, "" if given and given.text else note)
+        _go_on(session, spec, settings, "" if decided and decided.text else note)
         if contents.torn:
             session.recorder.warn(TORN_NOTE)
         return session.keeping(held)
@@ -102,11 +110,14 @@ def fork(source: RunFolder, at: str, values: Mapping[str, Any] | None = None, *,
     heard = {name for event in spoken for name in (event.seat, event.role, family(event.role))}
     fresh = [name for name in settings.seats | settings.roles if name not in heard]
     seat_changes(view.settings, settings, flow_of(spec).cast, fresh)
-    rehearse(source, events)
+    upgraded = check_fit(source, events, {})
     with ExitStack() as held:
         folder = _new_folder(Store(source.path.parent), held)
-        events[0] = events[0].model_copy(update={"run": folder.id, "forked_from": source.id, "at": time.time()})
+        anew = {"run": folder.id, "forked_from": source.id, "at": time.time(), "carried": None}
+        events[0] = events[0].model_copy(update=anew)
         _copy_files(source, folder, events)
+        if upgraded:
+            events = carried_over(folder, events, b"".join(map(encode, events)), upgraded)
         session = _opened(folder, events, held)
         _go_on(session, spec, settings, note, fresh)
         return session.keeping(held)
@@ -115,14 +126,6 @@ def fork(source: RunFolder, at: str, values: Mapping[str, Any] | None = None, *,
 def _own_values(prepared: Prepared) -> dict[str, Any]:
     own = (option for option in prepared.spec.options if option not in SETTINGS)
     return {option.name: value for option in own if (value := prepared.order[option.name]) != option.checked(None)}
-
-
-def _changes(spec: MethodSpec) -> list[str]:
-    """Those of a method and of all that it may hand over to."""
-    reached = [spec]
-    for known in reached:
-        reached += [METHODS[name] for name in known.hands_to if METHODS[name] not in reached]
-    return sorted({change for known in reached for change in known.changes})
 
 
 def _new_folder(store: Store, held: ExitStack) -> RunFolder:
@@ -153,16 +156,13 @@ def _anew(view: RunView, values: Mapping[str, Any] | None) -> tuple[MethodSpec, 
     spec = METHODS.get(card.name)
     if spec is None:
         raise StoreError(f"Run {view.id} needs the method {card.name}, which is not installed.")
-    if card.version > spec.version or set(view.started.changes) - set(_changes(spec)):
-        raise StoreError(f"Run {view.id} was begun by a later version of {card.name}. Upgrade to go on with it.")
     settings = settings_anew(spec, checked_values(SETTINGS, values or {}), view.settings, load_config())
     return spec, settings
 
 
 def _answer(
-    events: Sequence[ev.Event], key: str | None, fields: Mapping[str, str], note: str, reply: Mapping[str, Any] | None
+    asked: ev.Asked | None, key: str | None, fields: Mapping[str, str], note: str, reply: Mapping[str, Any] | None
 ) -> Answer | None:
-    asked = Replay.of(events).question
     if reply is not None:
         if not (asked and asked.question.role):
             raise InputError("This run is not waiting for a reply from the seat `you`.")
@@ -186,4 +186,4 @@ def _go_on(session: Session, spec: MethodSpec, settings: Settings, note: str, fr
     for text in caveats(settings):
         session.recorder.warn(text)
     if note.strip():
-        session.recorder.write(ev.ActReceived(act=Act(kind="note", text=note)))
+        session.recorder.write(ev.ActReceived(act=Note(text=note)))

@@ -28,6 +28,21 @@ from disputatio.core.runs import register
 class Flows:
     """The methods as a run reaches them. Inputs travel as the JSON in which they are stored."""
 
+    def __init__(self, started: ev.RunStarted) -> None:
+        self._watch = register.Watch(started)
+
+    async def before_call(self, run: Run) -> None:
+        await self._watch.stop_for_critical(run)
+
+    async def play_whole(self, run: Run, started: ev.RunStarted, *, answered: bool) -> Outcome:
+        """With `answered`, the moderator's answer is taken first, and a stop comes before the next call."""
+        with scope.entered(method=started.card.name):
+            inputs = run.folder.get(started.inputs)
+            if not answered:
+                await self.before_call(run)
+            await register.recall(run, started)
+            return await self.play(run, started.card.name, inputs)
+
     def spec(self, method: str) -> MethodSpec:
         return METHODS[method]
 
@@ -42,14 +57,7 @@ class Flows:
         return await flow.run(run, flow.inputs.model_validate_json(inputs))
 
 
-async def play(run: Run, started: ev.RunStarted, *, answered: bool) -> Outcome:
-    with scope.entered(method=started.card.name):
-        inputs = run.folder.get(started.inputs)
-        await register.before_run(run, started, answered=answered)
-        return await Flows().play(run, started.card.name, inputs)
-
-
-def rehearse(folder: RunFolder, events: Sequence[ev.Event], given: Answer | None = None) -> None:
+def rehearse(folder: RunFolder, events: Sequence[ev.Event], given: Mapping[str, Answer]) -> None:
     """Replay the flow to the journal's end, calling and writing nothing. Raises Drift, or refuses a `given` reply."""
     try:
         in_own_loop(_rehearse(Rehearsal(folder, events), given))
@@ -60,13 +68,14 @@ def rehearse(folder: RunFolder, events: Sequence[ev.Event], given: Answer | None
         ) from None
 
 
-async def _rehearse(recorder: Rehearsal, given: Answer | None) -> None:
-    moderation = Moderation(recorder, None, given if given and given.reply is not None else None)
-    run = Run(recorder, moderation, Caller(recorder, moderation, Seating(recorder, [])), Flows())
+async def _rehearse(recorder: Rehearsal, given: Mapping[str, Answer]) -> None:
+    moderation = Moderation(recorder, None, {key: answer for key, answer in given.items() if answer.reply is not None})
+    flows = Flows(recorder.state.started)
+    run = Run(recorder, moderation, Caller(recorder, moderation, Seating(recorder, [])), flows)
     try:
         async with run.cleanup:
             with suppress(EndOfJournal):
-                await play(run, recorder.state.started, answered=True)
+                await flows.play_whole(run, recorder.state.started, answered=True)
     except InputError:
         raise
     except Exception as error:

@@ -54,7 +54,7 @@ def prepare(order: RunRequest) -> Prepared:
     config = load_config()
     chosen = values["max_rounds"] or config.max_rounds
     values["max_rounds"] = chosen or spec.rounds
-    order = replace(order, values=values)
+    order = replace(order, values=values, settings=lambda: first_settings(spec, values, config))
     plan = flow_of(spec).plan(order)
     settings = first_settings(spec, values | {"max_rounds": plan.rounds or values["max_rounds"]}, config)
     settings = settings.model_copy(update={"chosen_cap": chosen is not None})

@@ -19,6 +19,7 @@ from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal.recorder import Recorder
 from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.engine.moderator import STOP, Choice, Question
+from disputatio.core.engine.roles import RECALLED
 from disputatio.core.engine.run import Run
 from disputatio.core.engine.settings import Mode
 from disputatio.core.errors import InputError
@@ -41,20 +42,23 @@ class _Recalled(Stored):
     text: str
 
 
-async def before_run(run: Run, started: ev.RunStarted, *, answered: bool = False) -> None:
-    """With `answered`, the moderator's answer is taken first, and a stop comes before the next call."""
-    path, one_at_a_time = register_path(run.cwd), asyncio.Lock()
+class Watch:
+    """It keeps a run from making a call while the register holds a critical contradiction."""
 
-    async def stop_for_critical() -> None:
-        if not path.exists():
+    def __init__(self, started: ev.RunStarted) -> None:
+        self._about = started.about
+        self._path = register_path(Path(started.cwd))
+        self._one_at_a_time = asyncio.Lock()  # calls that start together ask once
+
+    async def stop_for_critical(self, run: Run) -> None:
+        if not self._path.exists():
             return
-        async with one_at_a_time:  # calls that start together ask once
-            while stopping := await asyncio.to_thread(lookup.critical, run.cwd, besides=started.about):
+        async with self._one_at_a_time:
+            while stopping := await asyncio.to_thread(lookup.critical, run.cwd, besides=self._about):
                 await run.interject(KEY, _question(stopping, "I have resolved it; go on"))
 
-    run.before_call = stop_for_critical
-    if not answered:
-        await stop_for_critical()
+
+async def recall(run: Run, started: ev.RunStarted) -> None:
     if started.recall:
         with run.scope(KEY):
             await _recall(run, started)
@@ -97,7 +101,7 @@ async def _recall(run: Run, started: ev.RunStarted) -> None:
             question = _question([record], "Go on, showing the parties both sides as they stand")
             await run.consult(record.id, question, default="continue", modes=get_args(Mode))
     recalled = await run.step("recalled", _Recalled, entries)  # after any pause, so that it has what was decided
-    run.recalled = recalled.text
+    run.offer(RECALLED, recalled.text)
     run.detail(recalled=recalled.ids)
     run.say(f"Recalled from the register: {', '.join(recalled.ids) or 'nothing related'}.")
     if recalled.text:

@@ -26,10 +26,8 @@ def plain(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: one(value) for name, value in arguments.items()}
 
 
-def request_of(
-    method: str, arguments: Mapping[str, Any], cwd: Path | None = None, *, read_only: bool = False
-) -> RunRequest:
-    """Besides the method's options, `text` is a subject that is in no file."""
+def request_of(method: str, arguments: Mapping[str, Any], cwd: Path | None = None, **limits: Any) -> RunRequest:
+    """Besides the method's options, `text` is a subject that is in no file. `limits` are fields of the request."""
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. There are: {', '.join(METHODS)}.")
     folder = (cwd or Path.cwd()).absolute()
@@ -37,12 +35,12 @@ def request_of(
         raise InputError(f"{folder} is not a folder.")
     values, subject = plain(arguments), METHODS[method].argument
     if subject.kind != "path" or (text := values.pop("text", None)) is None:
-        return RunRequest(method, values, folder, read_only=read_only)
+        return RunRequest(method, values, folder, **limits)
     if not isinstance(text, str) or not text.strip():
         raise InputError("`text` is empty.")
     paths = subject.checked(values.get(subject.name))
     values[subject.name] = paths if "-" in paths else [*paths, "-"]
-    return RunRequest(method, values, folder, {"-": text}, read_only=read_only)
+    return RunRequest(method, values, folder, {"-": text}, **limits)
 
 
 def _form(fields: Fields) -> dict[str, str]:

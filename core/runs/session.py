@@ -2,11 +2,12 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, Self, TypeVar
 
 from disputatio.core.base.crash import log_crash
+from disputatio.core.engine.acts import Act
 from disputatio.core.engine.blocks import Outcome
 from disputatio.core.engine.calls.caller import Caller
 from disputatio.core.engine.calls.prompts import load_template
@@ -19,10 +20,11 @@ from disputatio.core.engine.journal.file import Journal
 from disputatio.core.engine.journal.recorder import Recorder, Watcher
 from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.engine.moderation import Moderation
-from disputatio.core.engine.moderator import Act, Answer, Moderator
+from disputatio.core.engine.moderator import Answer, Moderator
 from disputatio.core.engine.run import Run
 from disputatio.core.errors import Exit, InputError, StoreError
 from disputatio.core.methods.table import METHODS
+from disputatio.core.report.contents import DEGRADED
 from disputatio.core.report.run_view import RunView
 from disputatio.core.runs import flows, history, register
 
@@ -41,7 +43,7 @@ class Session:
         self.folder = folder
         self.events = list(events)
         self.view = RunView(events)  # the engine's own: read it only on its thread, or after `run`
-        self.given: Answer | None = None
+        self.given: Mapping[str, Answer] = {}  # the answer that came with a resume, by its question
         self._held = held
         journal = Journal(folder.journal, size)
         held.callback(journal.close)
@@ -124,11 +126,12 @@ class Session:
         spec = METHODS[self.view.started.card.name]
         self._moderation = moderation = Moderation(self.recorder, moderator, self.given, flow_of(spec).cast)
         seating = Seating(self.recorder, [role for role in flow_of(spec).roles if role.name in self.view.started.roles])
-        run = Run(self.recorder, moderation, Caller(self.recorder, moderation, seating), flows.Flows())
+        host = flows.Flows(self.view.started)
+        run = Run(self.recorder, moderation, Caller(self.recorder, moderation, seating), host)
 
         async def flow() -> Outcome:
             moderation.catch_up()
-            return await flows.play(run, self.view.started, answered=self.given is not None)
+            return await host.play_whole(run, self.view.started, answered=bool(self.given))
 
         try:
             self._end(await self._ending(self._begin(flow())))
@@ -155,6 +158,8 @@ class Session:
             return self._failed(str(error), Exit.CALL_FAILED if self.recorder.state.attempts else unpaid)
         except Exception as error:
             return self._failed(log_crash(error), Exit.BUG)
+        if self.recorder.state.degraded:
+            outcome = outcome.model_copy(update={"headline": f"{outcome.headline} {DEGRADED}"})
         code = Exit.SETTLED if outcome.settled else Exit.UNSETTLED
         return ev.RunEnded(status="finished", exit_code=code, outcome=outcome)
 
@@ -163,6 +168,8 @@ class Session:
 
     def _end(self, ending: ev.RunEnded) -> None:
         try:
+            if account := self.recorder.reuse.account():
+                self.recorder.warn(account)
             self.recorder.write(ending)
         except StoreError as error:  # an ending that is not on record is no outcome
             lost = ending if ending.status == "failed" else self._failed(str(error), Exit.CALL_FAILED)

@@ -17,9 +17,9 @@ from itertools import takewhile
 from pathlib import Path
 from unittest.mock import patch
 
+from disputatio.core.engine.acts import act_of
 from disputatio.core.engine.journal.recorder import Recorder
 from disputatio.core.engine.journal.store import Store
-from disputatio.core.engine.moderator import Act
 from disputatio.core.runs import begin
 from tests.support import debates, inferences, lifts, loops, proofs
 from tests.support.debates import agrees, critic, edit, lead, point
@@ -68,7 +68,7 @@ class Maker:
 
         def on_event(event):
             while due and event.type == "call_started" and event.role == during:
-                session.act(Act(**due.pop(0)))
+                session.act(act_of(due.pop(0)))
 
         asyncio.run(play(session, answers, on_event))
         live = {"acts": acts, "during": during, "answers": answers}

@@ -2,7 +2,8 @@
 
 import random
 
-from disputatio.core.engine.moderator import Act, Answer
+from disputatio.core.engine.acts import act_of
+from disputatio.core.engine.moderator import Answer
 from tests.support.server import UseTools
 
 WORDS = (
@@ -100,4 +101,13 @@ def any_act(chance):
     kind = chance.choice(["note", "object", "uphold", "dismiss", "split", "merge", "grade", "mode"])
     ids = tuple(f"O{chance.randint(1, 5)}" for _ in range(2 if kind == "merge" else 1))
     text = chance.choice(["auto", "deadlock", "interactive"] if kind == "mode" else WORDS)
-    return Act(kind=kind, text=text, ids=ids, parts=tuple(chance.sample(WORDS, 2)))
+    return act_of(
+        {
+            "kind": kind,
+            "text": text,
+            "ids": ids,
+            "parts": tuple(chance.sample(WORDS, 2)),
+            "severity": "medium",
+            "seat": "",
+        }
+    )

@@ -9,11 +9,13 @@ from textual.app import App
 from disputatio.core.base.config import load_config
 from disputatio.core.base.options import SEVERITIES
 from disputatio.core.base.plain import one_line
+from disputatio.core.engine import acts
+from disputatio.core.engine.acts import Act, act_of
 from disputatio.core.engine.blocks import Entry
-from disputatio.core.engine.moderator import LEDGER_ACTS, Act
 from disputatio.core.errors import InputError
 from disputatio.core.parties.naming import parse_party
 from disputatio.core.report.run_view import RunView
+from disputatio.core.review import ACTS
 from disputatio.tui.widgets.dialogs import Confirm, Field, Menu, MenuItem, Prompt
 
 _EVERYONE = "Everyone"
@@ -29,7 +31,7 @@ def unsettled(view: RunView) -> list[Entry]:
 
 
 def is_possible(kind: str, view: RunView) -> bool:
-    if kind in LEDGER_ACTS:
+    if kind in ACTS:
         return kind in view.card.acts and len(unsettled(view)) >= {"object": 0, "merge": 2}.get(kind, 1)
     needs = {"cancel": bool(view.transcript.writing), "pause": not view.paused, "proceed": view.paused}
     return needs.get(kind, True)
@@ -57,7 +59,7 @@ class ActDialogs:
             "split": self._split,
             "merge": self._merge,
         }
-        return await dialogs[kind]() if kind in dialogs else Act.model_validate({"kind": kind})
+        return await dialogs[kind]() if kind in dialogs else act_of({"kind": kind})
 
     async def _prompt(self, title: str, fields: Sequence[Field], about: str, make: Callable[..., Act]) -> Act | None:
         """`make` takes the fields by name. If it raises InputError, the dialog stays open and says why."""
@@ -78,17 +80,17 @@ class ActDialogs:
 
     async def _stop(self) -> Act | None:
         question = "Stop once the running call is in, with an interim report? The run can be resumed."
-        return Act(kind="stop") if await self.app.push_screen_wait(Confirm(question, "Stop")) else None
+        return acts.Stop() if await self.app.push_screen_wait(Confirm(question, "Stop")) else None
 
     async def _mode(self) -> Act | None:
         mode = await self.app.push_screen_wait(Menu("Mode", _MODES, self.view.settings.mode))
-        return Act(kind="mode", text=mode) if mode and mode != self.view.settings.mode else None
+        return acts.SetMode(text=mode) if mode and mode != self.view.settings.mode else None
 
     async def _extend(self) -> Act | None:
         def make(rounds: str) -> Act:
             if not (rounds.strip().isdecimal() and len(rounds) < 6 and int(rounds)):
                 raise InputError("Give a whole number of rounds, such as 2.")
-            return Act(kind="extend", rounds=int(rounds))
+            return acts.Extend(rounds=int(rounds))
 
         about = f"The cap is now {self.view.settings.max_rounds}."
         return await self._prompt("Extend the cap", [Field("rounds", "More rounds", "1")], about, make)
@@ -96,7 +98,7 @@ class ActDialogs:
     async def _seat(self) -> Act | None:
         def make(party: str, seat: str) -> Act:
             parse_party(party.strip(), load_config())
-            return Act(kind="seat", seat=self._seats[seat], text=party.strip())
+            return acts.Reseat(seat=self._seats[seat], text=party.strip())
 
         fields = [
             Field("party", "Party", hint="anthropic:MODEL, openai:MODEL, ollama:MODEL, you, a name…", required=True),
@@ -107,7 +109,7 @@ class ActDialogs:
 
     async def _note(self) -> Act | None:
         def make(text: str, to: str) -> Act:
-            return Act(kind="note", text=text.strip(), seat=self._seats.get(to, ""))
+            return acts.Note(text=text.strip(), seat=self._seats.get(to, ""))
 
         fields = [
             Field("text", "Note", kind="text", required=True),
@@ -121,7 +123,7 @@ class ActDialogs:
             Field("severity", "Severity", "medium", "choice", SEVERITIES),
         ]
         about = "It enters the ledger in your name, and must be ruled on like any other."
-        return await self._prompt("Raise an objection", fields, about, lambda **values: Act(kind="object", **values))
+        return await self._prompt("Raise an objection", fields, about, lambda **values: acts.Object(**values))
 
     async def _rule(self, kind: Literal["uphold", "dismiss"], effect: str) -> Act | None:
         if (entry := await self._entry(kind.capitalize())) is None:
@@ -130,7 +132,7 @@ class ActDialogs:
             f"{kind.capitalize()} {entry.id}",
             [Field("text", "Reason", kind="text", hint="optional")],
             f"{one_line(entry.text, 300)}\n{effect}",
-            lambda text: Act(kind=kind, ids=(entry.id,), text=text.strip()),
+            lambda text: act_of({"kind": kind, "ids": (entry.id,), "text": text.strip()}),
         )
 
     async def _grade(self) -> Act | None:
@@ -138,7 +140,7 @@ class ActDialogs:
             return None
         items = [MenuItem(severity, severity, severity[0]) for severity in SEVERITIES]
         severity = await self.app.push_screen_wait(Menu(f"The severity of {entry.id}", items, entry.rank))
-        return Act(kind="grade", ids=(entry.id,), severity=severity) if severity and severity != entry.rank else None
+        return acts.Grade(ids=(entry.id,), severity=severity) if severity and severity != entry.rank else None
 
     async def _split(self) -> Act | None:
         if (entry := await self._entry("Split")) is None:
@@ -148,7 +150,7 @@ class ActDialogs:
             lines = tuple(filter(None, map(str.strip, parts.splitlines())))
             if len(lines) < 2:
                 raise InputError("Write two parts or more, one to a line.")
-            return Act(kind="split", ids=(entry.id,), parts=lines)
+            return acts.Split(ids=(entry.id,), parts=lines)
 
         field = Field("parts", "Parts, one to a line", one_line(entry.text), "lines")
         return await self._prompt(f"Split {entry.id}", [field], "Each part gets an id, and is settled alone.", make)
@@ -160,7 +162,7 @@ class ActDialogs:
             named = tuple(dict.fromkeys(ids.upper().replace(",", " ").split()))
             if len(named) < 2 or not entries.keys() >= set(named):
                 raise InputError(f"Name two or more of: {', '.join(entries)}.")
-            return Act(kind="merge", ids=named, text=text.strip() or " ".join(entries[id].text for id in named))
+            return acts.Merge(ids=named, text=text.strip() or " ".join(entries[id].text for id in named))
 
         fields = [
             Field("ids", "Ids", hint=" ".join(list(entries)[:2])),

@@ -12,13 +12,13 @@ from textual.app import ComposeResult, SystemCommand
 from textual.binding import BindingType
 from textual.markup import escape
 
+from disputatio.core import review
 from disputatio.core.base.plain import one_line
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal.store import RunFolder
-from disputatio.core.engine.moderator import LEDGER_ACTS, REPLY, Answer, Question
+from disputatio.core.engine.moderator import REPLY, Answer, Question
 from disputatio.core.errors import InputError
 from disputatio.core.report import loading
-from disputatio.core.report.contents import act_line
 from disputatio.core.report.progress import RESUMABLE
 from disputatio.core.report.run_view import RunView
 from disputatio.core.runs import begin
@@ -40,7 +40,7 @@ TICK = 0.1  # seconds between drawings of what the engine has sent
 WATCH = 1.0  # seconds between looks at the journal of a run that another process holds
 _SLOW_CLOCK = 4  # seconds; after so long a silence the clocks are drawn only so often, since each costs a repaint
 _MOVING_KEYS = "jkgzq"  # no answer takes these
-_TAKES_EFFECT = dict.fromkeys(LEDGER_ACTS, "It takes effect at the next checkpoint.") | {
+_TAKES_EFFECT = dict.fromkeys(review.ACTS, "It takes effect at the next checkpoint.") | {
     "note": "It goes out with the next call.",
     "stop": "It ends once the running call is in.",
 }
@@ -285,7 +285,7 @@ class RunScreen(RunViews):
             return
         self._live.session.act(act)
         if when := _TAKES_EFFECT.get(kind):
-            self.notify(one_line(f"You {act_line(self.run.now, act)}", 120) + f"\n{when}", timeout=4)
+            self.notify(one_line(f"You {act.told(self.run.now.seat_title)}", 120) + f"\n{when}", timeout=4)
 
     @work
     async def action_back(self) -> None:

@@ -41,7 +41,7 @@ async def ask_once(
     """Raises CallFailure. A reply that `check` refuses gets one correction, like any other."""
     config = load_config()
     settings = Settings(seats={"a": party}, timeout=config.timeout or DEFAULT_TIMEOUT, language=config.language)
-    card = MethodInfo(name=method, version=1, seats=("", ""), ledger="", phases=(), acts=())
+    card = MethodInfo(name=method, seats=("", ""), ledger="", phases=(), acts=())
     started = ev.RunStarted(seq=1, run="", card=card, title="", cwd="", inputs="", settings=settings)
     with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(Path(scratch))

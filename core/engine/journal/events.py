@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter
 
 from disputatio.core.base.stored import Stored
+from disputatio.core.engine.acts import Act
 from disputatio.core.engine.blocks import Block, Entry, MethodInfo, Outcome, Section
 from disputatio.core.engine.halts import Failure
-from disputatio.core.engine.moderator import Act, Answer, Question
+from disputatio.core.engine.moderator import Answer, Question
 from disputatio.core.engine.settings import Settings
 from disputatio.core.parties.protocol import Completion, Usage
 
-FORMAT = 2  # 1 reads as it is: what 2 adds has defaults
+FORMAT = 3  # it goes up with each release that changes a flow, which marks the runs to carry over
 
 Ending = Literal["finished", "waiting", "failed", "stopped", "interrupted"]
 
@@ -24,6 +25,18 @@ class Event(Stored):
     within: str = ""  # the path of the inner run that it belongs to
     lanes: dict[str, int] = {}  # for each enclosing `together`, which branch
     inherited: bool = False  # copied from the run that this one was forked from
+    reused: bool = False  # copied from the journal that an earlier release wrote for this run
+
+
+class CarriedOver(Stored):
+    """What a run keeps of its past under an earlier release."""
+
+    journal: str  # the name of the old journal, which lies beside the new one
+    stale: tuple[str, ...] = ()  # globs of the roles whose old prompts lacked something that today's have
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
 
 
 class RunStarted(Event):
@@ -40,10 +53,11 @@ class RunStarted(Event):
     roles: tuple[str, ...] = ()  # those that this order may call on
     writes: bool = False  # among the user's files
     grants: tuple[str, ...] = ()  # what else its options let it do, which an agent may not take further unasked
-    changes: tuple[str, ...] = ()  # those of the flows that the release which began it had
+    branch: str = ""  # that a review is about
     recall: bool = False
     about: str = ""  # the contradiction in the register that this run works on
     forked_from: str | None = None
+    carried: CarriedOver | None = None
 
 
 class RunResumed(Event):
@@ -232,5 +246,5 @@ def parse_event(line: bytes) -> Event:
 def event_json(event: Event) -> dict[str, Any]:
     """The event as plain values, its type first and without the common fields that are empty."""
     values = event.model_dump()
-    unset = [name for name in ("key", "within", "lanes", "inherited") if not values[name]]
+    unset = [name for name in ("key", "within", "lanes", "inherited", "reused") if not values[name]]
     return {"type": values["type"]} | {name: value for name, value in values.items() if name not in unset}

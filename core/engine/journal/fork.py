@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal.drift import ASIDE
+from disputatio.core.engine.journal.scope import beside
 from disputatio.core.engine.settings import whole
 from disputatio.core.errors import InputError
 
@@ -17,11 +18,7 @@ def _chosen(events: Sequence[ev.Event], at: str) -> list[ev.CallStarted]:
     if not fitting:
         roles = ", ".join(dict.fromkeys(call.role for call in calls)) or "none"
         raise InputError(f"This run has no call {at!r}. Its calls are: {roles}.")
-    return [fitting[0], *(call for call in fitting if _beside(call, fitting[0]))]
-
-
-def _beside(event: ev.Event, call: ev.Event) -> bool:
-    return any(call.lanes.get(group, lane) != lane for group, lane in event.lanes.items())
+    return [fitting[0], *(call for call in fitting if beside(call.lanes, fitting[0].lanes))]
 
 
 def kept_events(events: Sequence[ev.Event], at: str) -> list[ev.Event]:
@@ -29,7 +26,7 @@ def kept_events(events: Sequence[ev.Event], at: str) -> list[ev.Event]:
     chosen = _chosen(events, at)
     kept: list[ev.Event] = []
     numbers: dict[int, int] = {}
-    inherited = [e for e in events if e.seq < chosen[0].seq or all(_beside(e, call) for call in chosen)]
+    inherited = [e for e in events if e.seq < chosen[0].seq or all(beside(e.lanes, call.lanes) for call in chosen)]
     spoken = any(isinstance(event, ev.Replied) for event in inherited)
     for event in inherited:
         if isinstance(event, ev.Warned) and event.degrades and not spoken:  # the fork's own seats will be judged

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal import scope
 from disputatio.core.engine.journal.drift import Mark, Trail, mark_of
-from disputatio.core.engine.journal.file import Journal
+from disputatio.core.engine.journal.file import Journal, read_journal
 from disputatio.core.engine.journal.replay import Replay
+from disputatio.core.engine.journal.reuse import Reuse
 from disputatio.core.engine.journal.store import RunFolder
 
 E = TypeVar("E", bound=ev.Event)
@@ -43,6 +44,10 @@ class Recorder:
         self.trail = Trail(past)
         self._journal = journal
         self._uses: Counter[str] = Counter()
+        carried = self.state.started.carried
+        self.reuse = Reuse(
+            read_journal(folder.path / carried.journal).events if carried else (), self.state, self.write
+        )
 
     def go_live(self) -> Journal:
         """The flow is about to do something that the journal does not have."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+from disputatio.core.engine.acts import Act, LedgerAct, Note
 from disputatio.core.engine.journal import events as ev
-from disputatio.core.engine.moderator import LEDGER_ACTS, Act
 
 
 @dataclass
@@ -30,20 +30,24 @@ class Replay:
         self.replies: dict[str, ev.Replied] = {}
         self.answers: dict[str, ev.Answered] = {}
         self.question: ev.Asked | None = None
+        self.asked: set[str] = set()
         self.ended: ev.RunEnded | None = None
         self.conversations: defaultdict[str, Conversation] = defaultdict(Conversation)
         self.turns: Counter[str] = Counter()  # by call
         self.attempts: Counter[str] = Counter()  # by role
         self.quirks: defaultdict[str, set[str]] = defaultdict(set)  # by party
         self.pending: dict[int, Act] = {}
-        self.applied: defaultdict[str, list[Act]] = defaultdict(list)  # by checkpoint
-        self.notes: list[Act] = []
+        self.applied: defaultdict[str, list[LedgerAct]] = defaultdict(list)  # by checkpoint
+        self.notes: list[Note] = []
+        self.acts: list[Act] = []  # all that were received
+        self.entries: list[ev.EntryChanged] = []
+        self.paid: list[ev.CallStarted] = []  # the calls that were not taken from an earlier journal
         self.warnings: set[str] = set()
         self.informed: list[ev.ToolUsed] = []  # those that a reply came after, in the same conversation
         self.degraded = False
         self.resumes = 0
-        self.calls = 0  # this run's own, without inherited ones
-        self.cost = 0.0
+        self.calls = started.carried.calls if started.carried else 0  # this run's own, without inherited ones
+        self.cost = (started.carried and started.carried.cost) or 0.0
 
     @classmethod
     def of(cls, events: Sequence[ev.Event]) -> Self:
@@ -71,6 +75,7 @@ class Replay:
                 self.values[event.key] = event
             case ev.Asked():
                 self.question = event
+                self.asked.add(event.key)
             case ev.Answered():
                 if self.question and self.question.key == event.key:
                     self.question = None
@@ -78,12 +83,16 @@ class Replay:
                     self.answers[event.key] = event
             case ev.ActApplied():
                 act = self.pending.pop(event.received)
-                if not event.refused and act.kind == "note":
+                if not event.refused and isinstance(act, Note):
                     self.notes.append(act)
-                elif not event.refused and act.kind in LEDGER_ACTS:
+                elif not event.refused and isinstance(act, LedgerAct):
                     self.applied[event.key].append(act)
             case ev.ActReceived():
                 self.pending[event.seq] = event.act
+                self.acts.append(event.act)
+                self.written.add(event.key)
+            case ev.EntryChanged():
+                self.entries.append(event)
                 self.written.add(event.key)
             case ev.Warned():
                 self.warnings.add(event.text)
@@ -93,7 +102,7 @@ class Replay:
 
     def _apply_call(self, event: ev.CallEvent) -> None:
         conversation = self.conversations[event.key]
-        if isinstance(event, ev.TurnFinished | ev.CallFailed) and not event.inherited:
+        if isinstance(event, ev.TurnFinished | ev.CallFailed) and not (event.inherited or event.reused):
             self.calls += 1
             self.cost += event.cost or 0.0
         match event:
@@ -102,6 +111,7 @@ class Replay:
                 if conversation.party != event.party:  # one provider's turns mean nothing to another
                     conversation = self.conversations[event.key] = Conversation(event.party)
                 conversation.prompt = event.prompt
+                self.paid += [] if event.reused else [event]
             case ev.TurnFinished():
                 self.turns[event.key] = event.turn
                 conversation.turns.append(event)

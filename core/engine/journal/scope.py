@@ -40,3 +40,8 @@ def _in(scope: Scope) -> Iterator[Scope]:
         yield scope
     finally:
         current.reset(token)
+
+
+def beside(one: Mapping[str, int], other: Mapping[str, int]) -> bool:
+    """Whether two sets of lanes are parallel branches, so that neither depends on the other."""
+    return any(other.get(group, lane) != lane for group, lane in one.items())

@@ -9,9 +9,10 @@ import string
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from shlex import quote
+from typing import Any
 
 from disputatio.core.base import places
 from disputatio.core.base.atomic import replace_file
@@ -39,13 +40,18 @@ class RunFolder:
         return self.path / "report.md"
 
     @property
+    def first_event(self) -> dict[str, Any]:
+        """As plain values, which costs no import of the engine. Empty if the journal is damaged."""
+        with suppress(OSError, ValueError, TypeError), self.journal.open("rb") as journal:
+            return dict(json.loads(journal.readline()))
+        return {}
+
+    @property
     def cwd(self) -> Path | None:
         """The folder in which the run began, or where that is now. None if the journal does not say."""
         with suppress(OSError):
             return Path(os.fsdecode((self.path / MOVED).read_bytes()))
-        with suppress(OSError, ValueError, LookupError, TypeError), self.journal.open("rb") as journal:
-            return Path(json.loads(journal.readline())["cwd"])
-        return None
+        return Path(cwd) if isinstance(cwd := self.first_event.get("cwd"), str) else None
 
     def move_cwd(self, folder: Path) -> None:
         self.write(MOVED, os.fsencode(folder), durable=True)
@@ -128,11 +134,12 @@ class RunIsLive(StoreError):
 @dataclass(frozen=True)
 class Store:
     path: Path
+    worktree: Path | None = field(default=None, compare=False)  # whose runs `last` chooses among
 
     @classmethod
     def of(cls, cwd: Path | None = None) -> "Store":
         """The runs of the project that holds this folder."""
-        return cls(places.project_dir(cwd) / "runs")
+        return cls(places.project_dir(cwd) / "runs", places.repository_root(cwd or Path.cwd()))
 
     def create(self, clock: Callable[[], float] = time.time) -> RunFolder:
         while True:
@@ -165,10 +172,18 @@ class Store:
         ids = self.ids()
         return self.folders([run for run in ids if name and (run.startswith(name) or run.endswith(name))])
 
+    def _is_of_this_worktree(self, folder: RunFolder) -> bool:
+        began_in = folder.cwd
+        if self.worktree is None or began_in is None:
+            return True
+        return began_in.resolve().is_relative_to(self.worktree) and places.repository_root(began_in) == self.worktree
+
     def find(self, name: str) -> RunFolder:
-        """By id, by either end of one, or `last`."""
-        found = self.folders(self.ids()) if name == "last" else self._fitting(name)
+        """By id, by either end of one, or `last`: the newest run of this worktree."""
+        found = filter(self._is_of_this_worktree, self.folders(self.ids())) if name == "last" else self._fitting(name)
         first = next(found, None)
+        if first is None and name == "last" and any(self.folders(self.ids())):
+            raise InputError("This worktree has no runs yet. `disputatio runs` lists those of the project's others.")
         if first is None:
             missing = "runs yet" if name == "last" else f"run {name!r}"
             hint = self.elsewhere("" if name == "last" else name) or "`disputatio runs` lists what it has."

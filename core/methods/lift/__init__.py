@@ -19,5 +19,4 @@ SPEC = MethodSpec(
     ledger="Divergences",
     phases=("Contract", "Sealed", "Mapped", "Adjudicated", "Preserved", "Lifted"),
     hands_to=("infer", "advocate", "loop"),
-    changes=("whole-rule",),
 )

@@ -42,7 +42,7 @@ class Audited:
 
 async def build(dossier: Dossier, ledger: Ledger, number: int, last: Audited | None) -> Attempt:
     own = {"last_attempt": as_section(last.attempt), "last_audit": last.section} if last else {}
-    check = check_attempt if dossier.run.began_with("whole-rule") else None
+    check = check_attempt
     facts = {"awaited": ledger.awaited}
     return await dossier.ask(ARCHITECT, f"r{number}", own, facts=facts, hints=_TRIAL, check=check)
 

@@ -1,5 +1,6 @@
 """A changed flow must never replay a stored run wrongly."""
 
+import json
 import random
 import sys
 from dataclasses import replace
@@ -13,6 +14,7 @@ from disputatio.core.base.stored import Stored
 from disputatio.core.engine.blocks import Entry, Outcome, Paragraph
 from disputatio.core.engine.calls.replies import Reply
 from disputatio.core.engine.flow import Flow, Plan
+from disputatio.core.engine.journal.events import FORMAT
 from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.engine.moderator import STOP, Choice, Question
 from disputatio.core.engine.roles import Role
@@ -53,8 +55,8 @@ async def perform(run, action):
             run.publish(name, name, Paragraph(text=name))
         case "say":
             run.say(name)
-        case "if" if run.began_with(name):
-            await perform(run, " ".join(move))
+        case "draw":
+            run.say(str(await run.draw(name, float, random.random)))
 
 
 async def perform_all(run, actions):
@@ -67,7 +69,7 @@ def install(server, monkeypatch):
     """Make these actions the flow of the method `toy`, which then waits for the moderator before its last call."""
     server.script({"*": {"word": "ok"}})
 
-    def install(actions, changes=()):
+    def install(actions):
         async def flow(run, inputs):
             async with run.phase("main", "Main", pause=False):
                 await perform_all(run, actions)
@@ -77,7 +79,7 @@ def install(server, monkeypatch):
 
         toy = Flow(Stored, lambda order: Plan("toy", Stored(), {SPEAKER: 9}, {}), flow, (SPEAKER,))
         monkeypatch.setitem(sys.modules, "toy.flow", SimpleNamespace(FLOW=toy))
-        monkeypatch.setitem(METHODS, "toy", replace(SPEC, changes=changes))
+        monkeypatch.setitem(METHODS, "toy", SPEC)
 
     return install
 
@@ -147,16 +149,77 @@ def test_a_fork_is_refused_after_the_drift_and_works_before_it(install, cli):
     assert cli("fork", run, "--at", "speaker-one").code == 0
 
 
-def test_a_named_change_leaves_old_runs_on_their_path(install, server, cli):
+def as_of_an_earlier_release(result):
+    journal = Path(result["dir"], "events.jsonl")
+    journal.write_text(journal.read_text().replace(f'"format": {FORMAT}', f'"format": {FORMAT - 1}', 1))
+    return journal.read_bytes()
+
+
+# The calls that must be made again, besides the last.
+AGAIN = {
+    "a call is inserted": ["new", "left", "two"],
+    "a call is renamed": ["first", "left", "two"],
+    "calls are reordered": ["two", "left", "one"],
+    "a change to an entry is inserted": ["left", "two"],
+    "a change to an entry is removed": ["two"],
+    "changes to an entry are reordered": ["left", "two"],
+    "a branch grows": ["more", "two"],
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_run_of_an_earlier_release_is_carried_over(change, install, server, cli):
     install(FLOW)
-    cli("toy", "--mode", "interactive")
-    grown = with_(3, "if extra call extra", "detail size colour", instead=1)
-    install(grown, changes=("extra",))
-    assert (cli("resume", "last", "--answer", "yes").code, "toy/speaker-extra" in server.roles()) == (0, False)
-    assert (cli("toy", "--mode", "interactive").code, "toy/speaker-extra" in server.roles()) == (3, True)
+    halted = cli("toy", "--mode", "interactive", "--json").json
+    old = as_of_an_earlier_release(halted)
+    install(CHANGES[change])
+    server.requests.clear()
+    done = cli("resume", "last", "--answer", "yes", "--json").json
+    again = AGAIN.get(change, [])
+    if again:  # the question is put anew, since other things were said before it
+        assert done["status"] == "waiting"
+        done = cli("resume", "last", "--answer", "yes", "--json").json
+    assert (done["run"], done["outcome"]) == (halted["run"], "done")
+    assert server.roles() == [f"toy/speaker-{name}" for name in (*again, "last")]
+    assert done["usage"]["calls"] == 3 + len(server.requests)
+    assert "of its 3 finished calls were reused" in done["warnings"][-1]
+    assert Path(done["dir"], f"events-{FORMAT - 1}.jsonl").read_bytes() == old
+
+
+def test_a_carried_run_keeps_its_draws_and_resumes_from_any_cut(install, server, cli):
+    install(["draw lot", *FLOW])
+    halted = cli("toy", "--max-calls", 3, "--json").json
+    as_of_an_earlier_release(halted)
+    install(["step new", "draw lot", *FLOW])
+    done = cli("resume", "last", "--max-calls", 999, "--json").json
+    first, second = (
+        [e["text"] for e in events if e["type"] == "said"] for events in (events_of(done), old_events(done))
+    )
+    assert (first, done["outcome"]) == (second, "done")
+
+    journal = Path(done["dir"], "events.jsonl")
+    lines = journal.read_bytes().splitlines(keepends=True)
+    for cut in range(3, len(lines)):
+        journal.write_bytes(b"".join(lines[:cut]))
+        server.requests.clear()
+        assert cli("resume", "last", "--json").json["outcome"] == "done"
+        assert set(server.roles()) <= {"toy/speaker-last"}
+
+
+def old_events(result):
+    return map(json.loads, Path(result["dir"], f"events-{FORMAT - 1}.jsonl").read_text().splitlines())
+
+
+def test_a_fork_of_an_earlier_release_is_carried_over_too(install, server, cli):
     install(FLOW)
-    refused = cli("resume", "last", "--answer", "yes")
-    assert (refused.code, "Upgrade" in refused.err) == (2, True)
+    source = cli("toy", "--json").json
+    old = as_of_an_earlier_release(source)
+    install(CHANGES["a step is inserted"])
+    server.requests.clear()
+    fork = cli("fork", "last", "--at", "speaker-two", "--json").json
+    assert server.roles() == ["toy/speaker-two", "toy/speaker-last"]
+    assert (fork["usage"]["calls"], fork["inherited_usage"]["calls"]) == (2, 2)
+    assert Path(source["dir"], "events.jsonl").read_bytes() == old
 
 
 def test_facts_of_parallel_branches_cannot_swap(install, server, cli):

@@ -1,13 +1,14 @@
-"""Questions and acts, with the moderator present and headless."""
+"""Questions and due, with the moderator present and headless."""
 
 import asyncio
 from pathlib import Path
 
 import pytest
 
+from disputatio.core.engine import acts
 from disputatio.core.engine.flow import RunRequest
 from disputatio.core.engine.journal import events as ev
-from disputatio.core.engine.moderator import Act, Answer
+from disputatio.core.engine.moderator import Answer
 from disputatio.core.runs.begin import start
 from tests.support import debates
 from tests.support.debates import agrees, critic, lead, point
@@ -65,14 +66,14 @@ def test_interactive_mode_lets_the_moderator_flip_and_rewrite_a_ruling(server, c
     assert "moderator deferred: ASK OPS" in server.requests[2].text
 
 
-def chaired(server, project, replies, acts, answers=(), **values):
-    """Run a debate in which the moderator does `acts[role]` while that role's first request is out."""
+def chaired(server, project, replies, due, answers=(), **values):
+    """Run a debate in which the moderator does `due[role]` while that role's first request is out."""
     debates.arrange(server, project, {f"debate/{role}": reply for role, reply in replies.items()})
     session = start(RunRequest("debate", {"paths": ["plan.md"], **values}))
 
     def on_event(event):
         if isinstance(event, ev.CallStarted):
-            for act in acts.pop(event.role, ()):
+            for act in due.pop(event.role, ()):
                 session.act(act)
 
     return asyncio.run(play(session, answers, on_event))
@@ -86,17 +87,17 @@ def test_acts_on_the_ledger_take_effect_at_the_next_checkpoint_and_survive_any_r
         "lead-r1": lambda request: debates.rule_all("concede" if "upheld this" in request.text else "rebut")(request),
         "critic-r2": agrees(O5="withdraw", O6="withdraw", O7="withdraw", O8="satisfied"),
     }
-    acts = {
+    due = {
         "critic-r1": [
-            Act(kind="dismiss", ids=("o1",), text="Out of scope."),
-            Act(kind="split", ids=("O2",), parts=("Two a.", "Two b.")),
-            Act(kind="merge", ids=("O3", "O4"), text="Three and four."),
-            Act(kind="object", text="Mine.", severity="critical"),
-            Act(kind="dismiss", ids=("O99",)),
+            acts.Dismiss(ids=("o1",), text="Out of scope."),
+            acts.Split(ids=("O2",), parts=("Two a.", "Two b.")),
+            acts.Merge(ids=("O3", "O4"), text="Three and four."),
+            acts.Object(text="Mine.", severity="critical"),
+            acts.Dismiss(ids=("O99",)),
         ],
-        "lead-r1": [Act(kind="uphold", ids=("O8",))],
+        "lead-r1": [acts.Uphold(ids=("O8",))],
     }
-    view = chaired(server, project, replies, acts)
+    view = chaired(server, project, replies, due)
     assert [thread.entry.status for thread in view.ledger] == [
         *("dismissed", "split", "merged", "merged", "withdrawn", "withdrawn", "withdrawn", "resolved")
     ]
@@ -110,7 +111,7 @@ def test_acts_on_the_ledger_take_effect_at_the_next_checkpoint_and_survive_any_r
 
 def test_the_moderators_objection_keeps_an_agreement_from_ending_the_debate(server, project):
     replies = {"critic-r1": agrees(), "lead-r1": lead(O1="rebut")}
-    view = chaired(server, project, replies, {"critic-r1": [Act(kind="object", text="Mine.")]}, max_rounds=1)
+    view = chaired(server, project, replies, {"critic-r1": [acts.Object(text="Mine.")]}, max_rounds=1)
     assert view.outcome.name == "dispute_remains"
 
 
@@ -118,19 +119,19 @@ STUBBORN = {"critic-r1": critic(point()), "critic-*": critic(O1="maintain"), "le
 
 
 def test_a_note_reaches_only_its_seat(server, project):
-    chaired(server, project, STUBBORN, {"critic-r1": [Act(kind="note", text="FOR THE CRITIC", seat="b")]}, max_rounds=2)
+    chaired(server, project, STUBBORN, {"critic-r1": [acts.Note(text="FOR THE CRITIC", seat="b")]}, max_rounds=2)
     assert ["FOR THE CRITIC" in request.text for request in server.requests] == [False, False, True, False]
 
 
 def test_the_cap_mode_and_seat_can_change_in_mid_run(server, project):
-    acts = [Act(kind="extend"), Act(kind="mode", text="interactive"), Act(kind="seat", seat="b", text="openai:other")]
-    view = chaired(server, project, STUBBORN, {"lead-r1": acts}, ["accept", "accept"], max_rounds=1)
+    due = [acts.Extend(), acts.SetMode(text="interactive"), acts.Reseat(seat="b", text="openai:other")]
+    view = chaired(server, project, STUBBORN, {"lead-r1": due}, ["accept", "accept"], max_rounds=1)
     assert (view.rounds, view.degraded, len(view.decisions)) == (2, True, 2)
     assert server.wait_for("*/critic-r2").model == "other"
 
 
 def test_a_stop_keeps_the_running_call_and_gives_an_interim_report(server, cli, project):
-    view = chaired(server, project, STUBBORN, {"critic-r1": [Act(kind="stop")]}, max_rounds=1)
+    view = chaired(server, project, STUBBORN, {"critic-r1": [acts.Stop()]}, max_rounds=1)
     assert (view.status, view.exit_code, view.outcome, len(view.ledger)) == ("stopped", 1, None, 1)
     assert "interim" in cli("show", "last").out
     assert cli("resume", "last", "--json").json["outcome"] == "dispute_remains"
@@ -144,7 +145,7 @@ async def test_a_pause_holds_the_next_call_until_the_moderator_goes_on(server, p
 
     def on_event(event):
         if isinstance(event, ev.CallStarted) and event.role == "critic-r1":
-            session.act(Act(kind="pause"))
+            session.act(acts.Pause())
         if isinstance(event, ev.EntryChanged):
             heard.set()
 
@@ -152,14 +153,14 @@ async def test_a_pause_holds_the_next_call_until_the_moderator_goes_on(server, p
     await heard.wait()
     await asyncio.sleep(0.1)
     assert (session.view.paused, list(session.view.transcript.speeches)) == (True, ["r1/critic-r1"])
-    session.act(Act(kind="proceed"))
+    session.act(acts.Proceed())
     assert (await running).outcome.name == "agreement"
 
 
 def test_a_cancelled_call_can_be_given_to_another_party(server, project):
     replies = {"critic-r1": lambda request: agrees() if request.model == "other" else Silence()}
     answers = [Answer(key="seat", text="nonsense"), Answer(key="seat", text="openai:other")]
-    view = chaired(server, project, replies, {"critic-r1": [Act(kind="cancel")]}, answers)
+    view = chaired(server, project, replies, {"critic-r1": [acts.Cancel()]}, answers)
     assert (view.outcome.name, view.degraded) == ("agreement", True)
 
 
@@ -176,7 +177,7 @@ def test_an_act_that_was_received_before_an_interruption_is_applied_after_it(ser
 
     def on_event(event):
         if isinstance(event, ev.CallStarted):
-            session.act(Act(kind="dismiss", ids=("O1",)))
+            session.act(acts.Dismiss(ids=("O1",)))
             session.interrupt()
 
     assert asyncio.run(play(session, [], on_event)).status == "interrupted"

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
+from disputatio.core.engine import acts
 from disputatio.core.engine.flow import RunRequest
 from disputatio.core.engine.journal import events as ev
-from disputatio.core.engine.moderator import Act
 from disputatio.core.runs.begin import start
 from tests.support import debates
 from tests.support.debates import (
@@ -237,11 +237,11 @@ def moderated(server, cli, project, replies, *acts):
 )
 def test_the_moderators_objection_closes_only_on_a_concession(server, cli, project, ruling, second, status):
     replies = {"critic-r1": agrees(), "lead-r1": lead(O1=ruling), "critic-r2": second}
-    result = moderated(server, cli, project, replies, Act(kind="object", text="Who is on call?"))
+    result = moderated(server, cli, project, replies, acts.Object(text="Who is on call?"))
     assert (entries(result, "status"), result["rounds"]) == ({"O1": status}, 2)
 
 
 def test_the_moderator_changes_a_severity(server, cli, project):
     replies = {"critic-r1": critic(point()), "lead-*": rule_all("rebut"), "critic-r2": agrees(O1="withdraw")}
-    result = moderated(server, cli, project, replies, Act(kind="grade", ids=("o1",), severity="low"))
+    result = moderated(server, cli, project, replies, acts.Grade(ids=("o1",), severity="low"))
     assert entries(result, "severity") == {"O1": "low"}

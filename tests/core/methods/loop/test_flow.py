@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from disputatio.core.base.options import MissingOption
-from disputatio.core.engine.moderator import Act
+from disputatio.core.engine import acts
 from tests.support import loops
 from tests.support.loops import (
     LARGEST,
@@ -203,7 +203,7 @@ async def test_the_moderator_may_have_an_unverified_prediction_tried_again(serve
 async def test_stopping_early_reports_the_hypothesis_so_far_as_not_converged(server, session):
     server.script({"loop/arbitration-r1": arbitration("Dogs are large.", changed=True)})
     running = session()
-    view = await play(running, [], lambda event: event.type == "revised" and running.act(Act(kind="stop")))
+    view = await play(running, [], lambda event: event.type == "revised" and running.act(acts.Stop()))
     assert (view.status, view.exit_code, view.outcome) == ("stopped", 1, None)
     assert (view.details["hypothesis"], view.details["converged"]) == ("Dogs are large.", False)
     assert "(not converged)\n\n- **Hypothesis**: Dogs are large." in running.folder.report.read_text()
