@@ -1,4 +1,4 @@
-"""Results go to stdout, and everything else to stderr. No outside text reaches either as an escape sequence."""
+"""Results go to stdout, and everything else to stderr. No outside text acts on a terminal or on a CI job."""
 
 import io
 import json
@@ -7,8 +7,10 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from disputatio.core.base.plain import visible
+from disputatio.core.base.plain import inert, visible
 from disputatio.core.errors import InputError
+
+_IN_CI = ("GITHUB_ACTIONS", "TF_BUILD", "TEAMCITY_VERSION")
 
 
 class Unwritable(InputError):
@@ -28,7 +30,25 @@ def prepare_streams() -> None:
 
 
 def result(text: str) -> None:
-    exactly(visible(text).rstrip("\n") + "\n")
+    exactly(inert(visible(text)).rstrip("\n") + "\n")
+
+
+def document(data: bytes, form: str) -> None:
+    """An export. Where its format can spell a character in two ways, a CI command is spelled so that it is none."""
+    text = data.decode(errors="surrogateescape")
+    if form in ("json", "jsonl", "github", "sarif"):
+        text = inert(text, _in_json)
+    elif form == "html":
+        text = inert(text, lambda character: f"&#{ord(character)};")
+    elif form in ("md", "comment"):
+        text = inert(text)
+    elif any(map(os.environ.get, _IN_CI)) and inert(text) != text:
+        raise InputError(f"This {form} export has text that a CI job's log would obey. Write it to a file with --out.")
+    exactly(text.encode(errors="surrogateescape"))
+
+
+def _in_json(character: str) -> str:
+    return f"\\u{ord(character):04x}"
 
 
 def exactly(text: str | bytes) -> None:
@@ -46,12 +66,12 @@ def exactly(text: str | bytes) -> None:
 
 
 def result_json(value: Any, *, indent: int | None = 2) -> None:
-    exactly(json.dumps(value, indent=indent) + "\n")
+    exactly(inert(json.dumps(value, indent=indent), _in_json) + "\n")
 
 
 def tell(text: str) -> None:
     with suppress(OSError):  # with nobody listening, the run still ends properly
-        print(visible(text), file=sys.stderr, flush=True)
+        print(inert(visible(text)), file=sys.stderr, flush=True)
 
 
 def table(rows: list[tuple[str, ...]]) -> str:
