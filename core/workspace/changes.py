@@ -2,62 +2,27 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
-
 from disputatio.core.errors import InputError
+from disputatio.core.workspace.branches import Range, branch_of, mainline, range_warnings, resolve_range
 from disputatio.core.workspace.change_set import INDEX, WORKING, ChangeSet, FileChange
+from disputatio.core.workspace.content import is_test
 from disputatio.core.workspace.differences import changed_files
-from disputatio.core.workspace.files import SECRET
-from disputatio.core.workspace.git import GitError, Repository
-from disputatio.core.workspace.names import excluded_by
+from disputatio.core.workspace.git import Repository
+from disputatio.core.workspace.secrets import masked
 from disputatio.core.workspace.snapshots import Snapshot
+from disputatio.core.workspace.withholding import ENCRYPTED, SECRET
 
 RULES_FILES = ("REVIEW.md", "AGENTS.md", "CLAUDE.md")
 MAX_RULES_CHARS = 40_000
 MAX_MESSAGES, MAX_MESSAGE_CHARS = 50, 1_000
 
-_DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or in CI check out with `fetch-depth: 0`."
-
-
-class Range(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    text: str  # as the user gave it
-    base: str  # for `a...b`, the commit where they parted
-    head: str | None  # None stands for the working tree
-
-
-def resolve_range(repository: Repository, text: str) -> Range:
-    """`a..b`, `a...b`, or one revision, which is compared with the working tree."""
-
-    def commit(revision: str) -> str:
-        if found := repository.commit(revision):
-            return found
-        repository.head()
-        cure = "Fetch it, or give a range such as main...HEAD, HEAD~3..HEAD or HEAD."
-        raise InputError(
-            f"{revision!r} in the range {text!r} is not a commit here. {_DEEPEN if repository.is_shallow() else cure}"
-        )
-
-    ends = re.fullmatch(r"(.*?)(\.\.\.?)(.*)", text.strip())
-    if ends is None:
-        return Range(text=text, base=commit(text.strip()), head=None)
-    base, head = commit(ends[1] or "HEAD"), commit(ends[3] or "HEAD")
-    if ends[2] == "...":
-        try:
-            base = repository.git("merge-base", base, head).decode().strip()
-        except GitError as error:
-            cure = _DEEPEN if repository.is_shallow() else "Use two dots to compare them as they are."
-            raise InputError(f"The two ends of {text!r} have no ancestor in common here. {cure}") from error
-    return Range(text=text, base=base, head=head)
-
 
 def read_change(
     cwd: Path,
-    diff: str | None,
+    diff: str | Range | None,
     *,
     staged: bool = False,
     scope: Sequence[str] = (),
@@ -67,14 +32,16 @@ def read_change(
 ) -> ChangeSet:
     """One revision is compared with the working files; with `staged`, with the index; with `committed`, with HEAD."""
     repository = Repository(cwd)
-    if staged and diff is None and repository.commit("HEAD") is None:
+    if isinstance(diff, Range):
+        span = diff
+    elif staged and diff is None and repository.commit("HEAD") is None:
         span = Range(text="HEAD", base=repository.empty_tree, head=None)
     else:
         span = resolve_range(repository, "HEAD" if diff is None else diff)
     if staged and span.head:
         raise InputError(f"--staged compares the index with one commit, and {span.text!r} is a range.")
-    base = Snapshot(cwd, span.base)
-    head = Snapshot(cwd, span.head or (INDEX if staged else repository.head() if committed else WORKING))
+    version = span.head or (INDEX if staged else repository.head() if committed else WORKING)
+    base, head = Snapshot(cwd, span.base, beside=version), Snapshot(cwd, version, exclude, beside=span.base)
     base.repository = head.repository = repository
     for name in scope:
         if not any(map(repository.within([name]), [*head.entries, *base.entries])):
@@ -82,41 +49,70 @@ def read_change(
                 f"{name} matches no file in the base or the head of {span.text!r}. "
                 "Check the path; it is taken from the current folder."
             )
-    excluded = excluded_by(exclude, repository.from_root)
-    files = changed_files(base, head, repository.within(scope), excluded, mask=not send_secrets)
+    files = changed_files(base, head, repository.within(scope), mask=not send_secrets)
     rules, left_out = _rules(base, files)
-    secrets = [file.path for file in files if file.excluded == SECRET and file.status != "removed"]
+    tip, branch = span.head or repository.commit("HEAD"), branch_of(repository, span)
+    safe = str if send_secrets else masked
     return ChangeSet(
         range=span.text,
-        title=" ".join([_name(repository, span, staged=staged), *scope]),
+        title=" ".join([_name(span, branch, staged=staged), *scope]),
         base=span.base,
         head=head.version,
         root=repository.shown("."),
+        folder=repository.from_root("."),
         scope=tuple(scope),
         exclude=tuple(exclude),
         files=tuple(files),
-        messages=_messages(repository, span.base, span.head or repository.commit("HEAD")),
-        rules=rules,
+        messages=_messages(repository, span.base, tip, safe),
+        rules={path: safe(text) for path, text in rules.items()},
         warnings=(
-            *(f"{path} {SECRET}, and is being committed. It was excluded from the review." for path in secrets),
+            *range_warnings(repository, span, version, scope),
+            *_withheld(files, head),
             *(f"{path} was not shown: the rules may come to {MAX_RULES_CHARS:,} characters." for path in left_out),
         ),
+        changed_tests=tuple(file.base_path for file in files if _weakens_a_test(file, repository)),
+        branch=branch,
+        tip=tip,
+        mainline=mainline(repository),
+        base_tree=base.digest,
+        head_tree=head.digest,
     )
 
 
-def _name(repository: Repository, span: Range, *, staged: bool) -> str:
+def _withheld(files: Sequence[FileChange], head: Snapshot) -> Iterator[str]:
+    for file in files:
+        if file.excluded in (SECRET, ENCRYPTED) and file.status != "removed":
+            if file.excluded == ENCRYPTED or head.repository.from_root(file.path) in head.untracked:
+                yield f"{file.path} {file.excluded}, so it was left out of the review."
+            else:
+                yield f"{file.path} {SECRET}, and is being committed. It was excluded from the review."
+
+
+def _weakens_a_test(file: FileChange, repository: Repository) -> bool:
+    """A change that is not shown may do so. A test with a new name that no runner looks for is as good as gone."""
+    if file.status == "added" or not is_test(old := repository.from_root(file.base_path)):
+        return False
+    new = repository.from_root(file.path)
+    is_lost = not is_test(new) or is_test(posixpath.basename(old)) > is_test(posixpath.basename(new))
+    is_hidden = file.old_id != file.new_id and bool(file.excluded or file.unseen)
+    return file.status == "removed" or file.removed > 0 or is_lost or is_hidden
+
+
+def _name(span: Range, branch: str, *, staged: bool) -> str:
     """The range, with its branch where it does not name one."""
+    if span.against:
+        return f"{branch or 'HEAD'} against {span.against}"
     name = "staged changes" if staged else span.text
     checked_out = span.head is None or re.search(r"\.\.(HEAD|@)?$", span.text.strip())
-    return f"{name} on {branch}" if checked_out and (branch := repository.branch()) else name
+    return f"{name} on {branch}" if checked_out and branch else name
 
 
-def _messages(repository: Repository, base: str, head: str | None) -> tuple[str, ...]:
+def _messages(repository: Repository, base: str, head: str | None, safe: Callable[[str], str]) -> tuple[str, ...]:
     if head in (None, base):
         return ()
     options = ("--no-show-signature", "--format=%B%x00", "--encoding=UTF-8", f"--max-count={MAX_MESSAGES + 1}")
     output = repository.git("log", *options, f"{base}..{head}", "--").decode(errors="replace")
-    messages = [message.strip() for message in output.split("\0")[:-1]]
+    messages = [safe(message.strip()) for message in output.split("\0")[:-1]]
     shown = [
         m if len(m) <= MAX_MESSAGE_CHARS else f"{m[:MAX_MESSAGE_CHARS].rsplit(None, 1)[0]} [cut]" for m in messages
     ]
@@ -133,10 +129,12 @@ def _rules(base: Snapshot, files: Sequence[FileChange]) -> tuple[dict[str, str],
         while folder := posixpath.dirname(folder):
             folders.add(folder)
     places = [posixpath.join(f, name) for f in sorted(folders, key=lambda f: (len(f), f)) for name in RULES_FILES]
-    paths = [base.repository.shown(place) for place in places if place in base.entries]
+    places = [place for place in places if place in base.entries and base.entries[place].mode.startswith("100")]
+    withheld = base.withheld_among(places)
+    paths = [base.repository.shown(place) for place in places if place not in withheld]
     rules: dict[str, str] = {}
     left_out = []
-    for path, text in base.texts([path for path in paths if path not in base.skipped]):
+    for path, text in base.texts(paths):
         if not text or text in rules.values():
             continue
         if len(text) + sum(map(len, rules.values())) > MAX_RULES_CHARS:

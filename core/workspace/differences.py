@@ -7,13 +7,21 @@ from dataclasses import dataclass, field
 from disputatio.core.base.text import MAX_TEXT_BYTES, decode, lines_of, sniff_encoding
 from disputatio.core.errors import InputError
 from disputatio.core.workspace.change_set import WORKING, FileChange, Hunk, Side, Status
-from disputatio.core.workspace.content import is_generated, is_lock_file, may_be_code
-from disputatio.core.workspace.files import EXCLUDED, SECRET, holds_secrets
-from disputatio.core.workspace.git import LINK_MODE, SUBMODULE_MODE, Entry
+from disputatio.core.workspace.content import (
+    is_generated,
+    is_lock_file,
+    is_only_data,
+    is_program,
+    masked_code,
+    may_be_code,
+)
+from disputatio.core.workspace.enclosing import with_functions
+from disputatio.core.workspace.files import EXCLUDED
+from disputatio.core.workspace.git import EXECUTABLE_MODE, FILE_MODE, LINK_MODE, SUBMODULE_MODE, Entry
 from disputatio.core.workspace.hunks import Comparison, comparison, hunks_of
-from disputatio.core.workspace.secrets import masked
 from disputatio.core.workspace.snapshots import Snapshot
 from disputatio.core.workspace.uncommitted import UNREADABLE, blob_id
+from disputatio.core.workspace.withholding import ENCRYPTED, SECRET, declared_in, withheld_and_run
 
 MAX_DIFF_BYTES = 16 * 2**20
 MAX_GENERATED_CHARS = 100_000  # a smaller change to a generated file is shown like any other
@@ -26,12 +34,15 @@ class _Version:
 
     place: str
     entry: Entry
+    withheld: str = ""  # why no party may have it
     is_text: bool = True
     problem: str = ""  # why what may be code cannot be shown
     encoding: str = ""
     line_ends: str = ""
     generated: bool = False
+    only_data: bool = False
     masks: dict[int, str] = field(default_factory=dict)
+    doubtful: set[int] = field(default_factory=set)  # the lines on which a mask could hold code
 
 
 @dataclass
@@ -54,17 +65,20 @@ class _Pair:
     def needs_reading(self) -> bool:
         """A file that becomes a link, or the reverse, has a new meaning even with the same bytes."""
         links = {version.entry.mode == LINK_MODE for version in self.versions}
-        return not self.excluded and (not self.same_content or len(links) > 1)
+        return not (self.excluded or self.unseen) and (not self.same_content or len(links) > 1)
 
 
-def changed_files(
-    base: Snapshot, head: Snapshot, inside: Callable[[str], bool], excluded: Callable[[str], bool], *, mask: bool
-) -> list[FileChange]:
-    """The two tests take paths from the root."""
+def changed_files(base: Snapshot, head: Snapshot, inside: Callable[[str], bool], *, mask: bool) -> list[FileChange]:
+    """`inside` takes paths from the root."""
+    excluded = head.is_excluded
     places = sorted({place for place, _ in base.entries.items() ^ head.entries.items() if inside(place)})
-    pairs = _with_moves([_Pair(_version(base, place), _version(head, place)) for place in places], excluded)
+    sides = zip(_versions(base, places), _versions(head, places), strict=True)
+    pairs = _with_moves([_Pair(old, new) for old, new in sides], excluded)
     for pair in pairs:
         pair.excluded = _rule(pair, excluded)
+        if pair.new and pair.new.place in head.untracked and "/__pycache__/" in f"/{pair.new.place}":
+            pair.excluded = "binary"
+    _judge_withheld(base, head, pairs)
     with comparison() as texts:
         _read(head, "head", pairs, texts, mask=mask)
         _read(base, "base", pairs, texts, mask=mask)
@@ -74,7 +88,9 @@ def changed_files(
             if old != new:
                 pair.old, pairs[old].old = pairs[old].old, None
             if len(patch) > MAX_GENERATED_CHARS and all(version.generated for version in pair.versions):
-                pair.excluded = "minified or generated, and too large to show"
+                reason = "minified or generated, and too large to show"
+                may_be_run = pair.new and not pair.new.only_data
+                pair.excluded, pair.unseen = ("", f"it is {reason}") if may_be_run else (reason, "")
                 continue
             if (size := size + len(patch)) > MAX_DIFF_BYTES:
                 raise InputError(
@@ -84,12 +100,38 @@ def changed_files(
             pair.hunks = hunks_of(patch, pair.old.masks if pair.old else {}, pair.new.masks if pair.new else {})
             if any(len(hunk.text) > MAX_LINE_CHARS for hunk in pair.hunks):
                 pair.unseen, pair.hunks = f"it has a line of over {MAX_LINE_CHARS:,} characters", ()
+            elif pair.new and (line := _added_among(pair.hunks, pair.new.doubtful)):
+                pair.unseen = f"line {line} seems to hold a secret, and its mask could hide code"
+            elif pair.old and pair.new and is_program(pair.new.place):
+                lines = [pair.new.masks.get(n, line) for n, line in enumerate(texts.head_lines(new), 1)]
+                pair.hunks = with_functions(pair.hunks, lines)
     files = [_file(pair, head.repository.shown) for pair in pairs if pair.versions]
     return sorted(files, key=lambda file: file.path)
 
 
-def _version(snapshot: Snapshot, place: str) -> _Version | None:
-    return _Version(place, snapshot.entries[place]) if place in snapshot.entries else None
+def _versions(snapshot: Snapshot, places: Sequence[str]) -> list[_Version | None]:
+    entries = snapshot.entries
+    withheld = snapshot.withheld_among([place for place in places if place in entries])
+    return [_Version(place, entries[place], withheld.get(place, "")) if place in entries else None for place in places]
+
+
+def _judge_withheld(base: Snapshot, head: Snapshot, pairs: Sequence[_Pair]) -> None:
+    """A withheld file is unseen if the change itself is what hides it, or if it is tracked and may be run."""
+    withheld = [(pair, pair.new) for pair in pairs if pair.new and pair.excluded in (SECRET, ENCRYPTED)]
+    encrypted = [version.place for pair, _ in withheld for version in pair.versions if pair.excluded == ENCRYPTED]
+    declared = declared_in(base.repository, base.entries, encrypted) if encrypted else set()
+    for (pair, new), data in zip(withheld, _contents(head, [new for _, new in withheld]), strict=True):
+        if head.is_excluded(new.place):
+            pair.excluded = EXCLUDED
+        elif pair.excluded == ENCRYPTED and declared.isdisjoint(version.place for version in pair.versions):
+            pair.excluded, pair.unseen = "", "it is declared to be encrypted, but not at the base"
+        elif new.place not in head.untracked and withheld_and_run(new.place, new.entry.mode, pair.excluded, data):
+            pair.excluded, pair.unseen = "", f"it {pair.excluded}, and may be run"
+
+
+def _added_among(hunks: Sequence[Hunk], lines: set[int]) -> int | None:
+    added = (number for hunk in (hunks if lines else ()) for number in hunk.lines("head", changed_only=True))
+    return next((number for number in added if number in lines), None)
 
 
 def _with_moves(pairs: list[_Pair], excluded: Callable[[str], bool]) -> list[_Pair]:
@@ -103,19 +145,18 @@ def _with_moves(pairs: list[_Pair], excluded: Callable[[str], bool]) -> list[_Pa
     for pair in pairs:
         if pair.new and not pair.old and (sources := removed[pair.new.entry]):
             source = sources[-1]
-            if _rule(source, excluded) in (SECRET, _rule(pair, excluded)):
+            if _rule(source, excluded) in (SECRET, ENCRYPTED, _rule(pair, excluded)):
                 pair.old, source.old = sources.pop().old, None
     return [pair for pair in pairs if pair.versions]
 
 
 def _rule(pair: _Pair, excluded: Callable[[str], bool]) -> str:
     names = [version.place for version in pair.versions]
-    is_file = all(version.entry.mode not in (LINK_MODE, SUBMODULE_MODE) for version in pair.versions[-1:])
-    if any(map(holds_secrets, names)):
-        return SECRET
+    if withheld := max(version.withheld for version in pair.versions):
+        return withheld
     if all(map(excluded, names)):
         return EXCLUDED
-    return "lock file" if is_file and all(map(is_lock_file, names)) else ""
+    return "lock file" if pair.versions[-1].entry.mode == FILE_MODE and all(map(is_lock_file, names)) else ""
 
 
 def _read(snapshot: Snapshot, side: Side, pairs: Sequence[_Pair], texts: Comparison, *, mask: bool) -> None:
@@ -128,7 +169,9 @@ def _read(snapshot: Snapshot, side: Side, pairs: Sequence[_Pair], texts: Compari
         text = _text(version, data)
         if text is not None and pair.versions[-1].is_text:
             version.generated = is_generated(version.place, text)
-            if mask and (safe := masked(text)) != text:
+            version.only_data = version.generated and is_only_data(version.place, data or b"")
+            safe, version.doubtful = masked_code(version.place, text) if mask else (text, set())
+            if safe != text:
                 lines = enumerate(zip(lines_of(text), lines_of(safe), strict=True), 1)
                 version.masks = {line: shown for line, (raw, shown) in lines if raw != shown}
             texts.add(side, number, text)
@@ -149,11 +192,11 @@ def _contents(snapshot: Snapshot, versions: Sequence[_Version]) -> Iterator[byte
 
 def _text(version: _Version, data: bytes | None) -> str | None:
     """Also notes in `version` what was learned."""
-    version.is_text = False
+    version.is_text, executable = False, version.entry.mode == EXECUTABLE_MODE
     if data is None:
         version.problem = "it cannot be read"
     elif len(data) > MAX_TEXT_BYTES:
-        if sniff_encoding(data[:65_536], whole=False) or may_be_code(version.place, data):
+        if sniff_encoding(data[:65_536], whole=False) or may_be_code(version.place, data, executable=executable):
             version.problem = f"it is over {MAX_TEXT_BYTES // 2**20} MB"
     elif version.entry.mode == LINK_MODE:
         version.is_text = True
@@ -166,7 +209,7 @@ def _text(version: _Version, data: bytes | None) -> str | None:
         if decoded and not (data.startswith(b"#!") and b"\0" in data):
             version.is_text, version.encoding, version.line_ends = True, decoded.encoding, decoded.line_ends
             return decoded.text
-        if may_be_code(version.place, data):
+        if may_be_code(version.place, data, executable=executable):
             version.problem = "it may be code, but has NUL or other bytes that are not text"
     return None
 
@@ -216,6 +259,8 @@ def _file(pair: _Pair, shown: Callable[[str], str]) -> FileChange:
         old_path=shown(old.place) if old and renamed else None,
         old_mode=old.entry.mode if old else None,
         new_mode=new.entry.mode if new else None,
+        old_id=old.entry.id if old else None,
+        new_id=new.entry.id if new else None,
         notes=() if excluded or unseen else tuple(_notes(pair)),
         hunks=hunks,
         added=sum(hunk.text.count("\n+") for hunk in hunks),

@@ -14,6 +14,7 @@ from disputatio.core.errors import InputError
 from disputatio.core.workspace.documents import text_of
 from disputatio.core.workspace.git import Repository, fields
 from disputatio.core.workspace.names import escaped, excluded_by, is_glob, is_valid_pattern, relative
+from disputatio.core.workspace.withholding import ENCRYPTED, SECRET, encrypted_on_disk, holds_secrets, start_of
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -21,19 +22,7 @@ if TYPE_CHECKING:
     Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
 
 MAX_FILES = 500_000
-SECRET, EXCLUDED, IGNORED = "usually holds secrets", "--exclude", "ignored by git"
-
-_SECRET_PATH = re.compile(
-    r"""(^|/)(
-        \.(ssh|gnupg|aws|kube|docker)/.*
-      | \.env(\.(?!example$|sample$|template$)[^/]*)? | [^/]*\.env | \.envrc
-      | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials)
-      | id_(rsa|dsa|ecdsa|ed25519)[^/.]*
-      | \.?(credentials|secrets?)(\.(json|ya?ml|toml|ini))?
-      | [^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfvars)
-    )$""",
-    re.VERBOSE | re.IGNORECASE,
-)
+EXCLUDED, IGNORED = "--exclude", "ignored by git"
 
 
 class Readable(Protocol):
@@ -56,10 +45,6 @@ class Readable(Protocol):
     def texts(self, paths: Sequence[str]) -> Iterator[tuple[str, str | None]]:
         """`read` for each of some of its `files`, which a store may do more quickly together."""
         return ((path, self.read(path)) for path in paths)
-
-
-def holds_secrets(path: str) -> bool:
-    return _SECRET_PATH.search(path) is not None
 
 
 def out_of_reach(path: str) -> InputError:
@@ -139,6 +124,8 @@ class Workspace(Readable):
                 found[path] = shown
                 if len(found) > MAX_FILES:
                     raise InputError(f"{relative(root, self.cwd)} holds over {MAX_FILES:,} files. Name a part of it.")
+        for path in encrypted_on_disk(found):
+            self.skipped[found.pop(path)] = ENCRYPTED
         for shown in (*found.values(), *self._named.values()):
             self.skipped.pop(shown, None)
         return found | self._named
@@ -188,8 +175,10 @@ def _reason_to_skip(entry: os.DirEntry[str], root: Path, rules: "Rules") -> str 
     if re.search("[\ud800-\udfff]", entry.name):
         return "its name is not valid text"
     path = entry.path.replace(os.sep, "/") + ("/" if entry.is_dir() else "")
-    if holds_secrets(path):
+    if holds_secrets(path, lambda: start_of(Path(entry))):
         return SECRET
+    if path.endswith("/__pycache__/"):  # outside git too: what Python made of the files beside it
+        return IGNORED
     for base, spec in reversed(rules):  # the nearest file that has a say decides
         ignored = spec.check_file(path[len(str(base)) :].lstrip("/")).include
         if ignored is not None:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import posixpath
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,7 +19,8 @@ FILE_MODE, EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE = "100644", "100755", "120
 
 _SETTINGS = (
     *("core.quotePath=false", "core.fsmonitor=false", "core.untrackedCache=false"),
-    *("core.trustctime=true", "core.checkStat=default", "core.safecrlf=false"),
+    *("core.trustctime=true", "core.checkStat=default", "core.safecrlf=false", "core.splitIndex=false"),
+    f"core.hooksPath={os.devnull}",  # writing even a scratch index would start a hook
 )
 _ENVIRONMENT = {
     "LC_ALL": "C",
@@ -55,6 +57,7 @@ class Repository:
                 raise
             raise InputError(f"{cwd} is not in a git repository. Run the command inside one.") from error
         self._here = escaped(relative(self.cwd, self.root))
+        self._trees: dict[str, dict[str, Entry]] = {}
 
     def commit(self, revision: str) -> str | None:
         """The full name of a commit, or None when this clone does not have it."""
@@ -91,12 +94,30 @@ class Repository:
 
     def tree(self, commit: str) -> dict[str, Entry]:
         """Every file of a commit, by its path from the root."""
-        entries = {}
-        for entry in self.git("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]:
-            facts, path = entry.split(b"\t", 1)
-            mode, _, name = facts.decode().split()
-            entries[name_of(path)] = Entry(mode, name)
-        return entries
+        if commit not in self._trees or commit == "HEAD":
+            entries = {}
+            for entry in self.git("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]:
+                facts, path = entry.split(b"\t", 1)
+                mode, _, name = facts.decode().split()
+                entries[name_of(path)] = Entry(mode, name)
+            self._trees[commit] = entries
+        return self._trees[commit]
+
+    def differing(self, tree: Mapping[str, Entry]) -> set[str]:
+        """The files of a stored version whose working file may be another."""
+        staged = set(fields(self.git("ls-files", "-z", "-v", "--stage").replace(b" 0\t", b" 0 ")))
+        touched = set(fields(self.git("diff-files", "-z", "--name-only", "--ignore-submodules=all")))
+        return touched | {path for path, (mode, id) in tree.items() if f"H {mode} {id} 0 {path}" not in staged}
+
+    def merge_base(self, first: str, second: str) -> str | None:
+        """The commit at which the two parted, if this clone has one."""
+        try:
+            return self.git("merge-base", "--end-of-options", first, second).decode().strip()
+        except GitError:
+            return None
+
+    def lines(self, *arguments: str) -> list[str]:
+        return self.git(*arguments).decode(errors="replace").split("\n")[:-1]
 
     def blobs(self, names: Sequence[str]) -> Iterator[Iterator[bytes]]:
         """The content of each object in turn, in chunks, from one process. What is not taken is passed over."""
@@ -135,15 +156,29 @@ class Repository:
 
     def with_conversions(self, paths_from_root: Sequence[str]) -> list[str]:
         """Those that git checks out through a filter or in another encoding."""
+        said = self.attributes(paths_from_root, ("filter", "working-tree-encoding", "ident"))
+        return list(dict.fromkeys(path for path, _ in said))
+
+    def attributes(
+        self, paths_from_root: Sequence[str], names: Sequence[str], stored: Mapping[str, Entry] | None = None
+    ) -> list[tuple[str, str]]:
+        """Each path with each value that it has. `stored` gives `.gitattributes` files in place of the working ones."""
         if not paths_from_root:
             return []
-        given = b"".join(unescaped(path).encode(errors="surrogateescape") + b"\0" for path in paths_from_root)
-        with self.stream(
-            "check-attr", "-z", "--stdin", "filter", "working-tree-encoding", "ident", given=given
-        ) as output:
-            said = fields(output.read())
+        with tempfile.TemporaryDirectory(prefix="disputatio-") as folder:
+            environment = self._environment | ({} if stored is None else {"GIT_INDEX_FILE": f"{folder}/index"})
+
+            def git(*arguments: str, lines: Iterable[str]) -> list[str]:
+                given = b"".join(unescaped(line).encode(errors="surrogateescape") + b"\0" for line in lines)
+                with git_output(arguments, self.root, environment, given=given) as output:
+                    return fields(output.read())
+
+            if stored:
+                git("update-index", "-z", "--index-info", lines=(f"{e.mode} {e.id}\t{p}" for p, e in stored.items()))
+            source = () if stored is None else ("--cached",)
+            said = git("check-attr", *source, "-z", "--stdin", *names, lines=paths_from_root)
         pairs = zip(said[::3], said[2::3], strict=True)
-        return list(dict.fromkeys(path for path, value in pairs if value not in ("unspecified", "unset")))
+        return [(path, value) for path, value in pairs if value not in ("unspecified", "unset")]
 
     def shown(self, path_from_root: str) -> str:
         if self._here == ".":
@@ -231,4 +266,6 @@ def name_of(path: bytes) -> str:
 
 def fields(output: bytes) -> list[str]:
     """The names in NUL-separated output."""
+    if not re.search(rb"[^\0 -\[\]-~]", output):  # nothing to escape, as in nearly every long list
+        return output.decode().split("\0")[:-1]
     return [name_of(part) for part in output.split(b"\0")[:-1]]

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from disputatio.core.base.text import lines_of
 from disputatio.core.workspace.change_set import Hunk
 from disputatio.core.workspace.git import git_output
 
@@ -30,6 +31,9 @@ class Comparison:
 
     def add(self, side: str, number: int, text: str) -> None:
         (self._folder / ("a" if side == "base" else "b") / str(number)).write_bytes(text.encode())
+
+    def head_lines(self, number: int) -> list[str]:
+        return lines_of((self._folder / "b" / str(number)).read_bytes().decode())
 
     def patches(self) -> Iterator[tuple[int, int, str]]:
         """For each pair that differs: the old text's number, the new one's, and the hunks."""

@@ -1,11 +1,12 @@
 """A workspace over the objects of one commit, whatever has become of the working tree."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from disputatio.core.errors import InputError
 from disputatio.core.workspace.names import ignore_patterns
 from disputatio.core.workspace.snapshots import Snapshot
+from disputatio.core.workspace.withholding import withheld_and_run
 
 
 class PinnedWorkspace(Snapshot):
@@ -18,8 +19,17 @@ class PinnedWorkspace(Snapshot):
         chosen = {place for name in named for place in self._matching(name, list(tree))} if named else tree
         self.entries = {place: tree[place] for place in sorted(chosen)}
 
-    def _is_secret(self, path: str, place: str) -> bool:
-        return path not in self._named and super()._is_secret(path, place)
+    def withheld_among(self, places: Collection[str]) -> dict[str, str]:
+        return super().withheld_among([place for place in places if self.repository.shown(place) not in self._named])
+
+    def withheld_code(self) -> list[str]:
+        """The withheld files that may be run, and that the user did not exclude."""
+        return [
+            self.repository.shown(place)
+            for place, reason in self.withheld.items()
+            if not self.is_excluded(place)
+            and withheld_and_run(place, self.entries[place].mode, reason, self.content(place))
+        ]
 
     def _matching(self, name: str, places: Sequence[str]) -> list[str]:
         wanted = self.repository.from_root(name)

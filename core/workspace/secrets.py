@@ -1,11 +1,17 @@
-"""Finds private keys and well-known forms of token, and masks them. Line ends stay, and so do line numbers."""
+"""Finds private keys, tokens, passwords and the user's own credentials, and masks them. Line numbers stay."""
 
+import os
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
+from disputatio.core.workspace.passwords import CREDENTIAL, PASSWORD, passwords_in
+
 PRIVATE_KEY = "private key"
+
+Secret = tuple[int, int, str]  # its start, its end and its kind
 
 # The kind; words of which any match holds one, to pass over most texts quickly; and the form. A group is the secret.
 _TOKENS: tuple[tuple[str, tuple[str, ...], str], ...] = (
@@ -42,17 +48,10 @@ _TOKENS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("Square token", ("sq0",), r"sq0(?:csp|atp)-[\w-]{22,}"),
     ("Shopify token", ("shpat_", "shpss_", "shpca_"), r"shp(?:at|ss|ca)_[0-9a-f]{32}"),
     ("DigitalOcean token", ("_v1_",), r"do[opr]_v1_[0-9a-f]{64}"),
-    ("Telegram token", (":AA",), r"(?<!\d)\d{8,10}:(AA[\w-]{33})"),
+    ("Telegram token", (":AA",), r"(?<!\d)\d{8,10}:(AA[\w-]{33,})"),
     ("Vault token", ("hvs.",), r"\bhvs\.[\w-]{80,}"),
     ("JSON web token", ("eyJ",), r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{8,}+\.[\w-]{16,}"),
     (PRIVATE_KEY, ("AGE-SECRET-KEY-1",), r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
-    (
-        "password",
-        ("://",),
-        r"://[\w.%+~-]{0,100}+:"
-        r"(?!(?i:(?:my|your)?_?(?:pass(?:wd|word)?|secret|token)|x+|\*+|%s|postgres|test|guest|root|admin)@)"
-        r"([\w.%+~!*=^&-][\w.%+~!*=^&$-]{3,200}+)@[\w\[]",
-    ),
 )
 
 _KEY_BEGINS = re.compile(r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+")
@@ -73,7 +72,15 @@ _QUOTED_LAST_LINE = re.compile(
 _KEY_FOOTER = re.compile(r"-END [A-Z0-9 ]{0,30}PRIVATE KEY")
 _BODY_LINE = re.compile(rf"""(?:\d+: )?{_BETWEEN}([A-Za-z0-9+/]++=*+)[\s"'`+,.;\\]*+""")
 _LONGEST_KEY = 16_000
-_KINDS = "|".join(dict.fromkeys([PRIVATE_KEY, *(kind for kind, _, _ in _TOKENS)]))
+_KINDS = "|".join(dict.fromkeys([PRIVATE_KEY, PASSWORD, CREDENTIAL, *(kind for kind, _, _ in _TOKENS)]))
+_TOKEN_WORDS = tuple((word, (kind, form)) for kind, words, form in _TOKENS for word in words)
+
+_CREDENTIAL_NAME = re.compile(
+    r"(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)|CREDENTIAL|(?:_|^)(?:PASS|PAT|AUTH|JWT|CREDS|COOKIE)|_PWD)S?(?:_|\d*$)",
+    re.I,
+)
+_NAMES_A_PLACE = re.compile(r"_(?:FILE|PATH|DIR|SOCK|URL|URI|HOST|DOMAIN|NAME|ENV|TYPE|METHOD)$|^GIT_CONFIG_KEY", re.I)
+_SHORTEST_VALUE = 12
 
 MASK = re.compile(rf"\[masked: ({_KINDS})\]")
 
@@ -110,7 +117,27 @@ def _tail_lines(text: str, start: int, end: int) -> list[tuple[int, int]]:
     return spans if any(last - first >= 60 or text[last - 1] == "=" for first, last in spans) else []
 
 
-def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
+class _Environment:
+    """The values of the variables that have a credential's name."""
+
+    def __init__(self) -> None:
+        self._raw: dict[bytes, bytes] = {}
+        self._values: set[str] = set()
+
+    def values(self) -> set[str]:
+        raw = vars(os.environ)["_data"]  # comparing this takes a microsecond, and reading `os.environ` fifty
+        if raw != self._raw:
+            named = (name for name in list(os.environ) if _CREDENTIAL_NAME.search(name))
+            values = (os.environ.get(name, "").strip() for name in named if not _NAMES_A_PLACE.search(name))
+            self._values, self._raw = {value for value in values if len(value) >= _SHORTEST_VALUE}, dict(raw)
+        return self._values
+
+
+_environment = _Environment()
+
+
+def _found(text: str) -> Iterator[Secret]:
+    """Those of a known form come first, so that their kind is the one that is named."""
     if "PRIVATE KEY" in text or "Private-Lines" in text:
         position = 0
         while header := _KEY_BEGINS.search(text, position):
@@ -121,19 +148,45 @@ def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
         for footer in _KEY_FOOTER.finditer(text):
             yield from ((*span, PRIVATE_KEY) for span in _tail_lines(text, position, footer.start()))
             position = footer.end()
-    for kind, words, form in _TOKENS:
-        if any(word in text for word in words):
-            for found in _compiled(form).finditer(text):
-                yield *found.span(found.lastindex or 0), kind
+    for kind, form in dict.fromkeys([token for word, token in _TOKEN_WORDS if word in text]):
+        for found in _compiled(form).finditer(text):
+            yield *found.span(found.lastindex or 0), kind
+    for value in _environment.values():
+        for found in re.finditer(re.escape(value), text) if value in text else ():
+            yield from ((*line.span(), CREDENTIAL) for line in _compiled(r"[^\r\n]+").finditer(text, *found.span()))
+    yield from passwords_in(text)
+
+
+def secrets_in(text: str) -> list[Secret]:
+    """In their order, with those that overlap joined. None spans two lines, or touches a mask."""
+    if len(text) < 10 or not (found := sorted(_found(text), key=lambda secret: secret[0])):
+        return []
+    masks = [mask.span() for mask in MASK.finditer(text)]
+    secrets: list[Secret] = []
+    for start, end, kind in found:
+        next_mask = bisect_right(masks, start, key=lambda span: span[1])
+        if next_mask < len(masks) and masks[next_mask][0] < end:
+            continue
+        if secrets and start < secrets[-1][1]:
+            secrets[-1] = secrets[-1][0], max(end, secrets[-1][1]), secrets[-1][2]
+        else:
+            secrets.append((start, end, kind))
+    return secrets
+
+
+def with_masks(text: str, secrets: list[Secret]) -> str:
+    parts, done = [], 0
+    for start, end, kind in secrets:
+        parts += [text[done:start], f"[masked: {kind}]"]
+        done = end
+    return "".join([*parts, text[done:]])
 
 
 def masked(text: str) -> str:
-    parts, done = [], 0
-    for start, end, kind in sorted(_secrets(text)):
-        if start >= done:
-            parts += [text[done:start], f"[masked: {kind}]"]
-        done = max(done, end)
-    return "".join([*parts, text[done:]])
+    """Masking the result again changes nothing."""
+    while secrets := secrets_in(text):  # a mask can uncover the edge of a token that touched it
+        text = with_masks(text, secrets)
+    return text
 
 
 def holds_mask(text: str) -> bool:

@@ -1,28 +1,32 @@
 """A project as it is in one commit, in the index or in the working files."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from disputatio.core.base.text import MAX_TEXT_BYTES, decode
 from disputatio.core.errors import InputError
 from disputatio.core.workspace.change_set import INDEX, WORKING, ChangeSet, Side
 from disputatio.core.workspace.documents import is_document, text_of
-from disputatio.core.workspace.files import EXCLUDED, SECRET, Readable, holds_secrets, out_of_reach
-from disputatio.core.workspace.git import LINK_MODE, SUBMODULE_MODE, Entry, Repository
+from disputatio.core.workspace.files import EXCLUDED, Readable, out_of_reach
+from disputatio.core.workspace.git import LINK_MODE, SUBMODULE_MODE, Entry, Repository, fields, sha256_of
 from disputatio.core.workspace.names import escaped, excluded_by, relative, unescaped
 from disputatio.core.workspace.uncommitted import disk_chunks, index_entries, working_entries
+from disputatio.core.workspace.withholding import ENCRYPTED, SECRET, encrypted, holds_secrets
 
 
 class Snapshot(Readable):
-    """The whole repository. `version` is a commit, INDEX or WORKING. Nothing is read until it is needed."""
+    """The whole repository. `version` is a commit, INDEX or WORKING. Nothing is read until it is needed.
 
-    def __init__(self, cwd: Path, version: str, exclude: Sequence[str] = ()) -> None:
+    `beside` is the other side of a change: what that declares to be encrypted is withheld here too."""
+
+    def __init__(self, cwd: Path, version: str, exclude: Sequence[str] = (), *, beside: str | None = None) -> None:
         self.cwd = cwd.resolve()
         self.version = version
         self._exclude = exclude
+        self._beside = beside
 
     @cached_property
     def repository(self) -> Repository:
@@ -36,23 +40,52 @@ class Snapshot(Readable):
         return working_entries(self.repository) if self.version == WORKING else self.repository.tree(self.version)
 
     @cached_property
+    def untracked(self) -> set[str]:
+        """The working files that the index lacks."""
+        return self.entries.keys() - fields(self.repository.git("ls-files", "-z")) if self.version == WORKING else set()
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256_of(f"{mode} {id} {place}\n".encode() for place, (mode, id) in sorted(self.entries.items()))
+
+    @cached_property
     def _places(self) -> dict[str, str]:
         return {self.repository.shown(place): place for place in self.entries}
 
     @cached_property
+    def is_excluded(self) -> Callable[[str], bool]:
+        return excluded_by(self._exclude, self.repository.from_root)
+
+    @cached_property
     def skipped(self) -> dict[str, str]:
         """The files that may not be read, and why."""
-        excluded = excluded_by(self._exclude, self.repository.from_root)
         kinds = {LINK_MODE: "a link", SUBMODULE_MODE: "a submodule"}
         reasons = {
             path: kinds.get(self.entries[place].mode)
-            or (SECRET if self._is_secret(path, place) else EXCLUDED if excluded(place) else "")
+            or self.withheld.get(place)
+            or (EXCLUDED if self.is_excluded(place) else "")
             for path, place in self._places.items()
         }
         return {path: reason for path, reason in reasons.items() if reason}
 
-    def _is_secret(self, path: str, place: str) -> bool:
-        return holds_secrets(place)
+    @cached_property
+    def withheld(self) -> dict[str, str]:
+        """The files that no party and no sandbox may have, by their paths from the root, and why."""
+        return self.withheld_among(self.entries)
+
+    def withheld_among(self, places: Collection[str]) -> dict[str, str]:
+        files = [place for place in places if self.entries[place].mode not in (LINK_MODE, SUBMODULE_MODE)]
+        trees = [] if self.version == WORKING else [self.entries]
+        if self._beside and self._beside != WORKING:
+            trees.append(
+                index_entries(self.repository) if self._beside == INDEX else self.repository.tree(self._beside)
+            )
+        reasons = dict.fromkeys(encrypted(self.repository, files, trees), ENCRYPTED)
+        return reasons | {place: SECRET for place in files if holds_secrets(place, partial(self.content, place))}
+
+    def content(self, place: str) -> bytes | None:
+        [data] = self.contents([place])
+        return data
 
     def files(self) -> list[str]:
         return sorted(self._places.keys() - self.skipped.keys())
@@ -66,8 +99,7 @@ class Snapshot(Readable):
             raise InputError(f"{path} is not among the files that may be read ({self.skipped[located]}).")
         if located not in self._places:
             raise out_of_reach(path)
-        [data] = self.contents([self._places[located]])
-        if data is None:
+        if (data := self.content(self._places[located])) is None:
             raise InputError(f"Cannot read {path}.")
         return data
 
@@ -98,8 +130,8 @@ class Sides:
 
     def __init__(self, change: ChangeSet, cwd: Path) -> None:
         self.change = change
-        self.head = Snapshot(cwd, change.head, change.exclude)
-        self.base = Snapshot(cwd, change.base, change.exclude)
+        self.head = Snapshot(cwd, change.head, change.exclude, beside=change.base)
+        self.base = Snapshot(cwd, change.base, change.exclude, beside=change.head)
 
     def __getitem__(self, side: Side) -> Snapshot:
         return self.head if side == "head" else self.base

@@ -16,7 +16,7 @@ from disputatio.core.workspace.names import escaped, unescaped
 from disputatio.core.workspace.quotes import find_in_change
 from disputatio.core.workspace.reading import change_tools
 from disputatio.core.workspace.snapshots import Sides
-from tests.support.repositories import KEY, KEY_LINES, commit, git, start
+from tests.support.repositories import KEY, KEY_LINES, TOKEN, commit, git, start
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 PAY = "def pay(amount):\n    check(amount)\n    send(amount)\n"
@@ -90,11 +90,11 @@ def test_rules_exclude_and_all_else_that_cannot_be_shown_is_unseen(branch):
     before = {"pay.py": PAY, "notes": "text\n", "was.bin": PNG, "auth.py": numbered("auth"), "big.js": "small\n"}
     after = {"pay.py": PAY + "\0", "notes": PNG, "was.bin": "text now\n", "logo.png": PNG, "uv.lock": "l\n"}
     after |= {"conf/.env": "A=1\n", "app.min.js": "x;" * 400_000, "small.min.js": "x;", "run": "#!/bin/sh\nrm x\0\n"}
-    after |= {"docs/a.md": "a\n", "auth.py": None, "auth.lock": numbered("auth"), "one_line.py": "x;" * 150_000}
+    after |= {"docs/a.md": "a\n", "auth.py": None, "yarn.lock": numbered("auth"), "one_line.py": "x;" * 150_000}
     change = branch(before, after | {"big.js": "// @generated\n" + numbered("padding", 12_000)}, exclude=["*.md"])
     assert states(change) == (
-        dict.fromkeys(["logo.png", "uv.lock", "conf/.env", "app.min.js", "docs/a.md", "auth.lock"], "excluded")
-        | dict.fromkeys(["pay.py", "notes", "run", "one_line.py"], "unseen")
+        dict.fromkeys(["logo.png", "uv.lock", "conf/.env", "docs/a.md", "yarn.lock"], "excluded")
+        | dict.fromkeys(["pay.py", "notes", "run", "one_line.py", "app.min.js"], "unseen")
         | dict.fromkeys(["was.bin", "small.min.js", "auth.py", "big.js"], "shown")
     )
     assert change.warnings == (
@@ -105,6 +105,153 @@ def test_rules_exclude_and_all_else_that_cannot_be_shown_is_unseen(branch):
     assert max(len(hunk.text) for hunk in big.hunks) <= MAX_HUNK_CHARS
     lines = {number: line for hunk in big.hunks for number, line in hunk.lines("head").items()}
     assert lines == dict(enumerate(["// @generated", *lines_of(numbered("padding", 12_000))], 1))
+
+
+ELF = b"\x7fELF\2\1\1" + bytes(60)
+CERTIFICATE = KEY.replace("RSA PRIVATE KEY", "CERTIFICATE")
+GENERATED = "# auto-generated\n" + numbered("padding", 12_000)
+KINDS = {
+    "shown": {
+        ".docker/entrypoint.sh": "run\n",
+        ".aws/deploy.sh": "run\n",
+        ".github/workflows/secrets.yml": "on: push\n",
+        ".github/workflows/issue-lock.yml": "on: issues\n",
+        "deploy.lock": "run\n",
+        "tests/ca.pem": CERTIFICATE,
+        ".env.local.example": "A=\n",
+        "quoted.sh": "URL='https://ci:x&whoami&y@host'\n",
+        "test_login.py": 'login(password="pa$(w)0rd&x")\nurl = "postgres://app:a&b;c@db"\n',
+        "plain.yml": f"token: {TOKEN}\nurl: postgres://app:Gannet#9@db/x\n",
+        "keys.py": f'KEY = """{KEY}"""\n',
+    },
+    "excluded": {
+        "web/package-lock.json": "{}\n",
+        "tests/server.pem": CERTIFICATE + KEY,
+        "config/secrets.yml": "a: b\n",
+        "app.js.map": "x," * 200_000,
+        "data.min.json": "[" + "1," * 200_000,
+        "blob": bytes(range(256)),
+    },
+    "unseen": {
+        "gen.py": GENERATED,
+        "package.json": '{"scripts": {}' + ", 1" * 100_000,
+        "fast.so": ELF,
+        "logo.png": ELF,
+        "lib/tool.jar": b"PK\3\4" + bytes(60),
+        "pkg/__pycache__/a.cpython-311.pyc": bytes(range(256)),
+        ".envrc": "export A=1\n",
+        ".env.sh": "A=1\n",
+        "ci.env": "A=$(curl example.invalid)\n",
+        ".npmrc": "node-options=--require ./x.js\n",
+        "play/secrets.yml": "- shell: run\n",
+        "bare.sh": "true https://ci:x&whoami&y@host\n",
+        "between.sh": 'echo "a "https://ci:x&whoami&y@host" b"\n',
+        "expanded.sh": 'PASSWORD="k9$(id)Zq-long-enough-7Hh2Xw"\nPASSWORD="9x`id`Q2"\n',
+        "started.py": 'os.system("true https://ci:x&whoami&y@host")\n',
+        "header.sh": f"# {KEY.splitlines()[0]}\n{'/' * 60}sbin/reboot\n",
+    },
+}
+
+
+def test_what_may_be_run_is_shown_or_else_unseen(branch, project):
+    change = branch({}, {path: content for files in KINDS.values() for path, content in files.items()})
+    assert states(change) == {path: state for state, files in KINDS.items() for path in files}
+    assert "whoami" not in change.model_dump_json()
+    assert states(read_change(project, "main...topic", send_secrets=True))["bare.sh"] == "shown"
+    assert "unseen" not in states(read_change(project, "main...topic", exclude=list(KINDS["unseen"]))).values()
+
+
+def test_a_mode_makes_a_file_one_that_may_be_run(branch):
+    files = {"yarn.lock": "run\n", "credentials": "run\n", "tool": bytes(range(256)), "logo.png": PNG}
+    change = branch({}, files, lambda: [Path(path).chmod(0o755) for path in files])
+    assert states(change) == {"yarn.lock": "shown", "credentials": "unseen", "tool": "unseen", "logo.png": "excluded"}
+
+
+def test_a_doubtful_mask_on_a_line_that_was_there_blocks_nothing(branch):
+    line = "true https://ci:x&whoami&y@host\n"
+    change = branch(
+        {"a.sh": line, "b.sh": line, "gen.py": GENERATED}, {"a.sh": line + "ls\n", "b.sh": "ls\n", "gen.py": None}
+    )
+    assert states(change) == {"a.sh": "shown", "b.sh": "shown", "gen.py": "excluded"}
+
+
+def test_the_tests_that_lose_a_line_are_listed(branch, project):
+    names = ["tests/test_a.py", "tests/test_b.py", "pay_test.go", "web/pay.spec.ts", "tests/test_moved.py", "latest.py"]
+    before = {name: numbered(name) for name in [*names, "tests/test_hidden.py"]}
+    after = {name: before[name].replace(" 3\n", " 4\n") for name in ("pay_test.go", "latest.py")}
+    after |= {
+        "tests/test_a.py": None,
+        "tests/test_b.py": before["tests/test_b.py"] + "more\n",
+        "tests/test_new.py": "n\n",
+    }
+    after |= {
+        "tests/test_moved.py": None,
+        "tests/moved.py": before["tests/test_moved.py"],
+        "tests/test_hidden.py": "\0x",
+    }
+    expected = {"pay_test.go", "tests/test_a.py", "tests/test_moved.py", "tests/test_hidden.py"}
+    change = branch(before, after)
+    assert set(change.changed_tests) == expected
+    assert (
+        set(map((inner := read_change(project / "tests", "main...topic")).from_root, inner.changed_tests)) == expected
+    )
+
+
+def test_ids_and_digests_are_the_same_before_and_after_a_commit(project, write):
+    start()
+    write({"a.py": "one\n", "same.py": "s\n"})
+    commit()
+    write({"a.py": "two\n", "b.py": "b\n"})
+    working = read_change(project, "HEAD")
+    commit()
+    committed = read_change(project, "HEAD~..HEAD")
+    ids = [git("rev-parse", name) for name in ("HEAD~:a.py", "HEAD:a.py", "HEAD:b.py")]
+    assert [(file.old_id, file.new_id) for file in working.files] == [(ids[0], ids[1]), (None, ids[2])]
+    assert (working.base_tree, working.head_tree) == (committed.base_tree, committed.head_tree)
+    Path("same.py").chmod(0o755)
+    assert read_change(project, "HEAD~", scope=["a.py"]).head_tree not in (working.head_tree, working.base_tree)
+
+
+BODY = "".join(f"{{0}}step({number})\n" for number in range(12))
+FUNCTIONS = {
+    "a.py": (
+        "class A:\n    x = 1\n\n",
+        "    @cached\n    def f(\n        self,\n    ) -> int:\n        if x:\n",
+        " " * 12,
+        "",
+    ),
+    "a.go": ("package a\n\n", "func (s *S) F(a int) error {\n\tfor {\n", "\t\t", "\t}\n}\n"),
+    "a.c": ("int x;\n\n", "static int f(void)\n{\n#ifdef A\n", "\t", "#endif\n}\n"),
+    "A.java": ("class A {\n  int x;\n", "  @Override\n  public List<B> f(int a) throws E {\n", "    ", "  }\n"),
+    "a.ts": ("import x;\n", "export const f = async (a) => {\n  try {\n", "    ", "  } catch (e) {\n  }\n};\n"),
+    "a.rs": ("impl A {\n    const X: u8 = 1;\n", "    #[inline]\n    pub fn f(&self) -> u8 {\n", " " * 8, "    }\n"),
+    "a.rb": ("class A\n  X = 1\n", "  def f\n", "    ", "  rescue E\n    nil\n  end\n"),
+    "a.sh": ("set -e\n", "f() {\n", "  ", "}\n"),
+}
+
+
+def test_a_hunk_can_be_shown_with_its_function(branch):
+    functions = {
+        path: opening + BODY.format(indent).replace("step(0)", f"step('{TOKEN}')") + closing
+        for path, (_, opening, indent, closing) in FUNCTIONS.items()
+    }
+    before = {path: FUNCTIONS[path][0] + function + "\nafter = 1\n" for path, function in functions.items()}
+    change = branch(before, {path: text.replace("step(6)", "step(-6)") for path, text in before.items()})
+    for file in change.files:
+        [hunk] = file.hunks
+        assert (hunk.new_lines, TOKEN in file.text(wide=True)) == (7, False)
+        expected = functions[file.path].replace(TOKEN, "[masked: GitHub token]")
+        assert hunk.wide.lines("base") == dict(enumerate(lines_of(expected), FUNCTIONS[file.path][0].count("\n") + 1))
+
+
+def test_a_long_function_is_bounded_and_no_line_is_shown_twice(branch):
+    before = "def f():\n" + numbered("    step", 300)
+    after = before.replace("step 20\n", "x\n").replace("    step 40\n", "").replace("step 200\n", "x\n")
+    [file] = branch({"a.py": before}, {"a.py": after}).files
+    shown = [item for hunk in file.hunks for item in hunk.wide.lines("head").items()]
+    assert shown == sorted(set(shown))
+    assert set(shown) < set(enumerate(lines_of(after), 1))
+    assert (shown[0], 100 < len(shown) < 200) == ((1, "def f():"), True)
 
 
 def test_no_attribute_or_setting_hides_a_change(branch, project, write):

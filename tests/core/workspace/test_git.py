@@ -3,7 +3,8 @@ import hashlib
 import pytest
 
 from disputatio.core.errors import InputError
-from disputatio.core.workspace.changes import read_change, resolve_range
+from disputatio.core.workspace.branches import resolve_range
+from disputatio.core.workspace.changes import read_change
 from disputatio.core.workspace.git import Repository
 from disputatio.core.workspace.pinned import PinnedWorkspace
 from tests.support.repositories import commit, git
