@@ -1,6 +1,7 @@
 """`verify`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,6 +13,11 @@ from disputatio.core.errors import Exit
 
 @click.command()
 @click.argument("record", metavar="RUN|RECORD", type=click.Path(readable=False))
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(readable=False))
+@click.option("--base", metavar="REF", help="Pass only a record of the change against this branch or commit.")
+@click.option(
+    "--exclude", metavar="GLOB", multiple=True, help="Also pass a record of a diff that left these files out."
+)
 @click.option(
     "--tolerate",
     type=click.Choice(SEVERITIES, case_sensitive=False),
@@ -19,14 +25,15 @@ from disputatio.core.errors import Exit
 )
 @click.option("--require-proof", is_flag=True, help="Also pass a record that was accepted with unproved findings.")
 @JSON
-def verify(record: str, tolerate: str | None, require_proof: bool, as_json: bool) -> int:
+def verify(record: str, as_json: bool, **allowed: Any) -> int:
     """Check the record of a binding debate against the files as they are now.
 
     Exits 0 only for a passing outcome whose files still match. It detects change; it is not a signature.
+    The record of a diff that was narrowed to some paths passes only if you name them too.
     """
     from disputatio.core.review.records import verify as checking
 
-    result = checking.verify(record, Path.cwd(), tolerate=tolerate, require_proof=require_proof)
+    result = checking.verify(record, Path.cwd(), **allowed)
     if as_json:
         output.result_json(result.to_json())
     else:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+import shlex
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from disputatio.core.base.options import SEVERITIES
 from disputatio.core.errors import InputError
 from disputatio.core.review.records.record import Commits, Policy, Record, digest_on_disk, mode_on_disk
-from disputatio.core.workspace.changes import resolve_range
+from disputatio.core.workspace.branches import resolve_range
 from disputatio.core.workspace.files import IGNORED, Workspace
 from disputatio.core.workspace.git import FILE_MODE, LINK_MODE, SUBMODULE_MODE, Entry, Repository
 from disputatio.core.workspace.names import escaped, is_glob, unescaped
@@ -25,23 +26,55 @@ class _File(NamedTuple):
     sha256: str | None
 
 
-def differences(record: Record, own: Collection[str], cwd: Path, policy: Policy) -> list[str]:
-    """Every reason why the record does not stand for these files under this policy; none if it does.
+class Allowed(NamedTuple):
+    """What whoever verifies lets a record rest on. Paths and patterns are from `folder`."""
+
+    policy: Policy
+    paths: Sequence[str]
+    exclude: Sequence[str]
+    base: str | None
+    folder: Path
+
+
+def differences(record: Record, own: Collection[str], cwd: Path, allowed: Allowed) -> list[str]:
+    """Every reason why the record does not stand for the files in `cwd`; none if it does.
 
     `own` has the SHA-256 of the record's file, as checked out and as committed."""
     repository = None
     with suppress(InputError):
         repository = Repository(cwd)
-        if record.folder is not None and (folder := repository.on_disk(record.folder)).is_dir():
-            repository = Repository(cwd := folder)
-    found = list(_outcome(record, policy))
+    found = list(_outcome(record, allowed.policy))
+    if repository and record.commits.range:
+        found += _narrowing(record, allowed, repository)
     if not (record.tree or record.manifest or (record.outcome == NOTHING_TO_REVIEW and record.commits.base)):
         found.append("the record covers no file")
     if repository and record.commits.head:
         found += _in_repository(record, repository, own)
     else:
         found += _in_folder(record, cwd, own)
-    return [*found, *_read_from_disk(record, cwd, repository), *_base(record, repository)]
+    base = _base(record, repository) if allowed.base is None else _given_base(record, repository, allowed.base)
+    return [*found, *_read_from_disk(record, cwd, repository), *base]
+
+
+def _narrowing(record: Record, allowed: Allowed, repository: Repository) -> Iterator[str]:
+    """What was left out of a diff at the word of whoever made the record."""
+
+    def place(name: str, folder: Path) -> str:
+        return repository.from_root(str(folder / name))
+
+    def pattern(glob: str, folder: Path) -> str:
+        return f"/{place(glob, folder)}" if "/" in glob.rstrip("/") else glob
+
+    given = {pattern(glob, allowed.folder) for glob in allowed.exclude}
+    for glob in record.exclude:
+        if pattern(glob, repository.cwd) not in given:
+            yield f"it was made with --exclude {shlex.quote(glob)}, and verify was not given that"
+    covered = [place(name, repository.cwd) for name in record.scope]
+    wanted = [place(name, allowed.folder) for name in allowed.paths] or ["."]
+    lacking = [name for name in wanted if not any(f"{name}/".startswith(f"{folder}/") for folder in covered)]
+    if lacking and covered and "." not in covered:
+        why = f"which leaves out {shlex.join(lacking)}" if allowed.paths else "and verify was not given those paths"
+        yield f"it covers only the change in {shlex.join(record.scope)}, {why}"
 
 
 def _outcome(record: Record, allowed: Policy) -> Iterator[str]:
@@ -161,6 +194,16 @@ def _base(record: Record, repository: Repository | None) -> Iterator[str]:
         return
     if base != commits.base:
         yield f"the base commit of {commits.range} is {base or 'unknown here'}, not {commits.base}"
+
+
+def _given_base(record: Record, repository: Repository | None, name: str) -> Iterator[str]:
+    """The record must begin at that commit, or where the last commit parted from it."""
+    if not (commit := repository and repository.commit(name)) or not repository:
+        raise InputError(f"--base {name!r} is not a commit here. Fetch it, or name another.")
+    if not record.commits.base:
+        yield f"it is not the record of a diff, so it has no base to compare with {name}"
+    elif record.commits.base not in (commit, parted := repository.merge_base(commit, "HEAD")):
+        yield f"its base is {record.commits.base}, and the change against {name} begins at {parted or commit}"
 
 
 def _as_of_record(commits: Commits, repository: Repository) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import re
 import stat
 from collections.abc import Iterable, Sequence
@@ -66,6 +67,12 @@ class Record(_Part):
     folder: str | None = None  # where a debate on a commit ran, from the top of the repository
     committed: list[str] = []  # of the files that were read from the disk, those that HEAD also held
     records: list[str] = []  # earlier records in the tree, which this one may replace
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether its scope is less than the whole repository."""
+        tops = (posixpath.normpath(posixpath.join(self.folder or ".", name)) for name in self.scope)
+        return bool(self.scope) and not any(set(top.split("/")) <= {".", ".."} for top in tops)
 
 
 def parse_record(data: bytes, name: str) -> Record:

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shlex
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 
 from disputatio.core.errors import InputError
 from disputatio.core.review.records.record import ManifestEntry, Record, state_of_files
-from disputatio.core.review.records.verify import verify
+from disputatio.core.review.records.verify import verify, verify_command
 from disputatio.core.workspace import git as git_module
 from disputatio.core.workspace.changes import read_change
 from disputatio.core.workspace.git import sha256_of
@@ -101,7 +102,7 @@ def test_each_difference_is_named_once_and_the_scope_is_kept(repository, project
     write({"src/pay.py": "pay\n", "src/new.py": "", "src/new.txt": ""})
     Path("run.sh").chmod(0o644)
     Path("src/tax.py").unlink()
-    assert verify(record, project).differences == [
+    assert verify(record, project, paths=["src/*.py", "run.sh"]).differences == [
         "changed mode: ../run.sh",
         "added: new.py",
         "missing: tax.py",
@@ -173,6 +174,48 @@ def test_a_policy_must_be_allowed_by_whoever_verifies(project, write, outcome, p
     write({"plan.md": "plan"})
     record = record_of(project, documents=["plan.md"], outcome=outcome, policy=policy)
     assert verify(record, project, **flags).verified is passes
+
+
+@pytest.mark.parametrize(
+    ("scope", "exclude", "given", "passes"),
+    [
+        ([".."], ["*"], {}, False),
+        ([".."], ["*"], {"exclude": ["*.md"]}, False),
+        ([".."], ["*"], {"exclude": ["*.md", "*"]}, True),
+        ([".."], ["lib/*"], {"exclude": ["lib/*"]}, False),
+        ([".."], ["lib/*"], {"exclude": ["src/lib/*"]}, True),
+        ([".."], [], {"paths": ["src"], "exclude": ["*"]}, True),
+        (["."], [], {}, False),
+        (["."], [], {"paths": ["."]}, False),
+        (["."], [], {"paths": ["src/"]}, True),
+        (["."], [], {"paths": ["src/pay.py"]}, True),
+        (["pay.py"], [], {"paths": ["src"]}, False),
+        (["p*.py"], ["a/b"], {"as_recorded": True}, True),
+    ],
+)
+def test_what_a_diff_left_out_must_be_allowed_by_whoever_verifies(repository, project, scope, exclude, given, passes):
+    assert verify(record_of(project / "src", scope, exclude=exclude), project, **given).verified is passes
+
+
+def test_the_printed_command_passes_and_names_the_range_and_the_scope(repository, project, cli):
+    record = record_of(project, ["src"], exclude=["my *"], outcome="accepted", policy={"tolerate": "low"})
+    record = record.rename(record.with_name("the record.json"))
+    done = cli(*shlex.split(verify_command(str(record), ["src"], ["my *"], "low", False))[1:])
+    ends = "..".join(git("rev-parse", "--short=12", name) for name in ("main", "HEAD"))
+    assert (done.code, f"main...HEAD ({ends}), in src, excluding my *." in done.out) == (0, True)
+    assert "in the whole repository." in cli("verify", record_of(project, ["."])).out
+
+
+def test_a_given_base_holds_the_record_to_it(repository, project, write, cli):
+    write({"later.py": "x\n"})
+    commit()
+    assert cli("verify", record := record_of(project, range="HEAD~1..HEAD")).code == 0
+    assert [cli("verify", record, "--base", base).code for base in ("main", "HEAD~1", "nowhere")] == [1, 0, 2]
+    record = record_of(project)
+    git("branch", "-m", "main", "trunk")
+    git("update-ref", "refs/heads/trunk", git("commit-tree", "-p", "trunk", "-m", "later", "trunk^{tree}"))
+    assert (verify(record, project).verified, verify(record, project, base="trunk").verified) == (False, True)
+    assert not verify(record_of(project, documents=["run.sh"]), project, base="trunk").verified
 
 
 def test_the_stored_record_of_format_2_verifies(repository, project):
