@@ -143,6 +143,7 @@ HISTORIES = {
 
 
 @pytest.mark.parametrize("history", HISTORIES)
+@pytest.mark.slow
 def test_a_review_follows_on_until_its_branch_is_merged_or_begun_anew(at_origin, project, history):
     follows, happen = HISTORIES[history]
     earlier = review()
@@ -167,6 +168,7 @@ def test_uncommitted_work_is_not_merged_with_the_commit_under_it(at_origin, proj
     assert not follows_on(project, earlier, review())
 
 
+@pytest.mark.slow
 def test_own_commits_and_those_on_a_branch_of_origin_are_no_strangers(at_origin, project, tmp_path, monkeypatch):
     at_origin(lambda: (git("switch", "-c", "colleague"), add("theirs"), git("switch", "main"), add("later")))
     steps = ["commit --amend -m again", "cherry-pick origin/colleague", "rebase origin/main", "merge origin/colleague"]

@@ -100,6 +100,7 @@ def test_a_writer_that_is_stopped_at_any_step_leaves_all_or_none(writers):
     assert ("w1" in words, "w999" in words, undone > 3) == (False, True, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_two_at_once_and_killed_at_any_moment_lose_nobodys_edits(writers, seed):
     chance, tried, kept = random.Random(seed), [], []
