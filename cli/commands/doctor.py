@@ -16,7 +16,7 @@ from disputatio.core.parties.naming import CHOICES
 from disputatio.core.sandbox.backends import diagnose
 
 _TIMEOUT, _FULL_TIMEOUT = 30, 300
-_RESULTS = {True: "passed", False: "failed", None: "skipped"}
+_RESULTS = {True: "passed", False: "failed"}
 
 
 @click.command()

@@ -48,7 +48,7 @@ class _Unfit(Exception):
 @dataclass(frozen=True)
 class Check:
     name: str
-    passed: bool | None  # None when it does not apply
+    passed: bool
     detail: str
 
 
@@ -72,9 +72,6 @@ class Examiner:
     async def checks(self) -> tuple[Check, ...]:
         done = []
         for name, check in (("schema", self._schema), ("tools", self._tools), ("recall", self._recall)):
-            if name == "tools" and self._provider.reads_by_itself:
-                done.append(Check(name, None, "it reads files by its own means"))
-                continue
             try:
                 done.append(Check(name, True, await check()))
             except (Fault, _Unfit) as problem:

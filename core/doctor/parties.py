@@ -109,6 +109,6 @@ async def _try(spec: PartySpec, timeout: float, *, full: bool) -> tuple[Status, 
         return "unavailable" if fault.kind == "unavailable" else "failed", fault.message, ()
     finally:
         await examiner.party.aclose()
-    if failed := [check.name for check in checks if check.passed is False]:
+    if failed := [check.name for check in checks if not check.passed]:
         return "failed", f"answers {took}, but fails at: {', '.join(failed)}", checks
     return "answers", took, checks

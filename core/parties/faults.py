@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from disputatio.core.parties.protocol import Fault, FaultKind
+from disputatio.core.parties.protocol import Fault, FaultCause, FaultKind
 
 _LONGEST = 400
+_OTHER_MODEL = "Resume with another model in this seat (--a or --b)"
+_NO_ROOM = "the prompt does not fit the model's window"
 SPENT = re.compile(
     r"insufficient_quota|billing_(error|hard_limit|not_active)|credit balance|usage.limit|spend.limit"
     r"|insufficient.(credits|balance|funds)|exceeded your current quota|^\s*quota exceeded\. ",
@@ -52,8 +54,9 @@ _STOPS = (
     (r"max_tokens|max_output_tokens|length", "the reply reached the output cap: raise --max-output-tokens"),
     (r"model_context_window_exceeded", "the reply was cut off at the end of the model's window"),
     (r"refusal", "the model refused to answer"),
-    (r"content_filter", "the provider's content filter stopped the reply"),
+    (r"content_filter.*", "the provider's content filter stopped the reply"),
     (r"schema_enforcement_failed", "the provider could not hold the reply to its schema"),
+    (r".*MALFORMED_FUNCTION_CALL", "the model wrote a tool call that its provider could not read"),
 )
 
 
@@ -72,12 +75,14 @@ def from_error(body: object, status: int | None = None, headers: Mapping[str, st
     if _said(inner) and _implied_status(inner, names) == 429:
         status = 429
     whole = f"{error} {inner}"
-    kind, cause = _meaning(status, names, said, whole)
+    kind, meaning = _meaning(status, names, said, whole)
     wait = _retry_after(headers or {})
+    causes: dict[str, FaultCause] = {_CAUSES[429]: "load", _CAUSES[503]: "load", _NO_ROOM: "size"}
     return Fault(
         kind,
-        f"{cause}{shown}: {said}" if said else cause + shown,
+        f"{meaning}{shown}: {said}" if said else meaning + shown,
         retry_after=_told_wait(whole) if wait is None else wait,
+        cause=causes.get(meaning),
     )
 
 
@@ -108,7 +113,7 @@ def _meaning(status: int, names: str, said: str, whole: str) -> tuple[FaultKind,
     if status in (401, 403, 404):
         return "unavailable", _CAUSES[status]
     if status == 413 or (status != 429 and _TOO_LONG.search(f"{names} {said}")):
-        return "failed", "the prompt does not fit the model's window"
+        return "failed", _NO_ROOM
     if status in (408, 409, 429) or status >= 500:
         return "passing", _CAUSES.get(status, "the server failed")
     return "failed", "the request was rejected"
@@ -153,10 +158,15 @@ def _told_wait(text: str) -> float | None:
     return max(waits, default=None)
 
 
-def stopped(reason: str) -> Fault:
-    """A reply that ended for any reason but being complete."""
+def stopped(reason: str, explanation: str = "") -> Fault:
+    """The fault of a reply that ended for any reason but being complete. `explanation` is the provider's."""
     cause = next((cause for pattern, cause in _STOPS if re.fullmatch(pattern, reason)), "the reply is incomplete")
-    return Fault("unusable", f"{cause} ({reason})")
+    cure = f". {_OTHER_MODEL}" if reason.startswith(("refusal", "content_filter")) else ""
+    return Fault("unusable", f"{cause} ({reason}){cure}" + (f". Its reason: {explanation}" if explanation else ""))
+
+
+def endless(cap: int) -> Fault:
+    return Fault("unusable", f"the reply ran far past the output cap of {cap:,} tokens, and was cut off")
 
 
 def ended_early() -> Fault:

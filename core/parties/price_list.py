@@ -19,11 +19,13 @@ class Listing:
         import genai_prices
 
         read = min(usage.cache_read_tokens, usage.input_tokens)  # a server's counts need not add up
+        written = min(usage.cache_write_tokens, usage.input_tokens - read)
         counts = genai_prices.Usage(
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             cache_read_tokens=read,
-            cache_write_tokens=min(usage.cache_write_tokens, usage.input_tokens - read),
+            cache_write_tokens=written,
+            cache_write_1h_tokens=min(usage.long_cache_write_tokens, written),
         )
         return float(self._model.calc_price(counts, self._seller).total_price)
 

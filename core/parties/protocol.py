@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict
@@ -46,6 +45,10 @@ class Usage(_Stored):
     output_tokens: int = 0  # reasoning included
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    long_cache_write_tokens: int = 0  # among those, the dearer ones that are kept for an hour
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
 
 
 class ToolCall(_Stored):
@@ -62,6 +65,10 @@ class Completion(_Stored):
     opaque: tuple[dict[str, Any], ...] = ()  # blocks that the provider wants back in a tool loop
     usage: Usage
     warnings: tuple[str, ...] = ()
+
+    def blocks_for(self, party: PartySpec) -> list[dict[str, Any]] | None:
+        """None for a turn of another party, whose signed blocks this one would refuse."""
+        return next((kept["blocks"] for kept in self.opaque if kept.get("party") == party.label), None)
 
     @property
     def whole(self) -> str:
@@ -105,6 +112,14 @@ class ToolSpec:
     parameters: dict[str, Any]
 
 
+OnDelta = Callable[[str], None]
+OnProgress = Callable[[str, int, int | None], None]  # what, how much is done, out of how much; from any thread
+
+
+def ignore(*_: object) -> None:
+    pass
+
+
 def is_one_object(text: str) -> bool:
     try:
         return isinstance(json.loads(text), dict)
@@ -131,9 +146,11 @@ class Request:
     effort: str | None = None
     max_output_tokens: int | None = None  # None: the party's own ample default
     quirks: frozenset[str] = frozenset()  # what earlier faults of this run taught about the party
-    read_root: Path | None = None  # where a party that reads by its own means may work; None: an empty folder
+    long_cache: bool = False  # the start of the prompt is worth the provider's longer cache lifetime
     accepts: Callable[[str], bool] = is_one_object  # whether a text is a valid reply
     enforce_schema: bool = True  # an adapter turns this off to let the model choose a tool
+    on_thought: OnDelta = ignore  # gets the reasoning, or its summary, as it streams
+    on_cancel: Callable[[Usage], None] = ignore  # gets what a call had used when it was cancelled
 
     @property
     def whole(self) -> str:
@@ -147,6 +164,11 @@ FaultKind = Literal[
     "failed",  # anything else that stopped the call
     "unusable",  # it answered, but was cut off, empty, refused or filtered
 ]
+FaultCause = Literal[
+    "load",  # the server is overloaded or limits our rate, which may last for a while
+    "chance",  # the reply went wrong in a way that the same request may not repeat
+    "size",  # the prompt does not fit the window
+]
 
 
 @dataclass
@@ -158,13 +180,10 @@ class Fault(Exception):
     usage: Usage = field(default_factory=Usage)
     retry_after: float | None = None
     quirk: str | None = None
+    cause: FaultCause | None = None
 
     def __str__(self) -> str:
         return self.message
-
-
-OnDelta = Callable[[str], None]
-OnProgress = Callable[[str, int, int | None], None]  # what, how much is done, out of how much; from any thread
 
 
 class Party(Protocol):

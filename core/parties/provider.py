@@ -57,12 +57,12 @@ class Provider:
     efforts: ClassVar[Mapping[str, str]] = {}  # our levels that it knows by another name
     listed_as: ClassVar[str | None] = None  # its id in genai-prices
     is_free: ClassVar[bool] = False
+    cache_seconds: ClassVar[tuple[float, float]] = (0, 0)  # the usual lifetime and the longer one, where it offers two
 
     # Traits
     is_vendor: ClassVar[bool] = False  # sits by default, and its key may go to no other kind of party
     is_person: ClassVar[bool] = False  # the engine asks the moderator, and `connect` is never called
     is_embedded: ClassVar[bool] = False  # its model is a file on this machine, and is held in our memory
-    reads_by_itself: ClassVar[bool] = False  # it ignores our tools and their limits
 
     def __init_subclass__(cls) -> None:
         Provider.every_key_variable.update(cls.key_variables)
@@ -136,6 +136,11 @@ class Provider:
         ample = _DEEP_OUTPUT if self.efforts.get(effort or "", effort) in _DEEP_EFFORTS else self.output_cap
         limit = next((limit for pattern, limit in _SMALLER_OUTPUT if re.search(pattern, spec.model)), ample)
         return max(1, min(ample, limit, spec.window // 4 if spec.window else ample))
+
+    def long_cache_pays(self, seconds_between_calls: float) -> bool:
+        """Whether a prompt that will be sent again after this time should be cached for the longer lifetime."""
+        usual, longer = self.cache_seconds
+        return usual < seconds_between_calls < longer
 
     def requests_per_turn(self, with_tools: bool) -> int:
         """The most requests in which it gets one turn's answer."""

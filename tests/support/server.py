@@ -23,6 +23,7 @@ from http.server import BaseHTTPRequestHandler
 
 from tests.support.server_replies import (
     Cut,
+    Endless,
     ErrorEvent,
     Filtered,
     Hangup,
@@ -43,6 +44,7 @@ from tests.support.server_wire import WIRES
 __all__ = [
     "APIS",
     "Cut",
+    "Endless",
     "ErrorEvent",
     "Filtered",
     "Hangup",
@@ -98,7 +100,10 @@ class Received:
 
     @property
     def tools(self):
-        return [tool.get("function", tool).get("name", tool.get("type")) for tool in self.body.get("tools", [])]
+        """Their names. For its newer models Codex declares them in the input, in namespaces."""
+        in_input = [tool for item in self.body.get("input", []) for tool in item.get("tools", [])]
+        tools = [one for tool in self.body.get("tools", []) + in_input for one in tool.get("tools", [tool])]
+        return [tool.get("function", tool).get("name", tool.get("type")) for tool in tools]
 
     @property
     def schema(self):
@@ -265,11 +270,25 @@ class _Handler(BaseHTTPRequestHandler):
                 while True:
                     self._wait(getattr(reply, "every", float("inf")))
                     self._send([self.wire.piece("a")])
+            case Endless():
+                self._flood(reply.of)
             case _ if self.received.body.get("stream") is False:
                 self._send_whole(200, "application/json", json.dumps(self._wire(reply).whole()))
             case _:
                 self._begin(reply, seconds, chunks)
                 self._finish(self.wire.closing())
+
+    def _flood(self, of):
+        self.wire = wire = self._wire("")
+        self.send_response(500 if of == "error" else 200)
+        self.send_header("content-type", wire.media)
+        self.end_headers()
+        self.close_connection = True
+        text = "and so on " * 1_000
+        *start, piece = [text.encode()] if of in ("line", "error") else map(wire.encode, wire.flood(of, text))
+        self.wfile.write(b"".join(start))
+        while not self.server.owner.closing.is_set():
+            self.wfile.write(piece)
 
     def _resolve(self, reply):
         try:

@@ -16,6 +16,7 @@ class Reply:
     stop: str = "end"
     reasoning: str = ""  # sent in the provider's own reasoning block
     calls: tuple = ()
+    stop_details: dict | None = None  # Anthropic's
 
 
 class UseTools(Reply):
@@ -110,6 +111,13 @@ class Trickle:
     """A character now and then, without end."""
 
     every: float = 0.05
+
+
+@dataclass
+class Endless:
+    """A flood without end, of "text", "reasoning" or tool "arguments"; or of one "line", or of an "error" page."""
+
+    of: str = "text"
 
 
 class Hangup:

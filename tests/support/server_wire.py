@@ -38,6 +38,11 @@ class Wire:
     def events(self):
         return [*self.opening(), self.piece(self.text), *self.closing()]
 
+    def flood(self, of, text):
+        """The events that start a reply, and last the one that repeats."""
+        yield from self.opening()
+        yield from [self.piece(text)] if of == "text" else getattr(self, of)(text)
+
     @staticmethod
     def error_body(code, message, name):
         name = name or _ERROR_NAMES.get(code, ("", "server_error"))[1]
@@ -60,14 +65,21 @@ class Messages(Wire):
         yield {"type": "ping"}
         self.index = -1
         if reply.reasoning:
-            yield self._start(type="thinking", thinking="", signature="")
-            yield self._delta(type="thinking_delta", thinking=reply.reasoning)
+            yield from self.reasoning(reply.reasoning)
             yield self._delta(type="signature_delta", signature=f"sealed-{self.serial}")
             yield self._stop()
         yield self._start(type="text", text="")
 
     def piece(self, text):
         return self._delta(type="text_delta", text=text)
+
+    def reasoning(self, text):
+        yield self._start(type="thinking", thinking="", signature="")
+        yield self._delta(type="thinking_delta", thinking=text)
+
+    def arguments(self, text):
+        yield self._start(type="tool_use", id="call", name="read_file", input={})
+        yield self._delta(type="input_json_delta", partial_json=text)
 
     def closing(self):
         yield self._stop()
@@ -78,6 +90,7 @@ class Messages(Wire):
             yield self._stop()
         reasons = {"end": "tool_use" if self.calls else "end_turn", "cap": "max_tokens", "filter": "refusal"}
         delta = {"stop_reason": reasons.get(self.reply.stop, self.reply.stop), "stop_sequence": None}
+        delta["stop_details"] = self.reply.stop_details
         yield {"type": "message_delta", "delta": delta, "usage": {"output_tokens": self.reply.output_tokens}}
         yield {"type": "message_stop"}
 
@@ -114,8 +127,10 @@ class Responses(Wire):
         self.items, self.sequence = [], 0
         yield self._event("created", response=self._response("in_progress"))
         if self.reply.reasoning:
+            yield from self.reasoning(self.reply.reasoning)
             sealed = {"id": f"rs_{self.serial}", "encrypted_content": f"sealed-{self.serial}"}
-            yield from self._whole({"type": "reasoning", "summary": [], **sealed})
+            summary = [{"type": "summary_text", "text": self.reply.reasoning}]
+            yield self._item("done", {"type": "reasoning", "summary": summary, **sealed})
         self.message = {"type": "message", "id": f"msg_{self.serial}", "role": "assistant", "content": []}
         if self.text or not self.calls:
             yield self._item("added", self.message | {"status": "in_progress"})
@@ -124,6 +139,17 @@ class Responses(Wire):
         kind = "refusal" if self.reply.stop == "refusal" else "output_text"
         place = {"item_id": self.message["id"], "output_index": len(self.items), "content_index": 0}
         return self._event(f"{kind}.delta", delta=text, logprobs=[], **place)
+
+    def reasoning(self, text):
+        place = {"item_id": f"rs_{self.serial}", "output_index": len(self.items), "summary_index": 0}
+        yield self._item("added", {"type": "reasoning", "id": place["item_id"], "summary": []})
+        yield self._event("reasoning_summary_part.added", part={"type": "summary_text", "text": ""}, **place)
+        yield self._event("reasoning_summary_text.delta", delta=text, **place)
+
+    def arguments(self, text):
+        call = {"type": "function_call", "id": "fc", "call_id": "call", "name": "read_file", "arguments": ""}
+        yield self._item("added", call)
+        yield self._event("function_call_arguments.delta", delta=text, item_id="fc", output_index=len(self.items))
 
     def closing(self):
         reply = self.reply
@@ -175,7 +201,13 @@ class Chat(Wire):
     def opening(self):
         yield self._chunk({"role": "assistant", "content": ""})
         if self.reply.reasoning:
-            yield self._chunk({"reasoning_content": self.reply.reasoning})
+            yield from self.reasoning(self.reply.reasoning)
+
+    def reasoning(self, text):
+        yield self._chunk({"reasoning_content": text})
+
+    def arguments(self, text):
+        yield self._chunk({"tool_calls": [{"index": 0, "function": {"arguments": text}}]})
 
     def piece(self, text):
         return self._chunk({"refusal" if self.reply.stop == "refusal" else "content": text})
@@ -218,7 +250,13 @@ class Ollama(Wire):
 
     def opening(self):
         if self.reply.reasoning:
-            yield self._line(thinking=self.reply.reasoning)
+            yield from self.reasoning(self.reply.reasoning)
+
+    def reasoning(self, text):
+        yield self._line(thinking=text)
+
+    def arguments(self, text):
+        yield self._line(tool_calls=[{"function": {"name": "read_file", "arguments": {"path": text}}}])
 
     def piece(self, text):
         return self._line(content=text)

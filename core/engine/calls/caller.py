@@ -25,7 +25,6 @@ from disputatio.core.engine.settings import for_role
 from disputatio.core.errors import InputError
 from disputatio.core.parties import naming, prices
 from disputatio.core.parties.protocol import (
-    Completion,
     Message,
     Request,
     ToolAnswer,
@@ -34,7 +33,6 @@ from disputatio.core.parties.protocol import (
     ToolSpec,
     UserMessage,
 )
-from disputatio.core.parties.table import provider_of
 
 R = TypeVar("R", bound=Reply)
 
@@ -115,10 +113,6 @@ class Caller:
         conversation = self._conversation(speaker)
         if conversation.turns and conversation.prompt:  # reasoning blocks are bound to the prompt before them
             return prompts.Prompt.model_validate_json(self._recorder.folder.get(conversation.prompt))
-        if provider_of(speaker.party).reads_by_itself:
-            self._recorder.warn(
-                f"{speaker.party.label} reads files by its own means, outside this run's limits and masks."
-            )
         return prompts.build_prompt(
             call.method,
             call.role,
@@ -138,7 +132,7 @@ class Caller:
                 for warning in last.completion.warnings:
                     self._recorder.warn(f"{speaker.party.label}: {warning}")
                 if last.completion.tool_calls:
-                    await self._use_tools(call, speaker, conversation)
+                    await self._use_tools(call, speaker, prompt, conversation)
                 elif last.turn not in conversation.refusals:
                     try:
                         reply = read_reply(last.completion.text, call.role.reply, call.check)
@@ -148,7 +142,15 @@ class Caller:
                         self._recorder.write(ev.Replied(**speaker.fields, reply=reply.model_dump(mode="json")))
                         return reply
                 self._moderation.raise_if_stopped(call.key)
-            await self._turns.take(speaker, self._next_turn(call, speaker, prompt, conversation))
+            try:
+                await self._turns.take(speaker, self._next_turn(call, speaker, prompt, conversation))
+            except CallFailure as failure:
+                if failure.kind != "too_large" or not conversation.turns:
+                    raise
+                if not self._withdraw_last_results(speaker, conversation):  # so a retry must start afresh
+                    refused = {"turn": conversation.turns[-1].turn, "problem": failure.failure.message, "final": True}
+                    self._recorder.write(ev.ReplyRefused(**speaker.fields, **refused))
+                    raise
 
     def _refuse(self, speaker: Speaker, problem: str, *, final: bool) -> None:
         turn = self._state.turns[speaker.key]
@@ -158,9 +160,11 @@ class Caller:
             corrected = " after one correction" if speaker.role.corrects else ""
             raise speaker.failure("unusable", f"the reply was unusable{corrected}. {problem}")
 
-    async def _use_tools(self, call: Call[R], speaker: Speaker, conversation: Conversation) -> None:
+    async def _use_tools(
+        self, call: Call[R], speaker: Speaker, prompt: prompts.Prompt, conversation: Conversation
+    ) -> None:
         last = conversation.turns[-1]
-        allowed = call.role.tool_calls if call.tools else 0
+        allowed = _allowed_uses(call, conversation)
         asked = 0
         late_turns = 0
         for turn in conversation.turns:
@@ -170,9 +174,41 @@ class Caller:
             self._refuse(speaker, "It kept asking for tools instead of replying.", final=True)
         for wanted in last.completion.tool_calls:
             if (last.turn, wanted.id) not in conversation.tools:
-                result = await _use(call.tools, wanted) if len(conversation.tools) < allowed else _SPENT
-                used = {"turn": last.turn, "call_id": wanted.id, "tool": wanted.name}
-                self._recorder.write(ev.ToolUsed(**speaker.fields, **used, **vars(self._secret_filter.result(result))))
+                result = _SPENT
+                if len(conversation.tools) < _allowed_uses(call, conversation):
+                    result = self._secret_filter.result(await _use(call.tools, wanted))
+                    if prices.estimate_tokens(result.text) > self._room(speaker, prompt, conversation):
+                        result = _NO_ROOM
+                self._record_use(speaker, last.turn, wanted, result)
+
+    def _record_use(self, speaker: Speaker, turn: int, wanted: ToolCall, result: ToolResult) -> None:
+        used = {"turn": turn, "call_id": wanted.id, "tool": wanted.name}
+        if result is _NO_ROOM:
+            self._recorder.warn(f"{speaker.name} filled its prompt by reading, and replied from what it had read.")
+        self._recorder.write(ev.ToolUsed(**speaker.fields, **used, **vars(result)))
+
+    def _room(self, speaker: Speaker, prompt: prompts.Prompt, conversation: Conversation) -> int:
+        """The tokens that one more tool result may have. A window must also hold the reply."""
+        estimate = prompt.tokens + sum(_later_parts(conversation).values())
+        room = speaker.role.input_limit - estimate
+        if window := prices.window(speaker.party):
+            last = conversation.turns[-1]
+            new = (use.text for use in conversation.tools.values() if use.turn == last.turn)
+            usage = (
+                last.completion.usage
+            )  # the provider's own count, since some text has twice the tokens that we guess
+            counted = usage.input_tokens + usage.output_tokens + sum(map(prices.estimate_tokens, new))
+            cap = self._state.settings.max_output_tokens or prices.default_output_tokens(speaker.party)
+            room = min(room, window - min(cap, window // 4) - max(estimate, counted))
+        return room
+
+    def _withdraw_last_results(self, speaker: Speaker, conversation: Conversation) -> bool:
+        """Take back results that did not fit after all, so that they do not count as read. False if there is none."""
+        last = conversation.turns[-1]
+        shown = [one for one in last.completion.tool_calls if not conversation.tools[last.turn, one.id].failed]
+        for wanted in shown:
+            self._record_use(speaker, last.turn, wanted, _NO_ROOM)
+        return bool(shown)
 
     def _next_turn(self, call: Call[R], speaker: Speaker, prompt: prompts.Prompt, conversation: Conversation) -> Turn:
         messages: list[Message] = [UserMessage(prompt.text, prompt.stable)]
@@ -184,11 +220,10 @@ class Caller:
             else:
                 correction = prompts.correction(conversation.refusals[turn.turn])
                 messages.append(UserMessage(self._secret_filter.text(correction, "a correction")))
-        parts = prompt.sections | {"rules": prompt.tokens - sum(prompt.sections.values())} | _later_parts(messages)
-        if problem := prompts.too_large(parts, call.role.input_limit, speaker.party):
-            if conversation.turns:  # what it read made it too large, so a retry must start afresh
-                turn_number = conversation.turns[-1].turn
-                self._recorder.write(ev.ReplyRefused(**speaker.fields, turn=turn_number, problem=problem, final=True))
+        parts = prompt.sections | {"rules": prompt.tokens - sum(prompt.sections.values())} | _later_parts(conversation)
+        # Reading stops at the role's limit. What the model wrote, and our short answers to it, may pass that.
+        limit = sum(parts.values()) if conversation.turns else call.role.input_limit
+        if problem := prompts.too_large(parts, limit, speaker.party):
             raise speaker.failure("too_large", problem)
         settings = self._state.settings
         request = Request(
@@ -197,13 +232,12 @@ class Caller:
             messages=tuple(messages),
             schema=reply_schema(call.role.reply, call.hints),
             tools=tuple(ToolSpec(tool.name, tool.description, tool.parameters) for tool in call.tools),
-            tools_spent=len(conversation.tools) >= call.role.tool_calls,
+            tools_spent=bool(call.tools) and len(conversation.tools) >= _allowed_uses(call, conversation),
             effort=for_role(settings.role_efforts, call.name)
             or call.role.effort
             or settings.effort
             or speaker.party.effort,
             max_output_tokens=settings.max_output_tokens,
-            read_root=call.read_root if call.tools else None,
         )
         files = list(dict.fromkeys([*call.files, *(path for use in conversation.tools.values() for path in use.paths)]))
         if not conversation.turns:
@@ -213,13 +247,23 @@ class Caller:
 
 
 _SPENT = ToolResult("No tool calls are left. Give your reply now.", "refused: no tool calls are left", failed=True)
+_NO_ROOM = ToolResult(
+    "Your prompt has no room for this result, and no tool calls are left. Reply now, from what you have read.",
+    "refused: the prompt has no room for more",
+    failed=True,
+)
 
 
-def _later_parts(messages: Sequence[Message]) -> dict[str, int]:
-    answers = [answer for message in messages if isinstance(message, ToolAnswers) for answer in message.answers]
+def _allowed_uses(call: Call[R], conversation: Conversation) -> int:
+    """The role's number of tool calls, or fewer: the first result that found no room is the last."""
+    full = (count for count, use in enumerate(conversation.tools.values(), 1) if use.summary == _NO_ROOM.summary)
+    return next(full, call.role.tool_calls if call.tools else 0)
+
+
+def _later_parts(conversation: Conversation) -> dict[str, int]:
     return {
-        "tool results": sum(prices.estimate_tokens(answer.text) for answer in answers),
-        "earlier turns": sum(prices.estimate_tokens(m.text) for m in messages if isinstance(m, Completion)),
+        "tool results": sum(prices.estimate_tokens(use.text) for use in conversation.tools.values()),
+        "earlier turns": sum(prices.estimate_tokens(turn.completion.whole) for turn in conversation.turns),
     }
 
 

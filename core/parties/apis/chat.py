@@ -13,7 +13,6 @@ from disputatio.core.parties.apis.turn import Json, Turn
 from disputatio.core.parties.protocol import (
     Completion,
     Message,
-    OnDelta,
     Party,
     PartySpec,
     Request,
@@ -25,14 +24,15 @@ from disputatio.core.parties.protocol import (
 _OLD_CAP_NAME = "old_cap_name"
 _NO_STREAM_OPTIONS = "no_stream_options"
 _ALWAYS_REASONING = "always_reasoning"
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 _JOINED_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 
 class _ChatTurn(Turn):
-    def __init__(self, on_delta: OnDelta, *, only_json: bool = False) -> None:
-        super().__init__(on_delta, only_json=only_json)
+    def _start(self) -> None:
         self._calls: dict[tuple[int | None, str | None], Json] = {}
-        self._returned: Json = {}  # reasoning, in the fields in which DeepSeek and OpenRouter want it back
+        self._has_reasoning_content = False  # DeepSeek wants its reasoning back in that field
+        self._details: list[Json] = []  # and OpenRouter as `reasoning_details`
         self._reason = ""
         self._refused = False
 
@@ -60,13 +60,13 @@ class _ChatTurn(Turn):
             content = "".join(part["text"] for part in content if part["type"] == "text")
         self.say(content)
         self._refused |= bool(delta.get("refusal"))
-        self.reasoning += next(
-            (text for field in ("reasoning_content", "reasoning") if (text := _text(delta, field))), ""
-        )
-        if delta.get("reasoning_content") is not None:
-            self._returned["reasoning_content"] = self.reasoning
-        for fragment in delta.get("reasoning_details") or []:
-            _add_fragment(self._returned.setdefault("reasoning_details", []), fragment)
+        self.count_output(_text(delta, "refusal"))
+        fragments = delta.get("reasoning_details") or []
+        in_fragments = "".join(_text(fragment, field) for fragment in fragments for field in _JOINED_FIELDS.values())
+        self.think(_text(delta, "reasoning_content") or _text(delta, "reasoning") or in_fragments)
+        self._has_reasoning_content |= delta.get("reasoning_content") is not None
+        for fragment in fragments:
+            _add_fragment(self._details, fragment)
         for part in delta.get("tool_calls") or []:
             self._extend_call(part)
 
@@ -80,8 +80,10 @@ class _ChatTurn(Turn):
         )
         function = part.get("function") or {}
         arguments = function.get("arguments") or ""
+        arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        self.count_output(_text(function, "name") + arguments)
         call["function"]["name"] = function.get("name") or call["function"]["name"]
-        call["function"]["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
+        call["function"]["arguments"] += arguments
         if "extra_content" in part:  # Gemini's thought signature
             call["extra_content"] = part["extra_content"]
 
@@ -95,7 +97,10 @@ class _ChatTurn(Turn):
         return [ToolCall(id=call["id"], **call["function"]) for call in self._calls.values()]
 
     def blocks(self) -> list[Json]:
-        more = self._returned | ({"tool_calls": list(self._calls.values())} if self._calls else {})
+        lists = {"reasoning_details": self._details, "tool_calls": list(self._calls.values())}
+        more: Json = {field: items for field, items in lists.items() if items}
+        if self._has_reasoning_content:
+            more["reasoning_content"] = self.reasoning
         return [{"role": "assistant", "content": self.text, **more}] if more else []
 
 
@@ -156,14 +161,22 @@ class ChatParty(SdkParty):
         turns = [turn for message in request.messages for turn in self._turns(message)]
         if _ALWAYS_REASONING in request.quirks:
             turns = [{"reasoning_content": "", **turn} if turn["role"] == "assistant" else turn for turn in turns]
+        if self._marks_cache() and self._has_tools(request) and not request.tools_spent:
+            # The next turn of the loop repeats all of this one. The mark goes on a part: on a message it is not read.
+            said = turns[-1]["content"]
+            *earlier, last = [{"type": "text", "text": said}] if isinstance(said, str) else said
+            turns[-1]["content"] = [*earlier, last | _CACHED]
         return body | {"messages": fallbacks.with_system(self._system(request), turns, request.quirks)}
+
+    def _marks_cache(self) -> bool:
+        pattern = self.provider.needs_cache_marks
+        return bool(pattern and re.match(pattern, self.spec.model))
 
     def _turns(self, message: Message) -> list[Json]:
         if isinstance(message, UserMessage):
-            marked = self.provider.needs_cache_marks
-            if not (message.stable and marked and re.match(marked, self.spec.model)):
+            if not (message.stable and self._marks_cache()):
                 return [{"role": "user", "content": message.whole}]
-            stable = {"type": "text", "text": message.stable, "cache_control": {"type": "ephemeral"}}
+            stable = {"type": "text", "text": message.stable, **_CACHED}
             return [{"role": "user", "content": [stable, {"type": "text", "text": message.text}]}]
         if isinstance(message, Completion):
             calls = [
@@ -171,7 +184,7 @@ class ChatParty(SdkParty):
                 for call in message.tool_calls
             ]
             rebuilt = {"role": "assistant", "content": message.text, **({"tool_calls": calls} if calls else {})}
-            return self._own_blocks(message) or [rebuilt]
+            return message.blocks_for(self.spec) or [rebuilt]
         return [{"role": "tool", "tool_call_id": answer.call_id, "content": answer.text} for answer in message.answers]
 
 
@@ -181,6 +194,9 @@ class ChatProvider(HttpProvider):
     needs_cache_marks: ClassVar[str | None] = None  # a pattern for the models that cache nothing unless told to
 
     separates_tools = hides_schema = keeps_all_reasoning = True
+    # OpenRouter answers 404 when no host of the model takes tools. Gemini's stop also comes through gateways.
+    refusal_statuses = (*HttpProvider.refusal_statuses, 404)
+    chance_stops = ("MALFORMED_FUNCTION_CALL",)
     fallbacks = {
         _NO_STREAM_OPTIONS: r"stream_options|include_usage",
         fallbacks.NO_STREAM: fallbacks.STREAM_REFUSED,

@@ -11,8 +11,9 @@ NO_STREAM = "no_stream"
 SCHEMA_IN_PROMPT = "schema_in_prompt"
 NO_SYSTEM = "no_system"
 NO_TOOLS = "no_tools"
+NO_SUMMARY = "no_summary"
 
-EFFORT_REFUSED = r"effort|not support thinking|thinking is not supported|think value"
+EFFORT_REFUSED = r"effort|not support thinking|thinking is not supported|think value|thinking.level"
 STREAM_REFUSED = r"\bstream(ing|ed)?\b"
 SYSTEM_REFUSED = (
     r"roles? (must|should) alternate|developer instruction is not enabled|only user and assistant roles"

@@ -5,14 +5,13 @@ import re
 from typing import Any
 
 from disputatio.core.parties import faults
-from disputatio.core.parties.apis.fallbacks import NO_STREAM, SCHEMA_IN_PROMPT, STREAM_REFUSED
+from disputatio.core.parties.apis.fallbacks import NO_STREAM, NO_SUMMARY, SCHEMA_IN_PROMPT, STREAM_REFUSED
 from disputatio.core.parties.apis.sdk import SdkParty
 from disputatio.core.parties.apis.server import HttpProvider
 from disputatio.core.parties.apis.turn import Json, Turn, arguments_of
 from disputatio.core.parties.protocol import (
     Completion,
     Message,
-    OnDelta,
     Party,
     PartySpec,
     Request,
@@ -23,18 +22,21 @@ from disputatio.core.parties.protocol import (
 from disputatio.core.parties.provider import variable
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
+_CACHED_LONG = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
+_NO_LONG_CACHE = "no_long_cache"
 _NO_THINKING = ("none", "minimal")
 _BEFORE_ADAPTIVE_THINKING = re.compile(r"claude-3|-4-[015]([-@]|$)|-4[-@]\d{8}")
+_THINKS_UNASKED = re.compile(r"claude-opus-[5-9]")
 _DELTA_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
 
 
 class _MessagesTurn(Turn):
-    def __init__(self, on_delta: OnDelta, *, only_json: bool = False) -> None:
-        super().__init__(on_delta, only_json=only_json)
+    def _start(self) -> None:
         self._blocks: dict[int, Json] = {}
         self._arguments: dict[int, str] = {}
         self._counts: dict[str, Any] = {}
         self._reason: str | None = None
+        self._details: Json = {}  # of a refusal
 
     def take(self, event: Json) -> None:
         match event.get("type"):
@@ -43,10 +45,12 @@ class _MessagesTurn(Turn):
             case "content_block_start":
                 self._blocks[event["index"]] = event["content_block"]
                 self.say(event["content_block"].get("text"))
+                self.think(event["content_block"].get("thinking"))
             case "content_block_delta":
                 self._extend(event["index"], event["delta"])
             case "message_delta":
                 self._reason = event["delta"].get("stop_reason") or self._reason
+                self._details = event["delta"].get("stop_details") or self._details
                 self._count(event.get("usage"))
             case "message_stop":
                 self.has_ended = True
@@ -56,13 +60,16 @@ class _MessagesTurn(Turn):
             self.take({"type": "content_block_start", "index": index, "content_block": block})
         self._count(body.get("usage"))
         self._reason, self.has_ended = body["stop_reason"], True
+        self._details = body.get("stop_details") or {}
 
     def _extend(self, index: int, delta: Json) -> None:
         if delta["type"] == "input_json_delta":
+            self.count_output(delta["partial_json"])
             self._arguments[index] = self._arguments.get(index, "") + delta["partial_json"]
         elif field := _DELTA_FIELDS.get(delta["type"]):
             self._blocks[index][field] = (self._blocks[index].get(field) or "") + delta[field]
             self.say(delta.get("text"))
+            self.think(delta.get("thinking"))
 
     def _count(self, counts: Json | None) -> None:
         """Counts are cumulative, and this API's input_tokens leaves out what the cache read or wrote."""
@@ -73,13 +80,15 @@ class _MessagesTurn(Turn):
             output_tokens=self._counts.get("output_tokens", 0),
             cache_read_tokens=read,
             cache_write_tokens=written,
+            long_cache_write_tokens=self._counts.get("cache_creation", {}).get("ephemeral_1h_input_tokens") or 0,
         )
 
     def finish(self) -> list[ToolCall]:
         if not self.has_ended or self._reason is None:
             raise faults.ended_early()
         if self._reason not in ("end_turn", "tool_use", "stop_sequence"):
-            raise faults.stopped(self._reason)
+            explained = (str(said) for field in ("category", "explanation") if (said := self._details.get(field)))
+            raise faults.stopped(self._reason, ": ".join(explained))
         return [self._call(index) for index, block in self._blocks.items() if block.get("type") == "tool_use"]
 
     def blocks(self) -> list[Json]:
@@ -101,16 +110,19 @@ class MessagesParty(SdkParty):
     turn = _MessagesTurn
 
     def _body(self, request: Request) -> Json:
-        messages = [self._message(message) for message in request.messages]
+        start = _CACHED_LONG if request.long_cache and _NO_LONG_CACHE not in request.quirks else _CACHED
+        messages = [self._message(message, start) for message in request.messages]
         body: Json = {"max_tokens": self._cap(request), "messages": messages}
         if system := self._system(request):
-            body["system"] = _texts(system, **_CACHED)
+            body["system"] = _texts(system, **start)
         if schema := self._schema(request):
             body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
         if level := self._level(request):
             body.setdefault("output_config", {})["effort"] = level
-            if self._effort(request) not in _NO_THINKING and not _BEFORE_ADAPTIVE_THINKING.search(self.spec.model):
-                body["thinking"] = {"type": "adaptive"}
+        if self._thinks(request):
+            body["thinking"] = {"type": "adaptive"} | (
+                {} if NO_SUMMARY in request.quirks else {"display": "summarized"}
+            )
         if request.tools:
             body["tools"] = [
                 {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
@@ -123,12 +135,18 @@ class MessagesParty(SdkParty):
                 messages[-1]["content"] = [*earlier, last | _CACHED]
         return body
 
-    def _message(self, message: Message) -> Json:
+    def _thinks(self, request: Request) -> bool:
+        if effort := self._effort(request):
+            return effort not in _NO_THINKING and not _BEFORE_ADAPTIVE_THINKING.search(self.spec.model)
+        # These models think anyway, and are told to only so that they send a summary.
+        return bool(_THINKS_UNASKED.search(self.spec.model)) and NO_SUMMARY not in request.quirks
+
+    def _message(self, message: Message, mark: Json) -> Json:
         if isinstance(message, UserMessage):
-            return {"role": "user", "content": _texts(message.stable, **_CACHED) + _texts(message.text)}
+            return {"role": "user", "content": _texts(message.stable, **mark) + _texts(message.text)}
         if isinstance(message, Completion):
             rebuilt = _texts(message.text) + [_tool_use(call) for call in message.tool_calls]
-            return {"role": "assistant", "content": self._own_blocks(message) or rebuilt}
+            return {"role": "assistant", "content": message.blocks_for(self.spec) or rebuilt}
         results = [
             {"type": "tool_result", "tool_use_id": answer.call_id, "content": answer.text, "is_error": answer.failed}
             for answer in message.answers
@@ -147,13 +165,17 @@ def _tool_use(call: ToolCall) -> Json:
 class MessagesProvider(HttpProvider):
     output_cap = 32_000
     efforts = {"none": "low", "minimal": "low"}
+    cache_seconds = (300, 3_600)
     trusts_its_sdk = True
+    chance_stops = ("schema_enforcement_failed",)
     fallbacks = {
         # Apart from its stated limits, the API has an unstated one on the size of a schema's grammar.
         SCHEMA_IN_PROMPT: (
             r"grammar is too large|too complex|not support (output.format|structured)"
             r"|output_config(\.format)?\W+Extra inputs|structured_outputs"
         ),
+        NO_SUMMARY: r"thinking\b.*\bdisplay|\badaptive\b",
+        _NO_LONG_CACHE: r"\bttl\b",
         NO_STREAM: STREAM_REFUSED,
     }
 

@@ -15,7 +15,6 @@ from disputatio.core.parties.protocol import (
     Completion,
     Fault,
     Message,
-    OnDelta,
     Request,
     ToolCall,
     Usage,
@@ -29,26 +28,23 @@ _USUAL_ERROR, _DENSE_ERROR = 1.5, 4  # of our estimate: some tokenizers spend a 
 
 
 class _OllamaTurn(Turn):
-    def __init__(self, on_delta: OnDelta, *, only_json: bool = False) -> None:
-        super().__init__(on_delta, only_json=only_json)
+    def _start(self) -> None:
         self._calls: list[ToolCall] = []
         self._reason = "stop"
 
     def take(self, event: Json) -> None:
         message = event.get("message") or {}
         self.say(message.get("content"))
-        self.reasoning += message.get("thinking") or ""
+        self.think(message.get("thinking"))
         for call in message.get("tool_calls") or []:
             name, arguments = call["function"]["name"], json.dumps(call["function"].get("arguments") or {})
+            self.count_output(name + arguments)
             self._calls.append(ToolCall(id=call.get("id") or secrets.token_hex(6), name=name, arguments=arguments))
         if event["done"]:
             self.has_ended, self._reason = True, event.get("done_reason") or self._reason
             self.usage = Usage(
                 input_tokens=event.get("prompt_eval_count") or 0, output_tokens=event.get("eval_count") or 0
             )
-
-    def take_whole(self, body: Json) -> None:
-        self.take(body)
 
     def finish(self) -> list[ToolCall]:
         if not self.has_ended:
@@ -138,7 +134,7 @@ class OllamaParty(HttpParty):
         if isinstance(message, UserMessage):
             return [{"role": "user", "content": message.whole}]
         if isinstance(message, Completion):
-            thinking = (self._own_blocks(message) or [{}])[0].get("thinking")
+            thinking = (message.blocks_for(self.spec) or [{}])[0].get("thinking")
             calls = [
                 {"id": c.id, "function": {"name": c.name, "arguments": arguments_of(c)}} for c in message.tool_calls
             ]

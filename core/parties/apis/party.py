@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from disputatio.core.parties import faults
 from disputatio.core.parties.apis import fallbacks
 from disputatio.core.parties.apis.server import HttpProvider
-from disputatio.core.parties.apis.transport import Transport
+from disputatio.core.parties.apis.transport import Transport, count_bytes
 from disputatio.core.parties.apis.truncation import CutCheck
 from disputatio.core.parties.apis.turn import Json, Turn
 from disputatio.core.parties.protocol import (
@@ -25,6 +25,7 @@ from disputatio.core.parties.protocol import (
     Request,
     Usage,
     UserMessage,
+    ignore,
     is_one_object,
 )
 from disputatio.core.parties.provider import variable
@@ -99,25 +100,38 @@ class HttpParty(ABC):
             self.provider.cost(self.spec, Usage(input_tokens=1, output_tokens=1))
 
     async def call(self, request: Request, on_delta: OnDelta) -> Completion:
-        await self.prepare(lambda *_: None)
+        await self.prepare(ignore)
         turns: list[Turn] = []  # every request of this turn is paid for, whatever becomes of it
         try:
             completion = await self._answer(request, on_delta, turns)
+            if self._prices is not None and not self._prices.done():
+                await asyncio.shield(self._prices)
+        except asyncio.CancelledError:
+            request.on_cancel(self._total(request, turns, was_cancelled=True))
+            raise
         except Fault as fault:
             secrets = (self._key, *map(variable, self.spec.header_variables.values()), *self._transport.credentials)
-            raise replace(fault, message=faults.scrubbed(fault.message, *secrets), usage=_total(turns)) from None
-        if self._prices is not None and not self._prices.done():
-            await asyncio.shield(self._prices)
-        return completion.model_copy(update={"usage": _total(turns)})
+            message = faults.scrubbed(fault.message, *secrets)
+            if fault.kind == "unusable" and any(reason in message for reason in self.provider.chance_stops):
+                fault.cause = "chance"
+            raise replace(fault, message=message, usage=self._total(request, turns)) from None
+        return completion.model_copy(update={"usage": self._total(request, turns)})
+
+    def _total(self, request: Request, turns: list[Turn], *, was_cancelled: bool = False) -> Usage:
+        prompt = 0 if all(turn.has_ended for turn in turns) else self._estimate(request)
+        return sum((turn.used(prompt, was_cancelled=was_cancelled) for turn in turns), Usage())
+
+    def _new_turn(self, request: Request, on_delta: OnDelta = ignore, *, only_json: bool = False) -> Turn:
+        return self.turn(self._cap(request), on_delta, request.on_thought, only_json=only_json)
 
     async def _answer(self, request: Request, on_delta: OnDelta, turns: list[Turn]) -> Completion:
         """A grammar that holds a reply to its schema leaves no way to call a tool, so tools are offered without it."""
         if not (self.provider.separates_tools and self._has_tools(request) and not request.tools_spent):
-            return await self._completion(request, self.turn(on_delta), turns)
-        first = self.turn(on_delta, only_json=True)
+            return await self._completion(request, self._new_turn(request, on_delta), turns)
+        first = self._new_turn(request, on_delta, only_json=True)
         if completion := await self._ask_for_tools(replace(request, enforce_schema=False), first, turns):
             return completion
-        second = self.turn((lambda _: None) if first.was_shown else on_delta)
+        second = self._new_turn(request, ignore if first.was_shown else on_delta)
         return await self._completion(replace(request, tools_spent=True), second, turns)
 
     async def _ask_for_tools(self, request: Request, turn: Turn, turns: list[Turn]) -> Completion | None:
@@ -152,19 +166,22 @@ class HttpParty(ABC):
 
     async def _send(self, request: Request, turn: Turn, turns: list[Turn]) -> None:
         turns.append(turn)
+        count_bytes.set(turn.count_bytes)
         body = {"model": self.spec.model, "stream": fallbacks.NO_STREAM not in request.quirks, **self._body(request)}
         await self._exchange(request, _merged(body, self.spec.body), turn)
 
     async def _check_for_a_cut(self, request: Request, read: int, turns: list[Turn]) -> None:
         async def count(probe: Request) -> int:
-            await self._send(probe, turn := self.turn(lambda _: None), turns)
+            await self._send(probe, turn := self.turn(self._cap(request)), turns)
             if not turn.has_ended:
                 raise faults.ended_early()
             return turn.usage.input_tokens
 
         if (cure := self.provider.cure_for_a_cut) and read and await self._cuts.was_cut(request, read, count):
             counts = f"it read {read:,} of about {self._estimate(request):,} tokens"
-            raise Fault("failed", f"the server cut the prompt ({counts}), so the reply was not used. {cure}")
+            raise Fault(
+                "failed", f"the server cut the prompt ({counts}), so the reply was not used. {cure}", cause="size"
+            )
 
     async def _read(self, request: Request, response: Any, events: AsyncIterator[Any], turn: Turn) -> None:
         media = response.headers.get("content-type", "").partition(";")[0]
@@ -180,21 +197,19 @@ class HttpParty(ABC):
                 return turn.take_whole(body)
             except (LookupError, TypeError, AttributeError, ValueError):
                 raise not_a_reply from None
-        heard = False
         async for event in events:
-            heard = True
+            turn.has_begun = True
             try:
                 turn.take(event)
             except (LookupError, TypeError, AttributeError, ValueError) as error:
                 raise Fault("failed", f"{self._url} sent an event that this API does not have: {event}") from error
-        if not heard and not re.search("event-?stream|ndjson", media):
+        if not turn.has_begun and not re.search("event-?stream|ndjson", media):
             raise not_a_reply
         return None
 
     def _refused(self, request: Request, body: object, status: int | None, headers: Mapping[str, str]) -> Fault:
         fault = faults.from_error(body, status, headers)
-        # llama.cpp reports what a chat template refuses as its own failure, and a router what its provider refuses.
-        if fault.kind == "failed" or status in (500, 501, 502):
+        if fault.kind == "failed" or status in self.provider.refusal_statuses:
             quirk = fallbacks.named_limit(str(body), request.quirks, self._estimate(request), self._cap(request))
             for name, words in self._dispensable(request).items():
                 is_worth_it = name not in request.quirks and (name != fallbacks.NO_STREAM or fault.kind == "failed")
@@ -263,18 +278,10 @@ class HttpParty(ABC):
         effort = self._effort(request)
         return effort and self.provider.efforts.get(effort, effort)
 
-    def _own_blocks(self, turn: Completion) -> list[Json] | None:
-        """None for a turn of another party, whose signed blocks this one would refuse."""
-        return next((kept["blocks"] for kept in turn.opaque if kept.get("party") == self.spec.label), None)
-
     async def aclose(self) -> None:
         client, self._client = self._client, None
         if client is not None:
             await self._close(client)
-
-
-def _total(turns: list[Turn]) -> Usage:
-    return Usage(**{name: sum(getattr(turn.usage, name) for turn in turns) for name in Usage.model_fields})
 
 
 def _merged(ours: Json, theirs: Json) -> Json:

@@ -2,17 +2,16 @@
 
 import hashlib
 import re
-from typing import Any
+from typing import Any, ClassVar
 
 from disputatio.core.parties import faults
-from disputatio.core.parties.apis.fallbacks import NO_STREAM, STREAM_REFUSED
+from disputatio.core.parties.apis.fallbacks import NO_STREAM, NO_SUMMARY, STREAM_REFUSED
 from disputatio.core.parties.apis.sdk import SdkParty
 from disputatio.core.parties.apis.server import HttpProvider
 from disputatio.core.parties.apis.turn import Json, Turn
 from disputatio.core.parties.protocol import (
     Completion,
     Message,
-    OnDelta,
     Party,
     PartySpec,
     Request,
@@ -22,13 +21,12 @@ from disputatio.core.parties.protocol import (
 )
 
 _NO_CACHE_FIELDS = "no_cache_fields"
+_NO_ENCRYPTED_REASONING = "no_encrypted_reasoning"
 _TAKES_BREAKPOINTS = re.compile(r"gpt-(5\.[6-9]|[6-9])")
-_NO_REASONING = re.compile(r"gpt-[34]")
 
 
 class _ResponsesTurn(Turn):
-    def __init__(self, on_delta: OnDelta, *, only_json: bool = False) -> None:
-        super().__init__(on_delta, only_json=only_json)
+    def _start(self) -> None:
         self._items: list[Json] = []
         self._asides: set[str] = set()
         self._calls: list[ToolCall] = []
@@ -40,6 +38,12 @@ class _ResponsesTurn(Turn):
                 self._asides.add(event["item"]["id"])
             case "response.output_text.delta" if event.get("item_id") not in self._asides:
                 self.say(event["delta"])
+            case "response.reasoning_summary_part.added":
+                self.start_paragraph()
+            case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
+                self.think(event["delta"])
+            case "response.output_text.delta" | "response.refusal.delta" | "response.function_call_arguments.delta":
+                self.count_output(event["delta"])
             case "response.output_item.done":
                 self._items.append(event["item"])
             case "response.completed" | "response.incomplete" | "response.failed":
@@ -86,13 +90,19 @@ class _ResponsesTurn(Turn):
         return self._calls
 
     def blocks(self) -> list[Json]:
-        return self._items
+        return without_summaries(self._items)
+
+
+def without_summaries(items: list[Json]) -> list[Json]:
+    """A summary is for the moderator alone. The model gets its reasoning back from the encrypted part."""
+    return [item | {"summary": []} if item["type"] == "reasoning" else item for item in items]
 
 
 class ResponsesParty(SdkParty):
     sdk = "openai"
     path = "/responses"
     turn = _ResponsesTurn
+    provider: "ResponsesProvider"
 
     def _body(self, request: Request) -> Json:
         schema, may_cache = self._schema(request), _NO_CACHE_FIELDS not in request.quirks
@@ -105,11 +115,16 @@ class ResponsesParty(SdkParty):
         }
         if may_cache:  # sends a role's requests to the machine that holds their common start
             body["prompt_cache_key"] = hashlib.sha256(request.system.encode(errors="replace")).hexdigest()[:32]
+        may_reason = not self.spec.model.startswith(self.provider.plain_models)
         if level := self._level(request):
             body["reasoning"] = {"effort": level}
+        if may_reason and NO_SUMMARY not in request.quirks:
+            body.setdefault("reasoning", {})["summary"] = "auto"
         if request.tools:
             body["tools"] = [{"type": "function", "strict": False, **vars(tool)} for tool in request.tools]
-            if not _NO_REASONING.match(self.spec.model):
+            if _NO_ENCRYPTED_REASONING in request.quirks:  # a bare id would refer to something that was never stored
+                body["input"] = [item for item in body["input"] if item.get("type") != "reasoning"]
+            elif may_reason:
                 body["include"] = ["reasoning.encrypted_content"]
             if request.tools_spent:
                 body["tool_choice"] = "none"
@@ -125,7 +140,7 @@ class ResponsesParty(SdkParty):
             return [{"role": "user", "content": parts}]
         if isinstance(message, Completion):
             said = [{"role": "assistant", "content": message.text}] if message.text else []
-            return self._own_blocks(message) or said + [
+            return message.blocks_for(self.spec) or said + [
                 {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
                 for call in message.tool_calls
             ]
@@ -136,8 +151,15 @@ class ResponsesParty(SdkParty):
 
 
 class ResponsesProvider(HttpProvider):
+    plain_models: ClassVar[tuple[str, ...]] = ()  # how the names of models that surely do not reason begin
+
     output_cap = 32_000
-    fallbacks = {_NO_CACHE_FIELDS: r"prompt_cache_", NO_STREAM: STREAM_REFUSED}
+    fallbacks = {
+        _NO_CACHE_FIELDS: r"prompt_cache_",
+        _NO_ENCRYPTED_REASONING: r"encrypted.content",
+        NO_SUMMARY: r"\breasoning\b",  # by a model that does not reason, or for an account that is not verified
+        NO_STREAM: STREAM_REFUSED,
+    }
 
     def connect(self, spec: PartySpec) -> Party:
         return ResponsesParty(spec, self)

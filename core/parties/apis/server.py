@@ -14,9 +14,11 @@ class HttpProvider(Provider):
     url_variable: ClassVar[str | None] = None  # read at each start, like the key, and so never stored
     usual_url: ClassVar[str] = ""
     trusts_its_sdk: ClassVar[bool] = False  # to set the key, and headers from the SDK's own variables
-    fallbacks: ClassVar[
-        Mapping[str, str]
-    ] = {}  # for each quirk, the words of the refusal; the first that fits is tried
+    # For each quirk, the words of the refusal. The first that fits is tried.
+    fallbacks: ClassVar[Mapping[str, str]] = {}
+    # llama.cpp reports what a chat template refuses as its own failure, and a router what its provider refuses.
+    refusal_statuses: ClassVar[tuple[int, ...]] = (500, 501, 502)  # besides those of a rejected request
+    chance_stops: ClassVar[tuple[str, ...]] = ()  # the stop reasons after which the same request may succeed
     cures: ClassVar[Mapping[str, str]] = {}  # for the words of a failure, what the user can do
     cure_for_a_cut: ClassVar[str | None] = None  # None: it refuses a long prompt, and never cuts one
     separates_tools: ClassVar[bool] = False  # its grammar may leave no way to call a tool

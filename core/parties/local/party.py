@@ -71,7 +71,7 @@ class EmbeddedChat(ChatParty):
 
     async def _ask_for_tools(self, request: Request, turn: Turn, turns: list[Turn]) -> Completion | None:
         try:
-            choice = await self._completion(request, self.turn(lambda _: None), turns)
+            choice = await self._completion(request, self._new_turn(request), turns)
         except Fault as fault:
             if fault.kind != "unusable":
                 raise

@@ -12,11 +12,10 @@ class Codex(Provider):
     kind = "codex"
     form = "codex[:MODEL]"
     title = "Codex"
-    about = "Your own Codex CLI and login, in a read-only sandbox."
+    about = "Your own Codex CLI and login. It reads only what its role may."
     default_model = ""
     takes_url = False
     output_cap = 32_000
-    reads_by_itself = True
 
     def connect(self, spec: PartySpec) -> Party:
         return CodexParty(spec, self)

@@ -16,3 +16,4 @@ class OpenAI(ResponsesProvider):
     smallest_window = 8_000
     listed_as = "openai"
     is_vendor = True
+    plain_models = ("gpt-3", "gpt-4")

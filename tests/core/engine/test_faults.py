@@ -43,7 +43,8 @@ def test_every_passing_fault_is_tried_again_visibly(meet, server):
 @pytest.mark.parametrize(
     ("fault", "calls", "code", "cause"),
     [
-        (s.Status(503), 3, 4, "tried 3 times"),
+        (s.Status(500), 3, 4, "tried 3 times"),
+        (s.Status(503), 7, 4, "tried 7 times"),
         (s.Cut(agrees()), 3, 4, "tried 3 times"),
         (s.Status(429, retry_after=121), 1, 4, "121 s"),
         (s.Status(401), 1, 4, "401"),

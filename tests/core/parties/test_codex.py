@@ -12,64 +12,42 @@ import pytest
 
 from tests.support.server_calls import ask, fault_of
 
-ROOT = Path(__file__).parents[3]
-COMPLETED = json.dumps({"type": "turn.completed", "usage": {"input_tokens": 9, "cached_input_tokens": 4}})
 
-
-def test_the_real_cli_only_reads_whatever_its_config_says_and_its_failures_are_understood(project, tmp_path):
-    program = pytest.importorskip("codex_cli_bin").bundled_codex_path()
+@pytest.mark.parametrize("which", ["not slow", pytest.param("slow", marks=pytest.mark.slow)])
+def test_the_real_cli(which, tmp_path):
+    """Runs the tests of `real_codex.py` in a network namespace that has only loopback."""
+    pytest.importorskip("codex_cli_bin")
     unshare = shutil.which("unshare")
     if not unshare or subprocess.run([unshare, "-rn", "true"], capture_output=True).returncode:
         pytest.skip("no network namespace can be made here")
-    (project / "notes.txt").write_text("the notes")
-    (tmp_path / "tmp").mkdir()
-    environment = {
-        # With its home in the temporary folder, Codex makes no link to its sandbox, which an older bwrap needs.
-        "TMPDIR": str(tmp_path / "tmp"),
-        "PATH": f"{program.parent}:/usr/bin:/bin",
-        "HOME": os.environ["HOME"],
-        "CODEX_HOME": str(tmp_path / "codex"),
-        "PYTHONPATH": str(ROOT),
-    }
-    command = [unshare, "-rn", sys.executable, "-m", "tests.support.server_codex"]
-    cases = json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=300).stdout)
+    tests = Path(__file__).with_name("real_codex.py")
+    flags = ("-q", "-m", which, "-p", "no:cacheprovider", "--basetemp", tmp_path / "inner")
+    done = subprocess.run(
+        [unshare, "-rn", sys.executable, "-m", "pytest", tests, *flags], capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "skipped" not in done.stdout, done.stdout + done.stderr
 
-    assert cases["reply"]["text"] == '{"summary": "fine"}' and cases["reply"]["usage"]["output_tokens"] == 50
-    (sent,) = cases["reply"]["requests"]
-    assert (sent["role"], sent["model"], sent["body"]["reasoning"]["effort"]) == ("debate/critic-r1", "m", "high")
-    assert sent["schema"]["required"] == ["summary", "rulings"] and "The subject." in sent["text"]
-    assert not [tool for tool in sent["tools"] if "search" in tool or "agent" in tool]
 
-    assert [path.name for path in project.iterdir()] == ["notes.txt"]
-    for case in ("write", "write under a permission profile"):
-        told = cases[case]["requests"][-1]["text"]
-        assert "the notes" in told and "touch: cannot touch" in told
+def answering(*results):
+    """A script that gives these results to the first requests."""
+    return "; ".join(f"echo '{json.dumps({'id': method, 'result': result})}'" for method, result in results)
 
-    assert "codex login" in cases["logged out"]["message"] and not cases["logged out"]["requests"]
-    kinds = {
-        "unavailable": ["logged out", "401", "404"],
-        "passing": ["429", "500", "cut"],
-        "failed": ["quota"],
-        "unusable": ["cap", "refusal"],
-    }
-    for kind, names in kinds.items():
-        for name in names:
-            assert cases[name]["kind"] == kind and len(cases[name]["requests"]) <= 1, cases[name]["message"]
+
+STARTS = answering(("initialize", {"userAgent": "disputatio/0.173.0"}), ("account/read", {}))
+KEEPS_ITS_SHELL = answering(("config/read", {"config": {}}), ("thread/start", {"thread": {"environments": [1]}}))
 
 
 @pytest.fixture
 def codex(tmp_path, monkeypatch):
-    """Puts a shell script on PATH as `codex`, with $out as its output file, and gives the folder for its notes."""
+    """Puts a shell script on PATH as `codex`, and gives the folder for its notes."""
     folder = tmp_path / "bin"
     folder.mkdir()
-    for tool in ("cat", "env", "ls", "sleep"):
-        (folder / tool).symlink_to(shutil.which(tool))
+    (folder / "sleep").symlink_to(shutil.which("sleep"))
     monkeypatch.setenv("PATH", str(folder))
 
     def install(script):
         (folder / "codex").write_text(f"""#!/bin/sh
-            [ "$1" = login ] && exit 0
-            for word; do [ "$before" = --output-last-message ] && out=$word; before=$word; done
+            [ "$1" = debug ] && echo '{{"models": []}}' && exit
             notes={folder}
             {script}
         """)
@@ -84,28 +62,23 @@ async def test_a_missing_program_is_unavailable_with_the_cure(codex, seat):
     assert fault.kind == "unavailable" and "npm install -g @openai/codex" in fault.message
 
 
-async def test_a_role_without_tools_gets_an_empty_folder_and_none_of_our_keys(codex, seat, project, monkeypatch):
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
-    monkeypatch.setenv("OPENAI_API_KEY", "dummy-key")
-    (project / "notes.txt").touch()
-    notes = codex(f"cat > $notes/prompt; env > $notes/seen; echo [$(ls -A)] > $out; echo chatter; echo '{COMPLETED}'")
-    completion = await ask(seat("codex"))
-    assert (completion.text.strip(), completion.usage.cache_read_tokens) == ("[]", 4)
-    assert (notes / "prompt").read_text() == "The rules.\n\nThe subject.\n\nThe task."
-    assert "dummy-key" not in (notes / "seen").read_text()
-    assert (await ask(seat("codex"), read_root=project)).text.strip() == "[notes.txt]"
-
-
 @pytest.mark.parametrize(
     ("script", "kind", "cause"),
     [
-        ("echo {} > $out", "failed", "without a reply"),
-        (f"echo {{}} > $out; echo '{COMPLETED}'; exit 3", "failed", "exit 3"),
-        (f"echo '{COMPLETED}'", "unusable", "empty"),
-        ("echo \"error: unexpected argument '--ephemeral' found\" >&2; exit 2", "unavailable", "update it"),
+        ("echo chatter", "failed", "without a reply"),
+        (f"{STARTS}; echo 'Error: out of luck' >&2; exit 3", "failed", "(exit 3): Error: out of luck"),
+        ("echo \"error: unrecognized subcommand 'app-server'\" >&2; exit 2", "unavailable", "update it"),
+        (answering(("initialize", {"userAgent": "disputatio/0.120.0"})), "unavailable", "0.120 is too old"),
+        (f"{STARTS}; {answering(('config/read', {}))}", "failed", "a protocol that Disputatio does not know"),
+        (
+            f"{STARTS}; {KEEPS_ITS_SHELL}",
+            "unavailable",
+            "cannot be kept from your files",
+        ),
     ],
+    ids=range(6),
 )
-async def test_a_reply_counts_only_after_a_clean_end(codex, seat, script, kind, cause):
+async def test_a_codex_that_cannot_do_its_part_is_a_fault(codex, seat, script, kind, cause):
     codex(script)
     fault = await fault_of(seat("codex"))
     assert fault.kind == kind and cause in fault.message

@@ -178,7 +178,7 @@ async def test_a_refused_feature_has_one_fallback(server, seat, kind, refusal, g
     assert accepted.schema or "In brief." in accepted.text
     assert {"max_tokens", "max_completion_tokens", "max_output_tokens", "options"} & set(accepted.body)
     assert len(completion.warnings) == (gone in ("effort", '"think"', "read_file"))
-    assert (await fault_of(party, quirks=frozenset({fault.quirk}), **asked)).kind == "failed"
+    assert (await fault_of(party, quirks=frozenset({fault.quirk, "no_summary"}), **asked)).kind == "failed"
 
 
 async def test_a_cap_that_is_too_large_is_no_quirk(server, seat):

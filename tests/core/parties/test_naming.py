@@ -5,6 +5,7 @@ from disputatio.core.errors import InputError
 from disputatio.core.parties import naming, prices
 from disputatio.core.parties.connect import connect
 from disputatio.core.parties.protocol import Usage
+from tests.support import price_list
 from tests.support.server_calls import ask, spec_of
 
 MILLION = Usage(input_tokens=1_000_000, output_tokens=1_000_000)
@@ -140,12 +141,12 @@ def test_one_model_is_one_model_by_any_route(a, b, same):
 
 
 @pytest.mark.parametrize("vendor", naming.VENDORS)
-def test_the_default_models_have_a_price_a_window_and_cheaper_cached_input(vendor):
+def test_a_listed_model_has_a_price_a_window_and_cheaper_cached_input(vendor):
     spec = spec_of(vendor)
     plain = prices.cost(spec, Usage(input_tokens=10_000))
     assert 0 < prices.cost(spec, Usage(input_tokens=10_000, cache_read_tokens=9_000)) < plain
     assert prices.cost(spec, Usage(input_tokens=10, cache_read_tokens=90, cache_write_tokens=90)) > 0
-    assert prices.window(spec) >= 200_000
+    assert prices.window(spec) == price_list.WINDOW
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 from disputatio.core.base.config import Config, config_path
 from disputatio.core.errors import InputError
 from disputatio.core.parties import naming, prices
-from disputatio.core.parties.codex.command import CodexSetup
+from disputatio.core.parties.codex import command
 from disputatio.core.parties.protocol import PartySpec, Usage
 from disputatio.core.parties.table import PROVIDERS, provider_of
 from tests.support import debates
@@ -282,4 +282,4 @@ def test_codex_gets_no_other_partys_key(home, setenv):
     config_path().write_text('[parties.p]\nkind = "chat"\nkey_variable = "OWN"\nheader_variables = { X-A = "MORE" }')
     keys = ("OWN", "MORE", "GEMINI_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "CODEX_API_KEY")
     setenv(**dict.fromkeys(keys, "dummy"))
-    assert CodexSetup(home).environment.keys() & keys == {"CODEX_API_KEY"}
+    assert command.environment().keys() & keys == {"CODEX_API_KEY"}

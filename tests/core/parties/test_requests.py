@@ -51,7 +51,7 @@ async def test_a_request_has_its_role_and_schema_and_no_sampling_parameter(serve
     await ask(party, max_output_tokens=777)
     (sent,) = server.requests
     assert (sent.api, sent.role, sent.model) == (api, "debate/critic-r1", "m")
-    assert set(sent.body) == SENT[api]
+    assert set(sent.body) - {"reasoning"} == SENT[api]
     assert sent.body["stream"] is True and not sent.body.get("store")
     assert sent.body[CAP[api]] == 777
     assert sent.schema["required"] == ["summary", "rulings"]
@@ -81,11 +81,19 @@ async def test_effort_goes_out_as_a_level_that_the_api_has(server, seat, kind, a
 
 
 @pytest.mark.parametrize(
-    ("model", "thinks"), [("claude-opus-5-5", True), ("claude-opus-4-6", True), ("claude-opus-4-5-20251101", False)]
+    ("model", "effort", "thinks"),
+    [
+        ("claude-opus-5-5", None, True),
+        ("claude-opus-4-6", None, False),
+        ("claude-opus-4-6", "high", True),
+        ("claude-opus-4-5-20251101", "high", False),
+    ],
 )
-async def test_adaptive_thinking_is_asked_only_of_models_that_have_it(server, seat, model, thinks):
-    await ask(seat(f"anthropic:{model}"), effort="high")
-    assert server.requests[0].body.get("thinking") == ({"type": "adaptive"} if thinks else None)
+async def test_adaptive_thinking_is_asked_only_of_models_that_have_it(server, seat, model, effort, thinks):
+    await ask(seat(f"anthropic:{model}"), effort=effort)
+    assert server.requests[0].body.get("thinking") == (
+        {"type": "adaptive", "display": "summarized"} if thinks else None
+    )
 
 
 async def test_anthropic_caches_rules_subject_and_a_growing_tool_loop(server, seat):
