@@ -5,18 +5,24 @@ The names here are public; docs/library.md describes them. Each is loaded when i
 
 TYPE_CHECKING = False  # `typing` is not worth its import on the way to `--help`
 if TYPE_CHECKING:
+    import builtins
+
     from disputatio.core.api import (
         apply,
         aresume,
         arun,
         ask,
         compare,
+        dismiss,
         export,
         fork,
         load,
+        object,
         profile,
+        reopen,
         resume,
         retest,
+        review,
         run,
         runs,
         verify,
@@ -27,6 +33,7 @@ if TYPE_CHECKING:
 
 __all__ = [  # noqa: RUF022
     "run", "arun", "resume", "aresume", "fork", "load", "runs",
+    "review", "dismiss", "reopen", "object",
     "ask", "compare", "export", "verify", "apply", "profile", "retest", "evaluate",
     "Result", "Entry", "Question", "InputError",
 ]  # fmt: skip
@@ -36,7 +43,7 @@ _HOMES = {"InputError": "errors", "evaluate": "evaluation.runner"} | dict.fromke
 )
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> "builtins.object":
     from importlib import import_module
 
     if name not in __all__:

@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from disputatio.cli import output
-from disputatio.core.base.plain import one_line
+from disputatio.core.base.plain import inert, one_line
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal.recorder import Watcher
 from disputatio.core.errors import Exit
-from disputatio.core.report.contents import report_of
 from disputatio.core.report.markdown import report_markdown
+from disputatio.core.report.masks import public_event
 from disputatio.core.report.progress import last_words, progress_line
 from disputatio.core.report.result import result_of
+from disputatio.core.runs.reports import report_of
 from disputatio.core.runs.session import Session
 from disputatio.core.runs.threads import SessionThread
 
@@ -35,7 +36,7 @@ class _Printer(Watcher):
         if not self._events:
             return
         try:
-            output.result_json(ev.event_json(event), indent=None)
+            output.result_json(public_event(event), indent=None)
         except (BrokenPipeError, output.Unwritable) as error:  # the reader has gone, or its disk is full
             self._events, self.unheard = False, error
             self._session.interrupt()
@@ -46,6 +47,7 @@ class _Printer(Watcher):
             self._say(line)
 
     def _say(self, line: str, *, in_place: bool = False) -> None:
+        line = inert(line)
         try:
             print(
                 f"\r\x1b[K{line}" if self._bar_shown else line,

@@ -28,6 +28,9 @@ _COMMANDS = {
     "export": ("runs", "Write a run as a report, a review comment, SARIF, a patch or SQL."),
     "rm": ("runs", "Delete runs."),
     "adopt": ("runs", "Bring along the runs and the register of a project that was moved."),
+    "dismiss": ("decisions", "Close findings, and have later reviews remember that."),
+    "reopen": ("decisions", "Take back a dismissal."),
+    "object": ("decisions", "Add a finding of your own, for the parties to test."),
     "apply": ("apply", "Put the edits of a run into the working tree."),
     "verify": ("verify", "Check a binding record against the files as they are now."),
     "retest": ("retest", "Take the measures of a run again on new data."),
@@ -72,6 +75,10 @@ class Commands(click.Group):
 @click.pass_context
 def disputatio(ctx: click.Context) -> int | None:
     """Chair a structured disagreement between language models. With no command, open the console."""
+    from disputatio.core.base.atomic import recover
+
+    for note in recover():
+        output.tell(f"warning: {note}")
     if ctx.invoked_subcommand:
         return None
     from disputatio.cli import display
@@ -98,7 +105,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:  # such as click's own help, into a full disk
             output.tell(f"error: Cannot write {error.filename or 'to the standard output'}: {error.strerror}.")
             return Exit.USAGE
-        from disputatio.core.base.crash import log_crash
+        from disputatio.core.runs.crash import log_crash
 
         output.tell(f"error: {log_crash(error)}")
         return Exit.BUG

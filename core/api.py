@@ -95,6 +95,12 @@ def run(
     return _play(begin.start(order), on_event, moderator)
 
 
+def review(**arguments: Any) -> Result:
+    """`run("review", ...)`: review this branch."""
+    result: Result = run("review", **arguments)
+    return result
+
+
 async def arun(
     method: str,
     /,
@@ -178,13 +184,23 @@ def export(run: "str | Result", format: str = "md", /, **where: Unpack[Where]) -
 
 
 def verify(
-    record: "Folder | Result", /, *, tolerate: str | None = None, require_proof: bool = False, cwd: Folder | None = None
+    record: "Folder | Result",
+    /,
+    *,
+    tolerate: str | None = None,
+    require_proof: bool = False,
+    paths: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    base: str | None = None,
+    cwd: Folder | None = None,
 ) -> dict[str, Any]:
     """`record` is a binding run, or the file of its record."""
     from disputatio.core.review.records.verify import verify
 
     target = _find(record) if isinstance(record, Result) else os.fspath(record)
-    return verify(target, _cwd(cwd), tolerate=tolerate, require_proof=require_proof).to_json()
+    return verify(
+        target, _cwd(cwd), tolerate=tolerate, require_proof=require_proof, paths=paths, exclude=exclude, base=base
+    ).to_json()
 
 
 def apply(
@@ -196,10 +212,38 @@ def apply(
     with_proofs: bool = False,
     **where: Unpack[Where],
 ) -> dict[str, Any]:
-    from disputatio.core.review.apply import apply
+    from disputatio.core.runs import deciding
 
-    named = [ids] if isinstance(ids, str) else ids
-    return apply(_find(run, **where), _cwd(where.get("cwd")), named, check=check, with_proofs=with_proofs).to_json()
+    folder, flags = _find(run, **where), {"check": check, "with_proofs": with_proofs, "is_last": run == "last"}
+    return deciding.apply(folder, _cwd(where.get("cwd")), _ids(ids), front="library", **flags).to_json()
+
+
+def _ids(ids: str | Sequence[str]) -> Sequence[str]:
+    return [ids] if isinstance(ids, str) else ids
+
+
+def dismiss(
+    run: "str | Result", ids: str | Sequence[str], /, *, why: str, share: bool = False, **where: Unpack[Where]
+) -> dict[str, Any]:
+    """Close findings. Later reviews remember that, while the quoted lines are unchanged."""
+    from disputatio.core.runs import deciding
+
+    return deciding.dismiss(_find(run, **where), _cwd(where.get("cwd")), _ids(ids), why, share=share, front="library")
+
+
+def reopen(run: "str | Result", ids: str | Sequence[str], /, **where: Unpack[Where]) -> dict[str, Any]:
+    from disputatio.core.runs import deciding
+
+    return deciding.reopen(_find(run, **where), _cwd(where.get("cwd")), _ids(ids), front="library")
+
+
+def object(
+    run: "str | Result", text: str, /, *, at: str | None = None, severity: str = "medium", **where: Unpack[Where]
+) -> dict[str, Any]:
+    """Add a finding of your own. `at` is PATH:LINE."""
+    from disputatio.core.runs import deciding
+
+    return deciding.object(_find(run, **where), _cwd(where.get("cwd")), text, at or "", severity, front="library")
 
 
 def profile(paths: Folder | Sequence[Folder], /, *, cwd: Folder | None = None, **reading: Any) -> dict[str, Any]:

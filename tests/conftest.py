@@ -23,6 +23,13 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_prices():
+    from tests.support import price_list
+
+    price_list.install()
+
+
 @pytest.fixture(scope="session")
 def homes():
     """In memory where there is room: a run writes many small files, and forces them to disk."""

@@ -49,6 +49,12 @@ def assert_opens_as(result, stored):
     assert narrowed(unworded(result), unworded(stored)) == unworded(stored)
 
 
+# Under today's rules these end otherwise, and need replies that the samples do not have.
+OTHERWISE = {
+    "release-1/debate-acts": "a critic can no longer withdraw the moderator's own objection",
+}
+
+
 def assert_ends_as(done, stored, where):
     """Today's rules may take fewer rounds, and say more of each entry."""
 
@@ -67,6 +73,12 @@ def is_refused_as_binding(done, run):
     words = shlex.split(done.err.partition("with: disputatio ")[2])
     assert "--binding" in words and cli(*words, "--dry-run").code == 0, done.err
     return True
+
+
+def goes_on_otherwise(done, run):
+    if run.name in OTHERWISE:
+        assert done.code != 2 and done.json["status"] in ("finished", "failed", "waiting"), done.err
+    return run.name in OTHERWISE
 
 
 def assert_repeats_no_finished_call(calls, run, cut, where):
@@ -105,6 +117,8 @@ def test_it_resumes_from_each_halt_to_its_end(run, project):
             done, calls = run.play(stretch, *stretch["command"])
             if is_refused_as_binding(done, run):
                 break
+            if goes_on_otherwise(done, run):
+                break
             assert_ends_as(done, stretch["result"], where)
             assert_repeats_no_finished_call(calls, run, cut, where)
             cut = stretch["end"]
@@ -124,6 +138,8 @@ def test_it_resumes_from_each_cut(run, project):
             done, calls = run.play(stretch, "resume", run.id)
             if is_refused_as_binding(done, run):
                 break
+            if goes_on_otherwise(done, run):
+                break
             assert_ends_as(done, stretch["result"], where)
             assert_repeats_no_finished_call(calls, run, cut, where)
             assert undated(read_files(project)) == undated(run.files_at(stretch["end"])), where
@@ -142,7 +158,7 @@ def test_it_forks_at_its_last_call(run, project):
     journal = (run.folder / "events.jsonl").read_bytes()
 
     done, calls = run.play(stretch, "fork", run.id, "--at", role)
-    if is_refused_as_binding(done, run):
+    if is_refused_as_binding(done, run) or goes_on_otherwise(done, run):
         return
     assert done.json["forked_from"] == run.id
     moved = json.loads(json.dumps(stretch["result"]).replace(run.id, done.json["run"]))

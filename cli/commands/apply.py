@@ -21,9 +21,10 @@ def apply(run: str, ids: tuple[str, ...], check: bool, with_proofs: bool, as_jso
 
     It makes all of them or none, and exits 1 naming the file if one no longer fits.
     """
-    from disputatio.core.review import apply as applying
+    from disputatio.core.runs import deciding
 
-    result = applying.apply(find_run(run), Path.cwd(), ids, check=check, with_proofs=with_proofs)
+    flags = {"check": check, "with_proofs": with_proofs, "is_last": run == "last"}
+    result = deciding.apply(find_run(run), Path.cwd(), ids, front="command", **flags)
     if as_json:
         output.result_json(result.to_json())
     elif result.ok:

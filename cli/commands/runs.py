@@ -48,14 +48,15 @@ def runs(limit: int, search: str, everything: bool, as_json: bool) -> None:
 
 @click.command()
 @click.argument("run")
+@click.option("--full", is_flag=True, help="Add every board, and each finding's whole thread.")
 @JSON
-def show(run: str, as_json: bool) -> None:
+def show(run: str, full: bool, as_json: bool) -> None:
     """Print a run's report, or its interim report. RUN is an id, either end of one, or `last`."""
     folder = find_run(run)
     if as_json:
         output.result_json(history.result(folder))
     else:
-        output.result(export_bytes(folder, "md").decode())
+        output.result(export_bytes(folder, "full" if full else "md").decode())
 
 
 @click.command()
@@ -69,7 +70,7 @@ def export(run: str, form: str | None, out: Path | None) -> None:
         export_to(out, folder, form)
         output.tell(f"Wrote {out}.")
     else:
-        output.exactly(export_bytes(folder, form))
+        output.document(export_bytes(folder, form), form)
 
 
 @click.command()

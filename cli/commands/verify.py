@@ -20,7 +20,7 @@ from disputatio.core.errors import Exit
 )
 @click.option(
     "--tolerate",
-    type=click.Choice(SEVERITIES, case_sensitive=False),
+    type=click.Choice((*SEVERITIES, "none"), case_sensitive=False),
     help="Also pass a record that was accepted with findings up to this severity.",
 )
 @click.option("--require-proof", is_flag=True, help="Also pass a record that was accepted with unproved findings.")

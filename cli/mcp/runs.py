@@ -13,12 +13,12 @@ from disputatio.core.engine.journal.store import RunFolder, Store
 from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.methods.table import METHODS
 from disputatio.core.report import loading
-from disputatio.core.report.contents import report_of
 from disputatio.core.report.markdown import report_markdown
 from disputatio.core.report.result import result_of
 from disputatio.core.runs import begin, requests
 from disputatio.core.runs.dry_run import dry_run
 from disputatio.core.runs.prepare import prepare
+from disputatio.core.runs.reports import report_of
 from disputatio.core.runs.session import Session
 
 LONGEST_REPORT = 30_000  # characters; clients refuse or cut a long result
@@ -129,7 +129,9 @@ class RunTools:
 
     async def _start(self, spec: MethodSpec, values: dict[str, Any], tell: Tell) -> Result:
         wait, is_dry = values.pop("wait"), values.pop("dry_run")
-        order = requests.request_of(spec.name, values, read_only="write" not in self._granted)
+        order = requests.request_of(
+            spec.name, values, read_only="write" not in self._granted, may_run="run" in self._granted
+        )
         if is_dry:
             facts = await asyncio.to_thread(lambda: dry_run(prepare(order)))
             return facts | {"sections": list(facts["sections"])}  # by name: their text is the caller's own files
@@ -147,7 +149,9 @@ class RunTools:
 
     async def _resume(self, values: dict[str, Any], tell: Tell) -> Result:
         name, wait = values.pop("run"), values.pop("wait")
-        return await self._play(lambda: requests.resume(self._allowed(name), **values), wait, tell)
+        return await self._play(
+            lambda: requests.resume(self._allowed(name), "dismiss" in self._granted, **values), wait, tell
+        )
 
     async def _fork(self, values: dict[str, Any], tell: Tell) -> Result:
         name, wait = values.pop("run"), values.pop("wait")

@@ -17,9 +17,9 @@ from disputatio.cli.mcp import register, stored
 from disputatio.cli.mcp.jobs import Jobs
 from disputatio.cli.mcp.runs import RunTools
 from disputatio.cli.mcp.tool import Granted, Tool
-from disputatio.core.base.crash import log_crash
 from disputatio.core.engine.calls.replies import well_formed
 from disputatio.core.errors import Exit, InputError
+from disputatio.core.runs.crash import log_crash
 
 _INSTRUCTIONS = (
     "Disputatio runs structured disagreements between two language models, with the rules held in code. A method's "

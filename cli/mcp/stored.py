@@ -1,6 +1,7 @@
 """The MCP tools that start no run."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from disputatio.cli.mcp.tool import RUN, Granted, Result, Tool, plain_tool, require
@@ -10,7 +11,7 @@ from disputatio.core.corpus.options import READING
 from disputatio.core.engine.journal.store import Store
 from disputatio.core.measuring.options import CORPUS
 from disputatio.core.report import loading
-from disputatio.core.runs import history
+from disputatio.core.runs import deciding, history
 from disputatio.core.runs.export import FORMATS
 
 _LISTED = ("run", "method", "title", "started_at", "status", "outcome", "headline")
@@ -30,7 +31,17 @@ def tools(granted: Granted) -> list[Tool]:
 
     def apply(run: str, **options: Any) -> Result:
         require([] if options["check"] else ["write"], granted, "Give `check`, or `export` the run as a patch.")
-        return api.apply(run, **options)
+        return deciding.apply(Store.of().find(run), Path.cwd(), is_last=run == "last", front="mcp", **options).to_json()
+
+    def dismiss(run: str, ids: list[str], why: str, share: bool) -> Result:
+        require(["dismiss"], granted, "Dismissing is the user's decision: ask them to run `disputatio dismiss`.")
+        return deciding.dismiss(Store.of().find(run), Path.cwd(), ids, why, share=share, front="mcp")
+
+    def reopen(run: str, ids: list[str]) -> Result:
+        return deciding.reopen(Store.of().find(run), Path.cwd(), ids, front="mcp", unshare="write" in granted)
+
+    def object(run: str, text: str, at: str | None, severity: str) -> Result:
+        return deciding.object(Store.of().find(run), Path.cwd(), text, at or "", severity, front="mcp")
 
     return [
         plain_tool(
@@ -76,6 +87,9 @@ def tools(granted: Granted) -> list[Tool]:
             Option("record", "A run, or the file of its record."),
             Option("tolerate", "Pass a record that left findings up to this severity.", choices=SEVERITIES),
             Option("require_proof", "Pass a record that left unproved findings.", "flag"),
+            Option("paths", "Pass the record of a diff that was narrowed to these paths.", repeat=True),
+            Option("exclude", "Pass the record of a diff that left out these patterns.", repeat=True),
+            Option("base", "Pass only a record of the change against this branch or commit."),
             needs=1,
             only_reads=True,
         ),
@@ -88,6 +102,29 @@ def tools(granted: Granted) -> list[Tool]:
             Option("check", "Only try.", "flag"),
             Option("with_proofs", "Add the files of their proofs too, as regression tests.", "flag"),
             needs=1,
+        ),
+        plain_tool(
+            "dismiss",
+            "Close findings for good, with the user's reason. Call it only when the user has decided so.",
+            dismiss,
+            RUN,
+            Option("why", "The user's reason. Later critics are given it."),
+            Option("ids", "The findings, such as O3.", repeat=True),
+            Option("share", "Also write it to .disputatio.toml.", "flag", grant="write"),
+            needs=3,
+        ),
+        plain_tool(
+            "reopen", "Take back a dismissal.", reopen, RUN, Option("ids", "The findings.", repeat=True), needs=2
+        ),
+        plain_tool(
+            "object",
+            "Add a finding to a run. In the next round or review, the critic tries to prove it.",
+            object,
+            RUN,
+            Option("text", "What is wrong."),
+            Option("at", "PATH:LINE."),
+            Option("severity", "How grave it is.", default="medium", choices=SEVERITIES),
+            needs=2,
         ),
         plain_tool(
             "profile",

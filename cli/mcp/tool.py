@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from disputatio.core.base.options import Grant, Option, checked_values, grants_of
 from disputatio.core.errors import InputError
+from disputatio.core.workspace.withholding import withheld
 
 Tell = Callable[[str], Awaitable[None]]  # sends a line of progress
 Result = dict[str, Any]  # one whose `error` is set goes out as a tool error
@@ -21,6 +24,7 @@ _REFUSALS: dict[str, str] = {
     "write": "This server was started without --allow-write, so it does not write to the user's files.",
     "run": "This server was started without --allow-run, so it runs no commands.",
     "secrets": "This server was started without --allow-secrets, so it sends no secret unmasked.",
+    "dismiss": "This server was started without --allow-dismiss, so it closes no finding for good.",
     "never": "Only the user can set this, on the command line or in their config.",
 }
 
@@ -57,7 +61,16 @@ class Tool:
             raise InputError(f"{self.name} needs {', '.join(missing)}.")
         for option in self.options:
             require(grants_of([option], values), granted, f"Leave out {option.name}.")
+            if option.kind == "path" and not option.grant and "secrets" not in granted:
+                _refuse_withheld(values[option.name] if option.repeat else [values[option.name] or "."], granted)
         return values
+
+
+def _refuse_withheld(names: list[str], granted: Granted) -> None:
+    """A file that is named by itself would be read, whatever it holds."""
+    files = {Path.cwd() / os.path.expanduser(name): name for name in names}  # noqa: PTH111 - Path's raises on "~draft"
+    for file, reason in withheld(filter(os.path.isfile, files)).items():
+        require(["secrets"], granted, f"Leave out {files[file]}, which {reason}.")
 
 
 def plain_tool(

@@ -9,7 +9,6 @@ from disputatio.core.errors import InputError
 
 MODES = ("auto", "interactive", "deadlock")
 SEVERITIES = ("critical", "high", "medium", "low")
-DEFAULT_TIMEOUT = 600.0
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "text": (str,),
@@ -27,6 +26,7 @@ Grant = Literal[
     "write",  # among the user's files
     "run",  # a model's commands, in the sandbox
     "secrets",  # send them unmasked
+    "dismiss",  # close a finding for good
     "never",  # for the user alone
 ]
 
@@ -108,7 +108,11 @@ SETTINGS = (
     Option("max_rounds", "The cap on rounds.", "int", "N", minimum=1),
     Option("language", "The language of replies. Default: that of your own text.", metavar="NAME"),
     Option(
-        "timeout", f"The limit for one whole call. Default: {DEFAULT_TIMEOUT:g}.", "number", "SECONDS", minimum=0.001
+        "timeout",
+        "The limit for one whole call. Default: 600 or more, by the output cap.",
+        "number",
+        "SECONDS",
+        minimum=0.001,
     ),
     Option("max_output_tokens", "The cap on one call's output, reasoning included.", "int", "N", minimum=1),
     Option("budget", "Ask before a call could take the cost past this.", "number", "USD", minimum=0),

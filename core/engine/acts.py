@@ -111,6 +111,7 @@ class Object(_OnEntries):
     kind: Literal["object"] = "object"
     severity: str = "medium"
     at: str = ""  # PATH:LINE or PATH:FIRST-LAST
+    place: dict[str, Any] = {}  # what code found there when the act was made
 
     def told(self, title: SeatTitle) -> str:
         return self._said("raised", f"an objection ({self.severity})" + (f" at {self.at}" if self.at else ""))

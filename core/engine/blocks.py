@@ -38,6 +38,7 @@ class Table(Stored):
     kind: Literal["table"] = "table"
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
+    aligned: bool = False  # its columns are padded in Markdown, to be read in a terminal
 
 
 class Chart(Table):
@@ -112,6 +113,7 @@ class Entry(Stored):
 
     id: str
     text: str
+    title: str = ""  # a short form of the text, for lists
     status: str
     tone: Tone
     rank: str = ""  # its severity or type

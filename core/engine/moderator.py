@@ -5,13 +5,14 @@ from typing import Any, Literal, Protocol
 from disputatio.core.base.stored import Stored
 from disputatio.core.engine.blocks import Block
 from disputatio.core.errors import InputError
+from disputatio.core.workspace.edits import Edit
 
 
 class Choice(Stored):
     key: str
     label: str
     needs: Literal["text", "number"] | None = None  # it takes `Answer.text`
-    prompt: str = ""  # what to enter
+    prompt: str = ""  # what to enter; without `needs`, it may be left out
 
 
 class FormField(Stored):
@@ -22,6 +23,7 @@ class FormField(Stored):
     choices: tuple[str, ...] = ()
     about: str = ""  # what to show beside it
     entry: str = ""  # the id in the ledger that it belongs to
+    edit: Edit | None = None  # the edit that it keeps, drops or rewords
 
 
 class Answer(Stored):
@@ -30,6 +32,7 @@ class Answer(Stored):
     values: dict[str, str] = {}  # the form's fields that were changed
     by: Literal["moderator", "default"] = "moderator"
     reply: dict[str, Any] | None = None  # from the seat `you`
+    lasting: bool = True  # if not, as from an agent that may not decide for the user, it holds for this run alone
 
 
 REPLY = "reply"

@@ -131,7 +131,6 @@ class Run:
         tools: Sequence[Tool] = (),
         files: Sequence[str] = (),
         editable: Mapping[str, str] | None = None,
-        read_root: Path | None = None,
         on_failure: Callable[[CallFailure], Awaitable[None]] | None = None,
     ) -> R:
         """Have a party play a role. `check` raises BadReply for what a schema cannot hold.
@@ -152,7 +151,7 @@ class Run:
             return _read_back(recorded, role.reply, recorded.reply)
         shown = {**sections, **{name: text for name, text in self._offered.items() if name in role.sees}}
         who = (key, current.get().method, role, name, seat or role.seat)
-        call = Call(*who, shown, facts or {}, hints, check, tools, files, read_root or self.cwd, editable or {})
+        call = Call(*who, shown, facts or {}, hints, check, tools, files, editable or {})
         if isinstance(self._recorder, Rehearsal):
             self._caller.check_given_reply(call)
         self._recorder.go_live()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import Literal, TypeVar
 
-from disputatio.core.base.options import DEFAULT_TIMEOUT
 from disputatio.core.base.stored import Stored
 from disputatio.core.parties.protocol import PartySpec
 
@@ -29,7 +28,7 @@ class Settings(Stored):
     max_rounds: int = 1
     chosen_cap: bool = False  # the user set `max_rounds`, so it holds for a method that the run switches to
     language: str | None = None
-    timeout: float = DEFAULT_TIMEOUT
+    timeout: float | None = None  # None: it grows with the output cap
     max_output_tokens: int | None = None
     budget: float | None = None
     max_calls: int | None = None
@@ -51,7 +50,7 @@ def whole(role: str) -> str:
 
 def family(role: str) -> str:
     """`critic` for `critic-r2-p3` or `critic-proof`, `solver` for `solver-a`, `arbiter` for `arbiter-d1`."""
-    return re.sub(r"-([rd](\d+|[NKnk])|[ab]|proof)$", "", whole(role))
+    return re.sub(r"-([rd](\d+|[NKnk])|[ab]|proof|fix)$", "", whole(role))
 
 
 def for_role(table: Mapping[str, T], role: str) -> T | None:

@@ -57,7 +57,7 @@ class Folder:
 
 def _manifest(path: Path, setup: Mapping[str, str]) -> _Manifest:
     if not path.exists():
-        # Far from the suite, the results and any repository, for a party that reads by its own means.
+        # Far from the suite, the results and any repository, so that its path gives no twin away.
         work = Path(tempfile.gettempdir(), f"review-{secrets.token_hex(8)}").resolve()
         manifest = _Manifest(salt=secrets.token_hex(16), work=str(work), setup=dict(setup))
         replace_file(path, manifest.model_dump_json(indent=2).encode(), private=True)

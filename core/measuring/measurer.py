@@ -24,7 +24,6 @@ from disputatio.core.measuring.blocks import missing_warnings
 from disputatio.core.measuring.profile_blocks import profile_blocks
 from disputatio.core.measuring.replies import AnyMeasure, Drawing, Taken
 from disputatio.core.measuring.sources import Sources, check_sampling
-from disputatio.core.parties.table import provider_of
 from disputatio.core.report.chart_data import chart_of
 
 _ORDER = 80  # in the report, after the ledger
@@ -140,8 +139,7 @@ class Measurer:
                 return Taken(measure=measure, error="There is no corpus to measure.")
             corpus = await self._snapshot()
             async with self._workers:
-                taken = await take(corpus, self.sources, measure, terms)
-            return taken.model_copy(update={"exploratory": self._may_have_seen(terms.author)})
+                return await take(corpus, self.sources, measure, terms)
 
         taken = await self._run.step(f"measure-{name}" if name else "measure", Taken, work)
         for warning in missing_warnings(taken):
@@ -187,12 +185,6 @@ class Measurer:
             cells = ["count(*)", *(f"avg({dialect.name(column)})" for column in numbers)]
             queries += [f"SELECT {cell} FROM {table.name}" for cell in cells]
         return {f"{field}.code": {"x-tiny": {"enum": queries[:_TRIAL_MEASURES]}}} if queries else {}
-
-    def _may_have_seen(self, author: Role[Reply] | None) -> str:
-        party = author and self._run.settings.party(author.name, author.seat)
-        if party and self.sources.sampling and provider_of(party).reads_by_itself:
-            return "the author of its conditions reads the files by its own means, and may have seen the number"
-        return ""
 
     async def _load_if_changed(self) -> _Loaded:
         earlier = self._corpus

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from disputatio.core.engine.method_spec import MethodSpec
-from disputatio.core.methods import advocate, debate, discuss, infer, lift, loop
+from disputatio.core.methods import advocate, debate, discuss, infer, lift, loop, review
 
 GROUP = "disputatio.methods"
 
 METHODS: dict[str, MethodSpec] = {
-    spec.name: spec for spec in (debate.SPEC, discuss.SPEC, advocate.SPEC, lift.SPEC, loop.SPEC, infer.SPEC)
+    spec.name: spec
+    for spec in (review.SPEC, debate.SPEC, discuss.SPEC, advocate.SPEC, lift.SPEC, loop.SPEC, infer.SPEC)
 }
 UNUSABLE: dict[str, str] = {}  # other packages' methods, and why each could not be added
 

@@ -1,6 +1,6 @@
 """The report as sections of blocks, ready for any renderer. Before the run's end it is the interim report."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from disputatio.core.engine.blocks import LEDGER_ORDER, Block, Bullets, Code, Pairs, Paragraph, Section, Table, Tone
@@ -30,6 +30,7 @@ class Report:
     threads: list[Thread]  # the ledger, for renderers that draw it their own way
     ledger: list[Section]  # the same as plain sections
     after: list[Section]
+    folded: bool = False  # the threads are only for whoever asks
 
     @property
     def sections(self) -> list[Section]:
@@ -54,10 +55,10 @@ def _decision_item(decision: Decision) -> str:
     return f"{where}moderator answered {answer.key}{text}{edits} to: {decision.question.text}"
 
 
-def moderation(view: RunView) -> list[str]:
-    """Every act and answer, in order."""
-    items = {seq: _act_item(view, record) for seq, record in view.acts.items()}
-    items |= {decision.answer.seq: _decision_item(decision) for decision in view.decisions}
+def moderation(view: RunView, but: Container[str] = ()) -> list[str]:
+    """Every act and answer in order, `but` those of these kinds that took effect."""
+    items = {seq: _act_item(view, r) for seq, r in view.acts.items() if r.refused or r.act.kind not in but}
+    items |= {one.answer.seq: _decision_item(one) for one in view.decisions if one.answer.answer.key not in but}
     return [items[seq] for seq in sorted(items)]
 
 
@@ -132,11 +133,13 @@ def standing(view: RunView) -> tuple[str, Tone]:
     return view.status, "bad" if view.status == "failed" else "pending"
 
 
-def report_of(view: RunView, folder: RunFolder | None = None) -> Report:
-    """With `folder`, it says where the run is kept."""
+def opening_words(view: RunView) -> str:
     headline = view.outcome.headline if view.outcome else _STANDING[view.status]
-    if view.error:
-        headline += f" Cause: {failure_line(view.error)}"
+    return f"{headline} Cause: {failure_line(view.error)}" if view.error else headline
+
+
+def whole_report(view: RunView, folder: RunFolder | None = None) -> Report:
+    """Every board and thread of any method's run. With `folder`, it says where the run is kept."""
     own = sorted((s for (within, _), s in view.sections.items() if not within), key=lambda section: section.order)
     inner = [s.model_copy(update={"title": f"{w}: {s.title}"}) for (w, _), s in view.sections.items() if w]
     failures = [
@@ -147,7 +150,7 @@ def report_of(view: RunView, folder: RunFolder | None = None) -> Report:
     return Report(
         f"{view.card.name.capitalize()}: {view.title}",
         *standing(view),
-        headline=headline,
+        headline=opening_words(view),
         before=[
             *(section for section in own if section.order <= 0),
             *_listed("warnings", "Warnings", view.warnings),

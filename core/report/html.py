@@ -14,7 +14,7 @@ from markupsafe import Markup
 from disputatio.core.base.plain import visible
 from disputatio.core.engine.blocks import Chart
 from disputatio.core.report import chart_scales
-from disputatio.core.report.contents import entry_name, entry_status, report_of
+from disputatio.core.report.contents import Report, entry_name, entry_status
 from disputatio.core.report.html_blocks import diff_lines
 from disputatio.core.report.html_paths import path_hider
 from disputatio.core.report.html_pictures import Figure, figure_of, limit_labels
@@ -66,8 +66,7 @@ def pages() -> Environment:
     return environment
 
 
-def report_html(view: RunView) -> str:
-    report = report_of(view)
+def report_html(view: RunView, report: Report) -> str:
     speeches = view.transcript.speeches.values()
     hiding = copy_context()
     hiding.run(_hide.set, path_hider(view))

@@ -74,13 +74,15 @@ def gauge_line(gauge: blocks.Gauge) -> str:
     return f"{gauge.label}: {line}" if gauge.label else line
 
 
-def _row(cells: Iterable[str]) -> str:
-    escaped = (re.sub(r"(\\*)\|", r"\1\1\\|", _line(cell)) for cell in cells)
-    return f"| {' | '.join(escaped)} |"
+def _cell(text: str) -> str:
+    return re.sub(r"(\\*)\|", r"\1\1\\|", _line(text))
 
 
 def _table(table: blocks.Table) -> str:
-    return "\n".join([_row(table.columns), "|" + "---|" * len(table.columns), *map(_row, table.rows)])
+    rows = [list(map(_cell, row)) for row in (table.columns, *table.rows)]
+    widths = [max(map(len, column)) if table.aligned else 0 for column in zip(*rows, strict=False)]
+    first, *rest = (f"| {' | '.join(map(str.ljust, row, [*widths, *[0] * len(row)]))} |" for row in rows)
+    return "\n".join([first, "|" + "".join(f"{'-' * max(width + 2, 3)}|" for width in widths), *rest])
 
 
 def _item(text: str) -> str:

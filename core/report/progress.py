@@ -4,6 +4,7 @@ from disputatio.core.base.plain import one_line, visible
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.errors import Exit
 from disputatio.core.report.contents import failure_line
+from disputatio.core.report.masks import without_secrets
 from disputatio.core.report.run_view import RunView
 from disputatio.core.report.transcript import activity_line
 
@@ -28,7 +29,7 @@ def _line(view: RunView, event: ev.Event) -> str | None:
         case ev.EntryChanged():
             entry = event.entry
             is_new = len(view.threads[event.within, entry.group, entry.id].moves) == 1
-            words = entry.text if is_new else event.reason
+            words = entry.title or entry.text if is_new else event.reason
             rank = f" ({entry.rank})" if is_new and entry.rank else ""
             return f"{entry.id}{rank} {event.move}" + (f": {words}" if words else "")
         case ev.ActApplied():
@@ -39,7 +40,7 @@ def _line(view: RunView, event: ev.Event) -> str | None:
 
 def progress_line(view: RunView, event: ev.Event) -> str | None:
     """One safe line for an event that the view has just applied, if it deserves one."""
-    line = _line(view, event)
+    line = _line(view, without_secrets(event)) if not isinstance(event, ev.Recorded | ev.TurnFinished) else None
     return one_line(line) if line else None
 
 

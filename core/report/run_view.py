@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from disputatio.core.engine.acts import Act
+from disputatio.core.engine.acts import Act, Applied
 from disputatio.core.engine.blocks import Entry, Outcome, Section
 from disputatio.core.engine.halts import Failure
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.method_spec import ROUNDS
 from disputatio.core.engine.moderator import Question
+from disputatio.core.report.masks import without_secrets
 from disputatio.core.report.transcript import Tally, Transcript
 
 Status = Literal["running"] | ev.Ending
@@ -54,18 +55,20 @@ class Decision:
 
 
 class RunView:
-    def __init__(self, events: Iterable[ev.Event]) -> None:
+    def __init__(self, events: Iterable[ev.Event], *, masks: bool = True) -> None:
         started, *rest = events
+        self.masks = masks
         assert isinstance(started, ev.RunStarted)
         self.started = started
         self.id = started.run
-        self.title = started.title
+        self.title = without_secrets(started.title)
         self.card = started.card
         self.settings = started.settings
         self.seq = started.seq
         self.updated = started.at
         self.status: Status = "running"
         self.exit_code: int | None = None
+        self.ended_at = 0  # the line of its latest ending
         self.outcome: Outcome | None = None
         self.error: Failure | None = None
         self.asked: ev.Asked | None = None
@@ -129,6 +132,8 @@ class RunView:
 
     def apply(self, event: ev.Event) -> None:
         self.seq, self.updated = event.seq, event.at
+        if self.masks and not isinstance(event, ev.Recorded | ev.TurnFinished):  # no view shows what those hold
+            event = without_secrets(event.model_copy(update={"text": ""}) if isinstance(event, ev.ToolUsed) else event)
         match event:
             case ev.CallEvent():
                 self.transcript.apply(event, self.phase)
@@ -155,7 +160,7 @@ class RunView:
         if isinstance(event, ev.RunResumed):
             self.status, self.exit_code, self.outcome, self.error, self.asked = "running", None, None, None, None
             return
-        self.status, self.exit_code = event.status, event.exit_code
+        self.status, self.exit_code, self.ended_at = event.status, event.exit_code, event.seq
         self.outcome, self.error = event.outcome, event.error
         if event.status != "waiting":
             self.asked = None
@@ -177,6 +182,9 @@ class RunView:
                 record.applied, record.refused = not event.refused, event.refused
                 if record.act.kind in ("pause", "proceed"):
                     self.paused = record.act.kind == "pause"
+                if isinstance(act := record.act, Applied):
+                    others = [id for id in self.details.get("applied", ()) if id not in act.ids]
+                    self.details["applied"] = others if act.undone else [*others, *act.ids]
 
     def _apply_fact(self, event: ev.Event) -> None:
         match event:

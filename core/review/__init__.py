@@ -1,8 +1,11 @@
-"""What `debate`, `discuss` and `advocate` share: one ledger of objections, and the exchange over it."""
+"""Objections and all that is done with them: `review`, `debate`, `discuss` and `advocate` share this folder.
+
+Only the options are here, so that `--help` stays quick.
+"""
 
 from disputatio.core.base.options import Option
 
-ACTS = ("object", "uphold", "dismiss", "split", "merge", "grade")
+ACTS = ("object", "retract", "uphold", "dismiss", "reopen", "split", "merge", "grade")
 JOBS = 4
 PART_TOKENS = 40_000
 

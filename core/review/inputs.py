@@ -1,31 +1,52 @@
-"""From an order to what a debate judges: documents, a folder or a diff, pinned if the debate is binding."""
+"""From a request to what a debate judges: documents, a folder or a diff, pinned if the debate is binding."""
 
 import base64
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from disputatio.core.base.stored import Stored
 from disputatio.core.base.text import read_bytes
 from disputatio.core.engine.flow import RunRequest
-from disputatio.core.engine.material import Material, is_folder, named_files, read_within
+from disputatio.core.engine.material import Material, named_files, read_within
 from disputatio.core.engine.roles import INPUT_LIMIT
 from disputatio.core.errors import InputError
 from disputatio.core.parties.prices import estimate_tokens
 from disputatio.core.review import JOBS, PART_TOKENS
-from disputatio.core.review.case import Case, case_of, sha256
-from disputatio.core.review.parts import Part, cut
-from disputatio.core.review.previous_review import Earlier, Now, earlier_of
-from disputatio.core.review.proofs.settings import Proving, proving_of
-from disputatio.core.workspace.change_set import INDEX, ChangeSet, FileChange
+from disputatio.core.review.follow_up.carrying import Earlier
+from disputatio.core.review.objection import Objection
+from disputatio.core.review.proofs.settings import Proving
+from disputatio.core.review.subject.case import Case, CaseOptions, case_of, sha256
+from disputatio.core.review.subject.parts import Part, cut
+from disputatio.core.workspace.branches import Range
+from disputatio.core.workspace.change_set import ChangeSet, FileChange
 from disputatio.core.workspace.changes import read_change
-from disputatio.core.workspace.content import may_be_code
-from disputatio.core.workspace.files import Workspace
+from disputatio.core.workspace.content import masked_code, may_be_code
 from disputatio.core.workspace.git import Repository
 from disputatio.core.workspace.pinned import PinnedWorkspace
-from disputatio.core.workspace.quotes import find_evidence, find_in_change
-from disputatio.core.workspace.snapshots import Sides
 
 _NOT_TEXT = "not readable text"
+
+
+class Options(CaseOptions):
+    diff: str | None = None
+    staged: bool = False
+    since: str | None = None
+    fresh: bool = False
+    tolerate: str | None = None
+    fail_on: str | None = None
+    binding: bool = False
+    allow_empty: bool = False
+    critic_only: bool = False
+    jobs: int | None = None
+    part_size: int | None = None
+    prove: bool = False
+    check: tuple[str, ...] = ()
+    send_secrets: bool = False
+    b: tuple[str, ...] = ()
+    max_rounds: int = 1
+
+    @property
+    def is_diff(self) -> bool:
+        return self.diff is not None or self.staged
 
 
 class Pins(Stored):
@@ -44,6 +65,8 @@ class Pins(Stored):
 class Inputs(Stored):
     case: Case
     title: str
+    command: str = "debate"  # or `review`
+    notes: tuple[str, ...] = ()  # what `review` chose unasked
     fail_on: str | None = None
     tolerate: str | None = None
     head: str | None = None  # the commit that is judged; for files on disk, context and no more
@@ -54,93 +77,28 @@ class Inputs(Stored):
     parts: tuple[Part, ...] = ()  # of the change
     jobs: int = JOBS
     critic_only: bool = False
-    earlier: Earlier | None = None
     proving: Proving | None = None
+    earlier: Earlier | None = None
+    fresh: bool = False  # the user asked to leave the earlier reviews behind
+    dismissed: tuple[Objection, ...] = ()  # in other runs
+    seen_earlier: dict[str, str] = {}  # each file that is not shown again, and the run that showed it
+    is_current: bool = False  # the earlier review holds for just this subject, so no party is called
+    agreed_earlier: bool = False
 
     @property
     def scope(self) -> tuple[str, ...]:
         return self.change.scope if self.change else self.case.subject.named
 
-    @property
-    def digests(self) -> dict[str, str] | None:
-        """Of what each file puts before the critics, by which a later run tells what has changed."""
-        if self.change:
-            texts = {file.path: re.sub(r"(?m)^@@.*", "", file.text()) for file in self.change.files}
-        elif self.case.subject.files:
-            texts = self.case.subject.files
-        else:
-            return None
-        return {path: sha256(text.encode("utf-8", "replace"))[:16] for path, text in texts.items()}
 
-
-def inputs_of(order: RunRequest) -> Inputs:
-    is_diff = order["diff"] is not None or order["staged"]
-    has_folder = any(is_folder(path, order.cwd) for path in order["paths"])
-    _check_options(order, is_diff=is_diff, has_folder=has_folder)
-    if is_diff:
-        inputs = _diff(order)
-    else:
-        inputs = _pinned_folder(order) if order["binding"] and has_folder else _documents(order)
-    change = inputs.change
-    proving = proving_of(
-        order,
-        head=change.commit if change else inputs.case.commit,
-        staged=change is not None and change.head == INDEX,
-        base=change.base if change else None,
-    )
-    earlier = None if order["since"] is None else earlier_of(order["since"], _now(order, inputs))
-    given = {name: order[name] for name in ("fail_on", "tolerate", "critic_only")}
-    return inputs.model_copy(update=given | {"jobs": order["jobs"] or JOBS, "proving": proving, "earlier": earlier})
-
-
-def _check_options(order: RunRequest, *, is_diff: bool, has_folder: bool) -> None:
-    unfiled = order["topic"] or "-" in order["paths"]
-    refusals = {
-        "--binding needs files or --diff: a topic or piped text cannot be verified later.": order["binding"]
-        and unfiled,
-        "--diff and --staged cannot go with --topic or standard input.": is_diff and unfiled,
-        "--binding needs committed work, so it cannot go with --staged.": order["binding"] and order["staged"],
-        "--write cannot go with a diff or a binding folder: that work is judged as submitted.": order["write"]
-        and (is_diff or (order["binding"] and has_folder)),
-        "--write needs a lead, so it cannot go with --critic-only.": order["write"] and order["critic_only"],
-        "--since needs a subject that was there before, so it cannot go with --topic.": order["topic"]
-        and order["since"] is not None,
-        "--allow-empty needs --diff or --staged.": order["allow_empty"] and not is_diff,
-    }
-    for message, applies in refusals.items():
-        if applies:
-            raise InputError(message)
-
-
-def _now(order: RunRequest, inputs: Inputs) -> Now:
-    case, files = inputs.case, inputs.case.subject.files
-    sides = Sides(inputs.change, order.cwd) if inputs.change else None
-    read = sides.head.read if sides else files.get if files else Workspace(inputs.scope, order.cwd, case.exclude).read
-    return Now(
-        cwd=order.cwd,
-        binding=inputs.pins is not None,
-        as_submitted=case.as_submitted,
-        scope=inputs.scope,
-        exclude=case.exclude,
-        digests=inputs.digests,
-        files=files,
-        change=inputs.change,
-        read=read,
-        find=lambda quote, path: (
-            find_in_change(quote, path, sides) if sides else find_evidence(quote, path, files, read)
-        ),
-        send_secrets=bool(order.values.get("send_secrets")),
-    )
-
-
-def _documents(order: RunRequest) -> Inputs:
-    case = case_of(order)
-    if not order["binding"]:
+def of_documents(request: RunRequest, given: Options) -> Inputs:
+    case = case_of(request)
+    if not given.binding:
         unread = [path for path, reason in case.subject.skipped.items() if reason == _NOT_TEXT]
-        unseen = _may_be_code(unread, lambda path: read_bytes(order.cwd / path))
-        return Inputs(case=case, title=case.title, head=_head(order) if case.is_project else None, unseen=unseen)
-    originals = {path: base64.b64encode(read_bytes(order.cwd / path)).decode() for path in case.subject.files}
-    pins = Pins(subject=case.hashes, material=_hashes(order, case.material), originals=originals)
+        unseen = _may_be_code(unread, lambda path: read_bytes(request.cwd / path))
+        unseen += _behind_masks(case.subject.files if case.is_project else {}, given)
+        return Inputs(case=case, title=case.title, head=_head(request) if case.is_project else None, unseen=unseen)
+    originals = {path: base64.b64encode(read_bytes(request.cwd / path)).decode() for path in case.subject.files}
+    pins = Pins(subject=case.hashes, material=_hashes(request, case.material), originals=originals)
     return Inputs(case=case.model_copy(update={"reads": ()}), title=case.title, pins=pins)
 
 
@@ -154,15 +112,19 @@ def _may_be_code(paths: Sequence[str], data_of: Callable[[str], bytes]) -> tuple
     return tuple(filter(may_be, paths))
 
 
-def _head(order: RunRequest) -> str | None:
+def _behind_masks(files: dict[str, str], given: Options) -> tuple[str, ...]:
+    return tuple(path for path, text in files.items() if not given.send_secrets and masked_code(path, text)[1])
+
+
+def _head(request: RunRequest) -> str | None:
     try:
-        return Repository(order.cwd).commit("HEAD")
+        return Repository(request.cwd).commit("HEAD")
     except InputError:
         return None
 
 
-def _hashes(order: RunRequest, material: Material) -> dict[str, str]:
-    return {path: sha256(read_bytes(order.cwd / path)) for path in material.files if path not in order.texts}
+def _hashes(request: RunRequest, material: Material) -> dict[str, str]:
+    return {path: sha256(read_bytes(request.cwd / path)) for path in material.files if path not in request.texts}
 
 
 def _require_clean(repository: Repository, scope: Sequence[str]) -> None:
@@ -174,27 +136,25 @@ def _require_clean(repository: Repository, scope: Sequence[str]) -> None:
         )
 
 
-def _as_submitted(order: RunRequest, subject: Material, reads: Sequence[str], commit: str | None) -> Case:
-    material = named_files(order)
+def _as_submitted(request: RunRequest, subject: Material, reads: Sequence[str], commit: str | None) -> Case:
+    material, given = named_files(request), request.options(CaseOptions)
     return Case(
         subject=subject,
         material=material,
-        charge=(order["charge"] or "").strip(),
+        charge=(given.charge or "").strip(),
         reads=(*reads, *(() if commit else material.named)),
         commit=commit,
         is_project=True,
         as_submitted=True,
-        exclude=tuple(order["exclude"]),
-        first_release=False,
+        exclude=given.exclude,
     )
 
 
-def _pinned_folder(order: RunRequest) -> Inputs:
-    scope = order["paths"]
-    repository = Repository(order.cwd)
+def of_a_pinned_folder(request: RunRequest, given: Options) -> Inputs:
+    scope, repository = given.paths, Repository(request.cwd)
     commit = repository.head()
     _require_clean(repository, scope)
-    workspace = PinnedWorkspace(scope, order.cwd, commit, order["exclude"])
+    workspace = PinnedWorkspace(scope, request.cwd, commit, given.exclude)
     if (read := read_within(workspace, workspace.files(), INPUT_LIMIT)) is None:
         raise InputError(
             f"{', '.join(scope)} is too large to show whole (the limit is {INPUT_LIMIT:,} tokens), and a binding "
@@ -202,45 +162,53 @@ def _pinned_folder(order: RunRequest) -> Inputs:
         )
     if not any(text.strip() for text in read[0].values()):
         raise InputError(f"There is no text to read in {', '.join(scope)}.")
-    case = _as_submitted(order, Material(files=read[0], named=tuple(scope)), scope, commit)
+    case = _as_submitted(request, Material(files=read[0], named=scope), scope, commit)
     left_out = workspace.skipped | dict.fromkeys(read[1], _NOT_TEXT)
     subject = repository.hashes(commit, list(read[0]))
-    pins = Pins(subject=subject, material=_hashes(order, case.material), not_covered=left_out, scope=tuple(scope))
-    unseen = _may_be_code(read[1], workspace.data)
+    pins = Pins(subject=subject, material=_hashes(request, case.material), not_covered=left_out, scope=scope)
+    unseen = (*_may_be_code(read[1], workspace.data), *workspace.withheld_code(), *_behind_masks(read[0], given))
     return Inputs(case=case, title=case.title, head=commit, listed_only=left_out, unseen=unseen, pins=pins)
+
+
+def of_a_diff(request: RunRequest, given: Options, span: Range | None) -> Inputs:
+    """It is not yet cut into parts."""
+    repository = Repository(request.cwd)
+    change = read_change(
+        request.cwd,
+        span or given.diff,
+        staged=given.staged,
+        scope=given.paths,
+        exclude=given.exclude,
+        committed=given.binding,
+        send_secrets=given.send_secrets,
+    )
+    if given.binding:
+        _require_clean(repository, given.paths)
+    if not given.allow_empty:
+        change.require_something()
+    case = _as_submitted(request, Material(), [change.root], change.commit if given.binding else None)
+    return Inputs(case=case, title=change.title, head=change.commit or repository.commit("HEAD"), change=change)
+
+
+def in_parts(inputs: Inputs, part_size: int | None, skipped: Collection[str] = ()) -> Inputs:
+    assert inputs.change
+    beside = estimate_tokens(inputs.case.material.section + inputs.case.charge)
+    change, parts = cut(inputs.change, part_size or PART_TOKENS, beside, skipped)
+    return inputs.model_copy(update={"change": change, "parts": parts})
 
 
 def _declared(file: FileChange) -> str:
     return f"{file.status}: {file.old_path + ' -> ' if file.old_path else ''}{file.path}"
 
 
-def _diff(order: RunRequest) -> Inputs:
-    binding, repository = order["binding"], Repository(order.cwd)
-    change = read_change(
-        order.cwd,
-        order["diff"],
-        staged=order["staged"],
-        scope=order["paths"],
-        exclude=order["exclude"],
-        committed=binding,
-        send_secrets=bool(order.values.get("send_secrets")),
+def pins_of_a_diff(request: RunRequest, case: Case, change: ChangeSet) -> Pins:
+    assert case.commit
+    return Pins(
+        subject=Repository(request.cwd).hashes(case.commit, [file.path for file in change.to_show]),
+        material=_hashes(request, case.material),
+        declared=tuple(_declared(file) for file in change.files if file.status != "modified"),
+        not_covered={file.path: reason for file in change.files if (reason := file.excluded or file.unseen)},
+        scope=change.scope or (change.root,),
+        range=change.range,
+        base=change.base,
     )
-    if binding:
-        _require_clean(repository, order["paths"])
-    if not order["allow_empty"]:
-        change.require_something()
-    case = _as_submitted(order, Material(), [change.root], change.commit if binding else None)
-    change, parts = cut(change, order["part_size"] or PART_TOKENS, estimate_tokens(case.material.section + case.charge))
-    pins = None
-    if case.commit:
-        pins = Pins(
-            subject=repository.hashes(case.commit, [file.path for file in change.to_show]),
-            material=_hashes(order, case.material),
-            declared=tuple(_declared(file) for file in change.files if file.status != "modified"),
-            not_covered={file.path: reason for file in change.files if (reason := file.excluded or file.unseen)},
-            scope=change.scope or (change.root,),
-            range=change.range,
-            base=change.base,
-        )
-    head = change.commit or repository.commit("HEAD")
-    return Inputs(case=case, title=change.title, head=head, pins=pins, change=change, parts=parts)

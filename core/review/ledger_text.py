@@ -5,37 +5,24 @@ from collections.abc import Sequence
 from disputatio.core.base.plain import one_line
 from disputatio.core.engine.blocks import Block, Code, Entry, Memory, Pairs, Side, Tone
 from disputatio.core.review.ledger import Ledger
-from disputatio.core.review.objection import CODE, CRITIC, LEAD, MODERATOR, Move, Objection, Replacement
+from disputatio.core.review.objection import CODE, CRITIC, LEAD, MODERATOR, RULED, Move, Objection
 from disputatio.core.review.rules import Rules
+from disputatio.core.workspace.edits import as_diff
 
 _CLOSED_WIDTH = 140
 _EDIT_WIDTH = 2_000
 _RECENT_MOVES = 3  # enough to tell a new argument from a restatement, and the same in any round
-_TONES: dict[str, Tone] = {
-    "open": "open",
-    "conceded": "pending",
-    "rebutted": "pending",
-    "deferred": "pending",
-    "resolved": "good",
-    "withdrawn": "good",
-}
-
-
-def place_of(objection: Objection) -> str:
-    """Where code found its quote or citation."""
-    found = objection.evidence
-    place = f"{found.path}:{found.line}" if found.line else found.path or ""
-    return f"{place} (base)" if found.side == "base" else place
+_UNSPOKEN = ("showed it to the critic", "looked into it")
+_TONES: dict[str, Tone] = {"open": "open", **dict.fromkeys(RULED, "pending"), "resolved": "good", "withdrawn": "good"}
 
 
 def _evidence(objection: Objection) -> list[str]:
     given = [f'quote "{objection.quote}"'] if objection.quote else []
-    if place := (objection.citation and (place_of(objection) or objection.citation)):
+    if place := (objection.citation and (objection.where or objection.citation)):
         given.append(f"at {place}")
     check = {True: "verified", False: "NOT VERIFIED: code could not find it", None: "not checked"}
-    found = objection.evidence
-    is_gone = objection.carried and objection.quote and found.verified and found.path and not found.line
-    result = "it was there in the earlier review, and is no longer" if is_gone else check[found.verified]
+    is_gone = objection.carried and objection.quote and objection.quote_verified and not objection.line
+    result = "it was there in the earlier review, and is no longer" if is_gone else check[objection.quote_verified]
     return [f"  Evidence: {' '.join(given)} ({result})"] if given else []
 
 
@@ -45,44 +32,63 @@ def _move_line(move: Move) -> str:
     return f"  {when}, {who} {move.kind}" + (f": {move.reason}" if move.reason else "")
 
 
-def _as_diff(edits: Sequence[Replacement]) -> str:
-    lines = []
-    for edit in edits:
-        lines += [f"@@ {edit.path}", *(f"-{line}" for line in edit.old.splitlines())]
-        lines += [f"+{line}" for line in edit.new.splitlines()]
-    return "\n".join(lines)
+def _argument(objection: Objection) -> list[Move]:
+    """The latest moves, and the one that first gave the reason for the ruling."""
+    moves = [move for move in objection.moves[1:] if move.kind not in _UNSPOKEN]
+    recent = moves[-_RECENT_MOVES * len(objection.owners) :]
+    first = [m for m in moves if (m.kind, m.reason) == (objection.ruling, objection.first_reason)][:1]
+    return [*(move for move in first if move not in recent), *recent]
 
 
 def _in_full(objection: Objection, rules: Rules) -> list[str]:
     marks = [objection.severity, "confirmed defect" if objection.confirmed else objection.status]
     if objection.origin != CRITIC:
         marks.append("the moderator's" if objection.origin == MODERATOR else "raised by code")
-    if objection.carried:
-        marks.append("from the earlier review")
+    marks += ["from the earlier review"] if objection.carried else []
+    marks += ["left to the author"] if objection.for_author or objection.stuck else []
     lines = [f"{objection.id} ({', '.join(marks)}): {objection.text}", *_evidence(objection)]
-    if objection.alternative:
-        lines.append(f"  Alternative: {objection.alternative}")
-    lines += map(_move_line, objection.moves[1:][-_RECENT_MOVES * len(objection.owners) :])
+    grounds = {
+        "Promised in": objection.promise,
+        "The change answers for it by": objection.blame,
+        "Alternative": objection.alternative,
+    }
+    lines += [f"  {name}: {words}" for name, words in grounds.items() if words]
+    lines += map(_move_line, _argument(objection))
+    if objection.ruling_quote:
+        lines.append(f"  The lead cites {objection.ruling_quote}")
     if objection.edits and rules.as_submitted and not objection.confirmed:
-        lines.append(f"  The lead's suggested edit, which is not made:\n{_as_diff(objection.edits)[:_EDIT_WIDTH]}")
-    if objection.disputed:
-        lines.append(f"  The lead holds its severity to be {objection.disputed}.")
+        lines.append(f"  The lead's suggested edit, which is not made:\n{as_diff(objection.edits)[:_EDIT_WIDTH]}")
+    if objection.disputed_severity:
+        lines.append(f"  The lead holds its severity to be {objection.disputed_severity}.")
+    is_asked = objection.status != "open" and (not objection.confirmed or rules.may_be_mended(objection))
     if objection.upheld:
         lines.append("  The moderator upheld this objection: it must be conceded.")
-    elif objection.status != "open" and not objection.confirmed and (why := rules.against_satisfaction(objection)):
-        lines.append(f"  `satisfied` will not close it. {why}")
+    elif is_asked and (why := rules.against_satisfaction(objection)):
+        lines.append(f"  `satisfied` alone will not close it. {why}")
     return lines
 
 
-def _in_brief(objection: Objection) -> str:
+def in_brief(id: str, objection: Objection) -> str:
     status = "resolved by an edit that the subject does not hold" if objection.unwritten else objection.status
-    return f"{objection.id} ({status}): {one_line(objection.text, _CLOSED_WIDTH)}"
+    if objection.status != "dismissed":
+        return f"{id} ({status}): {one_line(objection.text, _CLOSED_WIDTH)}"
+    if objection.carried and objection.place_changed:
+        return f"{id} (dismissed, but its lines have changed since): {one_line(objection.text, 3 * _CLOSED_WIDTH)}"
+    place = f" At {objection.where}." if objection.where else ""
+    why = (
+        f" The reason: {one_line(objection.dismissal.reason, 1000)}"
+        if objection.dismissal and objection.dismissal.reason
+        else ""
+    )
+    return f"{id} (dismissed): {one_line(objection.text, 3 * _CLOSED_WIDTH)}{place}{why}"
 
 
 def ledger_section(objections: Sequence[Objection], rules: Rules) -> str:
+    standing = [objection for objection in objections if objection.unsettled]
     groups = {
-        "Closed:": [_in_brief(objection) for objection in objections if not objection.unsettled],
-        "Unsettled:": [line for objection in objections if objection.unsettled for line in _in_full(objection, rules)],
+        "Closed:": [in_brief(objection.id, objection) for objection in objections if objection.settled],
+        "Waiting for a later round:": [in_brief(o.id, o) for o in standing if o.waiting],
+        "Unsettled:": [line for o in standing if not o.waiting for line in _in_full(o, rules)],
     }
     return "\n".join(line for heading, lines in groups.items() if lines for line in (heading, *lines))
 
@@ -90,69 +96,47 @@ def ledger_section(objections: Sequence[Objection], rules: Rules) -> str:
 def blocks_of(objection: Objection, move: Move) -> list[Block]:
     """What the views show beside a move."""
     if move.kind in ("suggested a fix", "edited the text"):
-        return [Code(text=_as_diff(objection.edits), language="diff")]
-    given = {}
-    if move.kind in ("raised", "supported it", "carried it over"):
-        given = {"Quote": objection.quote, "Citation": objection.citation, "Alternative": objection.alternative}
-    elif move == objection.ruling:
-        given = {"Disputes the severity, as": objection.disputed}
-    items = tuple((name, text) for name, text in given.items() if text)
+        return [Code(text=as_diff(objection.edits), language="diff")]
+    given: dict[str, object] = {}
+    if move.kind in ("raised", "supported it", "carried it over", "gave more grounds"):
+        given = {"Quote": objection.quote, "Citation": objection.citation, "Promise": objection.promise}
+        given["Alternative"] = objection.alternative
+    elif move.kind in RULED:
+        given = {"Cites": objection.ruling_quote, "Disputes the severity, as": objection.disputed_severity}
+    items = tuple((name, str(text)) for name, text in given.items() if text)
     return [Pairs(items=items)] if items else []
 
 
 def _checked(objection: Objection) -> str:
-    mark = {True: "✓", False: "✗ not found", None: ""}[objection.evidence.verified]
-    place = objection.citation and (place_of(objection) or objection.citation)
+    mark = {True: "✓", False: "✗ not found", None: ""}[objection.quote_verified]
+    place = objection.citation and (objection.where or objection.citation)
     checked = [objection.proof.label if objection.proof else "", mark and f"{one_line(place or 'quote', 40)} {mark}"]
     return " · ".join(filter(None, checked))
 
 
 def entry_of(objection: Objection) -> Entry:
     flags = {
+        "waiting": objection.waiting,
+        "on the base": objection.is_old,
         "tolerated": objection.tolerated,
         "defect": objection.confirmed,
+        "for you": objection.for_author,
         "unreviewed": objection.unreviewed,
-        "deadlock": objection.deadlocked,
+        "deadlock": objection.deadlocked or objection.stuck,
         "upheld": objection.upheld,
     }
     flag = next((word for word, applies in flags.items() if applies and objection.unsettled), "")
-    ruling, found = objection.ruling, objection.evidence
     return Entry(
         id=objection.id,
         text=objection.text,
+        title=objection.title,
         status=objection.status,
         tone="bad" if flag == "defect" else "warn" if flag else _TONES.get(objection.status, "muted"),
         rank=objection.severity,
         evidence=_checked(objection),
         flag=flag,
-        settled=not objection.unsettled,
-        data={
-            "severity": objection.severity,
-            "quote": objection.quote,
-            "citation": objection.citation,
-            "quote_verified": found.verified,
-            "path": found.path,
-            "line": found.line,
-            "end_line": found.end_line,
-            "side": found.side,
-            "raised_by": objection.moves[0].by,
-            "origin": objection.origin,
-            "owners": list(objection.owners),
-            "round": objection.moves[0].round,
-            "ruling": ruling and ruling.kind,
-            "reason": ruling and ruling.reason,
-            "first_severity": objection.raised_as,
-            "disputed_severity": objection.disputed,
-            "unreviewed": objection.unreviewed,
-            "confirmed": objection.confirmed,
-            "settled": not objection.unsettled,
-            "tolerated": objection.tolerated,
-            "carried": objection.carried,
-            "fingerprint": objection.fingerprint,
-            "replaced_by": list(objection.replaced_by),
-            "edits": [dict(vars(edit)) for edit in objection.edits],
-            "proof": objection.proof and objection.proof.as_json(),
-        },
+        settled=objection.settled,
+        data={key: value for key, value in objection.as_json().items() if key not in ("id", "text", "status")},
     )
 
 
@@ -165,10 +149,8 @@ def round_line(ledger: Ledger, cap: int, verdict: str) -> str:
 def open_contradictions(title: str, objections: Sequence[Objection]) -> tuple[Memory, ...]:
     def sides(objection: Objection) -> tuple[Side, ...]:
         raised = Side(statement=objection.text, source="critic")
-        ruling = objection.ruling
-        if ruling and ruling.kind == "conceded":  # both sides say so: a claim, and no contradiction
+        if objection.ruling == "conceded":  # both sides say so: a claim, and no contradiction
             return (raised,)
-        answer = ruling.reason if ruling and ruling.reason else f"{title} holds as it stands."
-        return raised, Side(statement=answer, source="lead")
+        return raised, Side(statement=objection.first_reason or f"{title} holds as it stands.", source="lead")
 
     return tuple(Memory(topic=f"{title}: {one_line(o.text, 80)}", sides=sides(o)) for o in objections)

@@ -2,11 +2,11 @@
 
 from disputatio.core.engine.roles import READING, RECALLED, Role
 from disputatio.core.engine.run import Run
-from disputatio.core.review.case import Case
 from disputatio.core.review.exchange import OnFailure
 from disputatio.core.review.replies import Defence, Opening
-from disputatio.core.review.subject import EDITS, Subject, subject_section
-from disputatio.core.review.submitted import FirstSubmitted, Submitted
+from disputatio.core.review.subject.case import Case
+from disputatio.core.review.subject.revised import EDITS, Subject, subject_section
+from disputatio.core.review.subject.submitted import Submitted
 
 CONTEXT = ("topic", "charge", RECALLED, "material", "subject")
 STATE = (EDITS, "ledger", "edits_that_failed")
@@ -35,7 +35,7 @@ async def lay_out(run: Run, case: Case, on_failure: OnFailure | None = None) -> 
             )
             position = reply.position
             run.say(f"Opening position: {position}")
-    kind = Subject if not case.as_submitted else FirstSubmitted if case.first_release else Submitted
+    kind = Submitted if case.as_submitted else Subject
     subject = kind(run, case, position)
     subject.publish()
     return subject

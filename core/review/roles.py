@@ -5,17 +5,27 @@ from typing import Annotated, Literal
 
 from disputatio.core.engine.calls.replies import Reply, Words, steer
 from disputatio.core.engine.roles import READING, Role
+from disputatio.core.review.ledger import MOST_NEW
 from disputatio.core.review.opening import CONTEXT
 from disputatio.core.review.proofs import RUN_TOOL, SECTION
 from disputatio.core.review.proofs.replies import Offered
-from disputatio.core.review.replies import MOST_NEW, Critique, Defence, Point, Response
-from disputatio.core.review.subject import EDITS
+from disputatio.core.review.replies import Blamed, Critique, Defence, Point, Promise, ProposedEdit, Response
+from disputatio.core.review.subject.revised import EDITS
 
 AGREEMENT, DISPUTE = "AGREEMENT", "DISPUTE REMAINS"
 
 
+class Grounded(Point):
+    promise: Promise = None
+
+
 class Judgement(Critique):
+    objections: Annotated[list[Grounded], steer("Strongest first.", maxItems=MOST_NEW)] = []  # type: ignore[assignment]
     verdict: Literal["AGREEMENT", "DISPUTE REMAINS"]
+
+    @property
+    def disputes(self) -> bool:
+        return self.verdict == DISPUTE
 
 
 class Wanted(Reply):
@@ -26,12 +36,19 @@ class Wanted(Reply):
 class BindingJudgement(Judgement):
     requests: Annotated[list[Wanted], steer("Files that you need to see before you can judge.", maxItems=12)] = []
 
+    @property
+    def disputes(self) -> bool:
+        return self.verdict == DISPUTE and not self.requests
 
-class PointWithProof(Point):
+
+class PointWithProof(Grounded):
+    blame: Blamed = None
     proof: Offered = None
 
 
 class ResponseWithProof(Response):
+    promise: Promise = None
+    blame: Blamed = None
     proof: Offered = None
 
 
@@ -42,6 +59,10 @@ class JudgementWithProofs(Judgement):
 
 class BindingJudgementWithProofs(JudgementWithProofs, BindingJudgement):
     pass
+
+
+class Mending(Reply):
+    edits: Annotated[list[ProposedEdit], steer("All the edits for each objection anew; none to give it up.")] = []
 
 
 class Survey(Reply):
@@ -59,6 +80,12 @@ class Cast:
     def recheck(self) -> Role[Defence]:
         return replace(self.lead, name="recheck", sees=(*self.lead.sees, "your_first_reply"))
 
+    @property
+    def mender(self) -> Role[Mending]:
+        """The lead's one more try at a fix that broke a test."""
+        lead = self.lead
+        return Role("lead-fix", "a", Mending, lead.sees, lead.stable, tools=lead.tools, template="proofs/mend")
+
 
 def cast_of(*, binding: bool = False, diff: bool = False, since: bool = False, proving: bool = False) -> Cast:
     """Each role declares only what this kind of debate has for it."""
@@ -68,9 +95,10 @@ def cast_of(*, binding: bool = False, diff: bool = False, since: bool = False, p
 
     context = names(
         (True, CONTEXT[:-1]),
-        (diff, ("rules_for_reviewers", "commit_messages", "changed_files")),
+        (diff, ("rules_for_reviewers", "commit_messages", "changed_files", "changed_tests")),
         (True, ("subject",)),
         (since, ("changed_since",)),
+        (True, ("dismissed_earlier",)),
     )
     stable = names((True, context), (binding, ("exploration",)))
     sees = names(

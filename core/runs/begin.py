@@ -69,6 +69,7 @@ def resume(
     fields: Mapping[str, str] | None = None,
     note: str = "",
     reply: Mapping[str, Any] | None = None,
+    lasting: bool = True,
 ) -> Session:
     """`values` are settings given anew. `note` goes to all parties, unless the answer itself needs a text."""
     with ExitStack() as held:
@@ -77,7 +78,7 @@ def resume(
         view = RunView(contents.events)
         asked = Replay.of(contents.events).question
         decided = _answer(asked, answer, fields or {}, note, reply)
-        given = {asked.key: decided} if asked and decided else {}
+        given = {asked.key: decided.model_copy(update={"lasting": lasting})} if asked and decided else {}
         if view.status == "finished":
             if note:
                 raise InputError(f"Run {view.id} has finished. To try it with a note, use `disputatio fork`.")
@@ -175,7 +176,8 @@ def _answer(
         return None
     if asked is None:
         raise InputError("This run is not waiting for an answer. Resume it without --answer.")
-    answer = Answer(key=key, text=note if asked.question.option(key).needs else "", values=dict(fields))
+    option = asked.question.option(key)
+    answer = Answer(key=key, text=note if option.needs or option.prompt else "", values=dict(fields))
     asked.question.check(answer)
     return answer
 

@@ -10,6 +10,7 @@ from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal.recorder import Watcher
 from disputatio.core.engine.moderator import REPLY, Answer, Question
 from disputatio.core.errors import InputError
+from disputatio.core.report.masks import public_event
 from disputatio.core.report.result import question_json
 from disputatio.core.runs import results
 from disputatio.core.runs.session import Session
@@ -40,7 +41,7 @@ class Callbacks(Watcher):
     def on_event(self, event: ev.Event) -> None:
         try:
             if self._on_event and not self._error:
-                self._on_event(ev.event_json(event))
+                self._on_event(public_event(event))
         except Exception as error:
             self._give_up(error)
 

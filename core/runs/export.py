@@ -1,18 +1,22 @@
 """A run as one self-contained document. The table of formats is quick to import; what draws each comes late."""
 
+import glob
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from disputatio.core.base.atomic import replace_file
 from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.errors import InputError
 
 if TYPE_CHECKING:
     from disputatio.core.engine.journal.events import Event
     from disputatio.core.report.run_view import RunView
-    from disputatio.core.review.exports.findings import Review
+    from disputatio.core.review.stored_review import Review
 
 
 class _Run(NamedTuple):
@@ -33,28 +37,29 @@ def _as_json(value: object) -> str:
     return json.dumps(value, indent=2) + "\n"
 
 
-def _markdown(run: _Run) -> str:
-    from disputatio.core.report.contents import report_of
+def _markdown(run: _Run, *, full: bool = False) -> str:
     from disputatio.core.report.markdown import report_markdown
+    from disputatio.core.runs.reports import report_of
 
-    return report_markdown(report_of(run.view, run.folder))
+    return report_markdown(report_of(run.view, run.folder, full=full))
 
 
 def _html(run: _Run) -> str:
     from disputatio.core.report.html import report_html
+    from disputatio.core.runs.reports import report_of
 
-    return report_html(run.view)
+    return report_html(run.view, report_of(run.view))
 
 
 def _json(run: _Run) -> str:
-    from disputatio.core.engine.journal.events import event_json
+    from disputatio.core.report.masks import public_event
     from disputatio.core.report.result import result_of
 
-    return _as_json(result_of(run.view, run.folder) | {"events": list(map(event_json, run.events))})
+    return _as_json(result_of(run.view, run.folder) | {"events": list(map(public_event, run.events))})
 
 
 def _review(run: _Run) -> "Review":
-    from disputatio.core.review.exports.findings import Review
+    from disputatio.core.review.stored_review import Review
 
     return Review(run.view)
 
@@ -79,8 +84,9 @@ def _sarif(run: _Run) -> str:
 
 def _patch(run: _Run) -> bytes:
     from disputatio.core.review.exports.patch import patch
+    from disputatio.core.review.stored_review import Review
 
-    return patch(_review(run))
+    return patch(Review.with_secrets(run.folder))
 
 
 def _sql(run: _Run) -> str:
@@ -94,17 +100,21 @@ def _has_measures(view: "RunView") -> bool:
 
 
 def _is_review(view: "RunView") -> bool:
-    return "binding" in view.details or any("severity" in thread.entry.data for thread in view.ledger)
+    return view.card.name in ("debate", "discuss", "advocate")
 
 
 def _has_edits(view: "RunView") -> bool:
-    from disputatio.core.review.exports.findings import Review
+    from disputatio.core.review.exports.patch import all_edits
+    from disputatio.core.review.stored_review import Review
 
-    return bool(view.details.get("diff")) or any(finding.fix for finding in Review(view).findings)
+    return bool(all_edits(Review(view)))
 
 
 FORMATS = {
     "md": Format(".md", "the report", _markdown),
+    "full": Format(
+        ".md", "the report, with every board and each finding's whole thread", partial(_markdown, full=True), _is_review
+    ),
     "html": Format(".html", "one page for a colleague, with nothing to load", _html),
     "json": Format(".json", "the result and every event", _json),
     "comment": Format(".md", "the verdict and the unsettled findings, in short", _comment, _is_review),
@@ -141,8 +151,38 @@ def export(folder: RunFolder, format: str) -> str:
 
 
 def export_to(path: Path, folder: RunFolder, format: str) -> None:
+    """A file is replaced whole or not at all, and never one that the run read."""
     document = export_bytes(folder, format)
+    if path.is_file() and any(os.path.exists(known) and path.samefile(known) for known in _inputs(folder)):  # noqa: PTH110
+        raise InputError(f"{path} is one of the files of run {folder.id}, so it was not replaced. Name another.")
     try:
-        path.write_bytes(document)  # in place, since it may be a pipe or /dev/stdout
+        if path.exists() and not path.is_file():  # a pipe, or a terminal
+            path.write_bytes(document)
+        else:
+            replace_file(path, document)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _inputs(folder: RunFolder) -> Iterator[Path]:
+    """The files that the run was given or has read, and its own."""
+    from disputatio.core.report.loading import load
+
+    view = load(folder)[1]
+    cwd = Path(view.started.cwd)
+
+    def named_in(stored: object, key: str) -> Iterator[str]:
+        if isinstance(stored, dict):
+            yield from stored if key == "files" else ()
+            yield from (name for inner, value in stored.items() for name in named_in(value, inner))
+        elif isinstance(stored, list):
+            yield from (name for value in stored for name in named_in(value, key))
+        elif isinstance(stored, str) and key in ("named", "patterns", "path", "since", "outline"):
+            yield from stored.split("\n")
+            if key == "patterns":  # all that a corpus's folder holds is data
+                for pattern in (stored, f"{stored}/**"):
+                    yield from glob.glob(pattern, root_dir=cwd, recursive=True)  # noqa: PTH207
+
+    stored = [json.loads(folder.get(view.started.inputs)), view.started.values]
+    yield from (cwd / name for name in (*named_in(stored, ""), *view.transcript.files_read) if "\0" not in name)
+    yield from (folder.journal, folder.path / "record.json")

@@ -18,7 +18,7 @@ from disputatio.core.engine.roles import Role
 from disputatio.core.errors import Exit, InputError
 from disputatio.core.parties import naming
 from disputatio.core.parties.prices import estimate_tokens
-from disputatio.core.report.contents import report_of
+from disputatio.core.report.contents import whole_report
 from disputatio.core.report.markdown import sections_markdown
 from disputatio.core.report.run_view import RunView
 from disputatio.core.runs import history
@@ -84,7 +84,7 @@ def _seat(view: RunView, seat: str | None) -> str:
 
 
 def _sections(folder: RunFolder, view: RunView, earlier: list[dict[str, str]]) -> dict[str, str]:
-    report = report_of(view)
+    report = whole_report(view)
     parts = [section for section in report.sections if section.id not in _NOT_SHOWN]
     account = f"{report.title}\n{report.standing}: {report.headline}\n\n{sections_markdown(parts)}"
     subject = _subject(folder, view.started)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 PAGE = 50
 _ABOUT = b"\n## This run\n"  # the end of a report, whose path would match too much
 _SUMMARY = "summary.json"
-_SUMMARY_VERSION = 2  # raise it when the result gains a key; an older summary is then worked out again
+_SUMMARY_VERSION = 3  # raise it when the result gains a key; an older summary is then worked out again
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,8 @@ def listing(store: Store, limit: int | None = PAGE, search: str = "") -> Listing
 
 
 def save_state(folder: RunFolder, view: "RunView") -> str:
-    from disputatio.core.report.contents import report_of
     from disputatio.core.report.markdown import report_markdown
+    from disputatio.core.runs.reports import report_of
 
     text = report_markdown(report_of(view, folder))
     folder.write("state.md", text)

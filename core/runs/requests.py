@@ -54,6 +54,7 @@ def _form(fields: Fields) -> dict[str, str]:
 
 def resume(
     folder: RunFolder,
+    lasting: bool = True,
     /,
     *,
     answer: str | None = None,
@@ -64,7 +65,9 @@ def resume(
 ) -> Session:
     if reply is not None and not isinstance(reply, Mapping):
         raise InputError("A reply is one JSON object, in the schema that the run's `question` gives.")
-    return begin.resume(folder, settings, answer=answer, fields=_form(set), note=note or "", reply=reply)
+    return begin.resume(
+        folder, settings, answer=answer, fields=_form(set), note=note or "", reply=reply, lasting=lasting
+    )
 
 
 def fork(folder: RunFolder, /, *, at: str, note: str | None = None, **settings: Any) -> Session:

@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, Self, TypeVar
 
-from disputatio.core.base.crash import log_crash
 from disputatio.core.engine.acts import Act
 from disputatio.core.engine.blocks import Outcome
 from disputatio.core.engine.calls.caller import Caller
@@ -27,6 +26,7 @@ from disputatio.core.methods.table import METHODS
 from disputatio.core.report.contents import DEGRADED
 from disputatio.core.report.run_view import RunView
 from disputatio.core.runs import flows, history, register
+from disputatio.core.runs.crash import log_crash
 
 T = TypeVar("T")
 
@@ -115,6 +115,10 @@ class Session:
 
     async def _tidy_up(self) -> None:
         try:
+            if self.view.card.acts:
+                from disputatio.core.review import decisions
+
+                decisions.after_run(self.recorder, self.view)
             register.after_run(self.recorder, self.view)
             with suppress(asyncio.CancelledError):  # the outcome stands, and the claims stay unchecked
                 await self._begin(register.check_remembered(self.recorder, self.view))
@@ -204,6 +208,10 @@ class _Tee(Watcher):
     def on_delta(self, key: str, text: str) -> None:
         if self.watcher:
             self.watcher.on_delta(key, text)
+
+    def on_thought(self, key: str, text: str) -> None:
+        if self.watcher:
+            self.watcher.on_thought(key, text)
 
     def on_progress(self, what: str, done: int, total: int | None) -> None:
         if self.watcher:

@@ -14,7 +14,6 @@ from typing import IO
 from disputatio.core.errors import InputError
 from disputatio.core.sandbox.jobs import MB, disk_cost
 from disputatio.core.workspace.change_set import WORKING
-from disputatio.core.workspace.files import holds_secrets
 from disputatio.core.workspace.git import EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE
 from disputatio.core.workspace.names import unescaped
 from disputatio.core.workspace.snapshots import Snapshot
@@ -102,7 +101,7 @@ def files_in_git(root: Path, version: str) -> Iterator[File]:
         place: entry
         for place, entry in snapshot.entries.items()
         if entry.mode != SUBMODULE_MODE
-        and not holds_secrets(place)
+        and place not in snapshot.withheld
         and _NEVER_CHECKED_OUT.isdisjoint(place.lower().split("/"))
         and (version != WORKING or os.path.lexists(repository.on_disk(place)))  # a sparse checkout lacks some
     }

@@ -21,10 +21,11 @@ from disputatio.core.sandbox.settings import SandboxSettings
 from disputatio.core.sandbox.variants import Refused, Variant, differences
 from disputatio.core.sandbox.view import DEPENDENCY_FOLDERS, project_view
 from disputatio.core.workspace.change_set import INDEX, WORKING
-from disputatio.core.workspace.files import Workspace, holds_secrets
+from disputatio.core.workspace.files import Workspace
 from disputatio.core.workspace.git import Repository, fields
 from disputatio.core.workspace.names import relative
 from disputatio.core.workspace.secrets import masked
+from disputatio.core.workspace.withholding import withheld
 
 AT_ONCE = 4
 LONGEST_COMMAND = 20_000
@@ -169,7 +170,12 @@ class Sandbox:
             relative(settings.cwd / path, settings.root) for path in Workspace(settings.named, settings.cwd).files()
         ]
         left_out = {"..", *DEPENDENCY_FOLDERS}
-        kept = [path for path in paths if left_out.isdisjoint(PurePosixPath(path).parts) and not holds_secrets(path)]
+        secret = withheld(settings.root / path for path in paths)
+        kept = [
+            path
+            for path in paths
+            if left_out.isdisjoint(PurePosixPath(path).parts) and settings.root / path not in secret
+        ]
         return files_on_disk(settings.root, kept)
 
     @cached_property

@@ -3,10 +3,11 @@
 import difflib
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BeforeValidator, Field
 
+from disputatio.core.base.stored import Stored
 from disputatio.core.base.text import decode, encode_like, lines_of
 from disputatio.core.errors import InputError
 from disputatio.core.workspace.documents import is_document
@@ -24,22 +25,29 @@ class Misfit(InputError):
     """An edit cannot be made. The message is the cause, such as "its old text was not found"."""
 
 
-class Edit(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    path: str
-    old: str
-    new: str
-    line: int | None = None  # where the old text began, if that is known; it need then not be unique
+def _text_of_an_edit(description: str | None = None) -> Any:
+    return Field(description=description, json_schema_extra={"maxLength": 4000})
 
 
-class Replacement(NamedTuple):
+class Edit(Stored):
+    """Every change that a party proposes, or that is written into a file, has this form."""
+
+    path: Annotated[str, BeforeValidator(lambda path: path or "")] = ""
+    old: Annotated[str, _text_of_an_edit("Text that occurs exactly once in that file as it now stands.")]
+    new: Annotated[str, _text_of_an_edit("What replaces it.")]
+
+
+class _Hunk(Edit):
+    line: int  # where its old text begins, which then need not be unique
+
+
+class _Splice(NamedTuple):
     start: int
     end: int
     new: str
 
 
-class LineEdit(NamedTuple):
+class LineRun(NamedTuple):
     """An edit widened to whole lines. Each line of its texts has a line end."""
 
     line: int
@@ -48,14 +56,14 @@ class LineEdit(NamedTuple):
     new: str
 
 
-def place(text: str, old: str, new: str) -> Replacement:
+def place(text: str, old: str, new: str) -> _Splice:
     old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
     if not old:
         raise Misfit("its old text is empty")
     if (holds_mask(old) or holds_mask(new)) and not (old in text and holds_mask(old) and masked(text) == text):
         raise Misfit("it holds the mask of a secret, which would be written in place of the secret")
     if (start := _only(text, old)) >= 0:
-        return Replacement(start, start + len(old), new)
+        return _Splice(start, start + len(old), new)
     return _loosely(text, old, new)
 
 
@@ -79,7 +87,7 @@ def _normalised(text: str) -> tuple[str, list[int]]:
     return "".join([*parts, text[done:]]).translate(_SAME_MARKS), [*places, *range(done, len(text) + 1)]
 
 
-def _loosely(text: str, old: str, new: str) -> Replacement:
+def _loosely(text: str, old: str, new: str) -> _Splice:
     (loose_text, in_text), (loose_old, in_old) = _normalised(text), _normalised(old)
     if not loose_old.strip() or (at := _only(loose_text, loose_old)) < 0:
         raise Misfit("its old text was not found")
@@ -87,14 +95,14 @@ def _loosely(text: str, old: str, new: str) -> Replacement:
     found = text[start:end]
     starts_line = start == 0 or text[start - 1] == "\n"
     if _indents(found, starts_line=starts_line) != _indents(old, starts_line=starts_line):
-        return Replacement(start, end, _reindented(new, old, found))
+        return _Splice(start, end, _reindented(new, old, found))
     # What the edit leaves as it is at either end keeps the file's own characters.
     in_old[0] = 0
     head = max(index for index, offset in enumerate(in_old) if new.startswith(old[:offset]))
     rest = new[in_old[head] :]
     tail = next(index for index in range(head, len(in_old)) if rest.endswith(old[in_old[index] :]))
     middle = rest[: len(rest) - len(old[in_old[tail] :])]
-    return Replacement(start, end, text[start : in_text[at + head]] + middle + text[in_text[at + tail] : end])
+    return _Splice(start, end, text[start : in_text[at + head]] + middle + text[in_text[at + tail] : end])
 
 
 def _indents(text: str, *, starts_line: bool) -> list[str]:
@@ -125,17 +133,17 @@ def _with_ends(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def _narrowed(text: str, replacement: Replacement) -> Replacement:
+def _narrowed(text: str, replacement: _Splice) -> _Splice:
     """Less the lines that it leaves as they are, so that edits which share only context do not overlap."""
     start, end, _ = replacement
     old, new = _with_ends(text[start:end]), _with_ends(replacement.new)
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
     above, below = (sum(map(len, lines)) for lines in (old[:head], old[len(old) - tail :]))
-    return Replacement(start + above, end - below, "".join(new[head : len(new) - tail]))
+    return _Splice(start + above, end - below, "".join(new[head : len(new) - tail]))
 
 
-def _replaced(text: str, replacements: Iterable[Replacement]) -> str:
+def _replaced(text: str, replacements: Iterable[_Splice]) -> str:
     """The same replacement twice counts once."""
     parts, done = [], 0
     distinct = dict.fromkeys(_narrowed(text, replacement) for replacement in replacements)
@@ -166,12 +174,12 @@ def revised(text: str, edits: Sequence[Edit]) -> str:
     return _replaced(text, replacements)
 
 
-def _placed(text: str, edit: Edit) -> Replacement:
+def _placed(text: str, edit: Edit) -> _Splice:
     old, new = (re.sub("\r\n?", "\n", part) for part in (edit.old, edit.new))
-    if edit.line:
+    if isinstance(edit, _Hunk):
         start = sum(len(line) + 1 for line in text.split("\n")[: edit.line - 1])
         if text.startswith(old, start) and (old or not text):
-            return Replacement(start, start + len(old), new)
+            return _Splice(start, start + len(old), new)
     return place(text, old, new)
 
 
@@ -195,7 +203,7 @@ def is_made(text: str, edit: Edit) -> bool:
     return edit.new not in edit.old and text.count(edit.new) == 1 and edit.old not in text.replace(edit.new, "\0")
 
 
-def changed_lines(before: str, after: str) -> LineEdit:
+def changed_lines(before: str, after: str) -> LineRun:
     """The smallest run of whole lines, of at least one, that must be replaced."""
     old, new = lines_of(before) or [""], lines_of(after)
     head = _shared(old, new)
@@ -203,7 +211,7 @@ def changed_lines(before: str, after: str) -> LineEdit:
     if head + tail == len(old):  # lines are only added, so they take a neighbour along
         head, tail = (head - 1, tail) if head else (0, tail - 1)
     texts = ("".join(f"{line}\n" for line in lines[head : len(lines) - tail]) for lines in (old, new))
-    return LineEdit(head + 1, len(old) - tail, *texts)
+    return LineRun(head + 1, len(old) - tail, *texts)
 
 
 def unified_hunks(before: str, after: str, context: int = 3) -> str:
@@ -214,7 +222,7 @@ def unified_hunks(before: str, after: str, context: int = 3) -> str:
 
 def edits_of_diff(diff: str) -> list[Edit]:
     """One for each hunk of a unified diff."""
-    edits = []
+    edits: list[Edit] = []
     lines = re.findall(rf"[^\n]*\n(?:{re.escape(_NO_LINE_END)})?", diff)[::-1]
     path = ""
     while lines:
@@ -228,5 +236,21 @@ def edits_of_diff(diff: str) -> list[Edit]:
                 body = lines.pop().removesuffix(f"\n{_NO_LINE_END}")
                 for side in {"-": [old], "+": [new], " ": [old, new]}[body[0]]:
                     side.append(body[1:])
-            edits.append(Edit(path=path, old="".join(old), new="".join(new), line=max(int(ranges[1]), 1)))
+            edits.append(_Hunk(path=path, old="".join(old), new="".join(new), line=max(int(ranges[1]), 1)))
     return edits
+
+
+def by_file(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
+    files: dict[str, list[Edit]] = {}
+    for edit in edits:
+        files.setdefault(edit.path, []).append(edit)
+    return files
+
+
+def as_diff(edits: Iterable[Edit]) -> str:
+    """For reading only: it has no line numbers, and no more context than the edits hold."""
+    lines = []
+    for edit in edits:
+        lines += [f"@@ {edit.path}", *(f"-{line}" for line in edit.old.splitlines())]
+        lines += [f"+{line}" for line in edit.new.splitlines()]
+    return "\n".join(lines)

@@ -57,7 +57,7 @@ def find_evidence(
 ) -> Evidence:
     """`subjects` maps paths to texts as the author saw them."""
     quote = (quote or "").strip()
-    path, cited = _cited(citation)
+    path, cited = cited_lines(citation)
     if path is None:
         found = (_found(name, lines) for name, text in subjects.items() if (lines := _place(quote, text, None)))
         return next(found, Evidence(verified=False)) if quote else Evidence()
@@ -75,7 +75,7 @@ def find_in_change(
     """At the head, or else at the base. `others` are further texts that the author saw, by their paths."""
     quote, others = (quote or "").strip(), others or {}
     citation, at_base = _AT_BASE.subn("", (citation or "").strip().strip("`"))
-    path, cited = _cited(citation)
+    path, cited = cited_lines(citation)
     order = _SIDES[::-1] if at_base else _SIDES
     if path is None:
         return _in_hunks(quote, sides.change.to_show, None, order) or find_evidence(quote, None, others)
@@ -114,7 +114,7 @@ def _in_hunks(quote: str, files: Sequence[FileChange], cited: Lines | None, orde
     in_context = None
     for side, words in _readings(quote, order):
         for file in files:
-            for hunk in file.hunks:
+            for hunk in (hunk.wide for hunk in file.hunks):
                 lines = hunk.lines(side)
                 for first, last in _occurrences(words, list(lines.values()), min(lines, default=1)):
                     if cited and not _near((first, last), cited):
@@ -141,7 +141,7 @@ def _found(path: str, lines: Lines, side: Side = "head") -> Evidence:
     return Evidence(verified=True, side=side, path=path, line=lines[0], end_line=lines[1])
 
 
-def _cited(citation: str | None) -> tuple[str | None, Lines | None]:
+def cited_lines(citation: str | None) -> tuple[str | None, Lines | None]:
     citation = (citation or "").strip().strip("`")
     if found := _CITATION.fullmatch(citation):
         return found["path"], (int(found["first"]), int(found["last"] or found["first"]))

@@ -75,7 +75,7 @@ async def test_a_client_starts_a_debate_answers_its_deadlock_and_reads_the_resul
         done = await use(client, "answer", run=waiting["run"], answer="dismiss")
         assert await use(client, "status", run="last") == done
     assert (done["outcome"], done["ledger"][0]["status"]) == ("agreement", "dismissed")
-    assert "The index build blocks writes." in done["report_text"]
+    assert "The index build blocks writes" in done["report_text"]
     assert progress[0] == (1, f"debate · run {done['run']}")
     assert any("O1" in message for _, message in progress)
     assert [row["outcome"] for row in cli("runs", "--json").json] == ["agreement"]
@@ -107,10 +107,12 @@ async def test_bad_arguments_are_tool_errors_and_store_nothing(server, project):
         ("status", {}, "needs run"),
         ("status", {"run": "../.."}, "no run"),
         ("debate", PLAN | {"send_secrets": True}, "--allow-secrets"),
+        ("debate", PLAN | {"file": ["../.env"]}, "Leave out ../.env, which usually holds secrets"),
         ("claims_add", {"statement": "a", "stakes": 2}, "from 0 to 1"),
         ("claims_show", {"id": "X9"}, "no contradiction"),
         ("argue", {}, "no tool"),
     ]
+    (project.parent / ".env").write_text("A=1\n")
     async with connected() as client:
         for tool, arguments, cause in wrong:
             assert cause in await refusal(client, tool, **arguments)

@@ -156,10 +156,10 @@ def test_an_answer_is_kept_when_a_critical_one_stops_the_run(cli, deadlock, serv
     cli(*deadlock, "--mode", "deadlock")
     clash(**CRITICAL)
     calls = len(server.requests)
-    stopped = cli("resume", "last", "--answer", "dismiss", "--json")
+    stopped = cli("resume", "last", "--answer", "uphold", "--json")
     assert ("X1" in stopped.json["question"]["text"], len(server.requests)) == (True, calls)
     Register().resolve("X1", keep="C1")
-    assert cli("resume", "last", "--json").json["ledger"][0]["status"] == "dismissed"
+    assert cli("resume", "last", "--json").json["ledger"][0]["status"] == "resolved"
 
 
 async def test_a_moderator_is_asked_once_for_calls_that_start_together(debate, server):

@@ -83,6 +83,7 @@ def _reply(stored):
 class StoredRun:
     def __init__(self, source, project, home, server):
         self._source, self._project, self._home, self._server = source, project, home, server
+        self.name = f"{source.parent.name}/{source.name}"
         self._scenario = scenario = json.loads((source / "scenario.json").read_bytes())
         build_repository(project, scenario["commits"])
         self.id = scenario["stretches"][0]["result"]["run"]

@@ -147,8 +147,7 @@ class Commands:
         """Under the policy that the run itself had."""
         from disputatio.core.review.records.verify import verify
 
-        tolerate, require_proof = self.view.details.get("tolerate"), bool(self.view.details.get("require_proof"))
-        found = await in_thread(lambda: verify(self.folder, Path.cwd(), tolerate=tolerate, require_proof=require_proof))
+        found = await in_thread(lambda: verify(self.folder, Path.cwd(), as_recorded=True))
         text = PageText(paragraphs(found.text, styles.GOOD if found.verified else styles.BAD))
         self.app.push_screen(Reader("", [Page("The record, against the files as they are now", lambda: text)]))
 

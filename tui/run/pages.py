@@ -11,11 +11,12 @@ from rich.text import Text
 from disputatio.core.engine.blocks import Block, Bullets, Code, Pairs, Section
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal.store import RunFolder
-from disputatio.core.report.contents import entry_name, entry_status, report_of
+from disputatio.core.report.contents import entry_name, entry_status
 from disputatio.core.report.markdown import report_markdown, sections_markdown
 from disputatio.core.report.progress import progress_line
 from disputatio.core.report.run_view import RunView, Thread
 from disputatio.core.report.transcript import Speech
+from disputatio.core.runs.reports import report_of
 from disputatio.tui.run.boards import boards_of
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.blocks import block_passages, blocks_passages, sections_passages
@@ -64,7 +65,7 @@ def report_page(view: RunView, folder: RunFolder) -> Page:
         verdict.stylize("bold")
         passages = [*paragraphs(report.title, "bold"), hanging(verdict + "  ", untrusted.text(report.headline))]
         passages += [gap(), *sections_passages(report.before)] if report.before else []
-        if report.threads:
+        if report.threads and not report.folded:
             passages += [gap(), heading(report.ledger_title)]
             passages += [part for thread in report.threads for part in (gap(), *_thread(view, thread))][1:]
         return PageText([*passages, gap(), *sections_passages(report.after)], report_markdown(report))

@@ -140,7 +140,7 @@ def setups() -> list[Setup]:
             "codex",
             "Codex",
             "your Codex login, in seat B",
-            "Your own Codex CLI and login take seat B, in a read-only sandbox. Seat A is any other party: "
+            "Your own Codex CLI and login take seat B, with only the tools of its role. Seat A is any other party: "
             f"{naming.FORMS}.",
             lambda typed: {"a": typed["a"].strip(), "b": "codex"},
             _seat_fields("Party", "such as anthropic, or ollama:MODEL")[:1],

@@ -234,6 +234,6 @@ def export(form: str | None, out: Path | None, as_json: bool) -> None:
     elif sys.stdout.isatty():
         output.result(document)
     else:  # on its way to a file, so exactly as stored
-        print(document, end="", flush=True)
+        output.document(document.encode(errors="replace"), form)
     if form == "csv":
         output.tell("CSV holds the claims alone. Evidence, bridge rules and decisions are in the JSON export.")

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from disputatio.core.base.config import load_config
-from disputatio.core.base.options import DEFAULT_TIMEOUT
 from disputatio.core.engine.blocks import MethodInfo
 from disputatio.core.engine.calls.call import Call
 from disputatio.core.engine.calls.caller import Caller
@@ -40,7 +39,7 @@ async def ask_once(
 ) -> R:
     """Raises CallFailure. A reply that `check` refuses gets one correction, like any other."""
     config = load_config()
-    settings = Settings(seats={"a": party}, timeout=config.timeout or DEFAULT_TIMEOUT, language=config.language)
+    settings = Settings(seats={"a": party}, timeout=config.timeout, language=config.language)
     card = MethodInfo(name=method, seats=("", ""), ledger="", phases=(), acts=())
     started = ev.RunStarted(seq=1, run="", card=card, title="", cwd="", inputs="", settings=settings)
     with tempfile.TemporaryDirectory() as scratch:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from disputatio.core.base.tools import Tool
@@ -26,5 +25,4 @@ class Call(Generic[R]):
     check: Callable[[R], None] | None = None
     tools: Sequence[Tool] = ()
     files: Sequence[str] = ()
-    read_root: Path | None = None
     editable: Mapping[str, str] = field(default_factory=dict)

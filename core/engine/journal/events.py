@@ -111,6 +111,7 @@ class CallStarted(CallEvent):
     turn: int
     purpose: Literal["reply", "tools", "correction"] = "reply"
     sealed: bool = False
+    limit: float | None = None  # the seconds that it may take; None for a person
     prompt: str | None = None  # the hash of the stored prompt, where a tool loop must go on with it unchanged
 
 

@@ -28,6 +28,9 @@ class Watcher:
     def on_delta(self, key: str, text: str) -> None:
         """More of the raw text of the call at `key`, since its latest CallStarted."""
 
+    def on_thought(self, key: str, text: str) -> None:
+        """More of the provider's summary of that call's reasoning. It is for the moderator's eyes alone."""
+
     def on_progress(self, what: str, done: int, total: int | None) -> None:
         pass
 

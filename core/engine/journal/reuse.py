@@ -51,11 +51,12 @@ class Reuse:
         self._write(event.model_copy(update={"reused": True}))
 
     def reply(self, key: str, role: str, is_valid: Callable[[dict[str, Any]], bool]) -> None:
-        """Journal the old call at this path, if its reply still holds."""
-        old = self._past.replies.get(key)
-        if old is None or self._state.turns[key] or any(fnmatchcase(role, stale) for stale in self._stale):
+        """Journal the old call at this path: whole if its reply still holds, or as far as it had come."""
+        old, begun = self._past.replies.get(key), self._past.conversations[key].turns
+        last = old or (begun[-1] if begun else None)
+        if last is None or self._state.turns[key] or any(fnmatchcase(role, stale) for stale in self._stale):
             return
-        if self._stands_as_at(old) and is_valid(old.reply):
+        if self._stands_as_at(last) and (old is None or is_valid(old.reply)):
             for event in self._old:
                 if isinstance(event, ev.CallEvent) and event.key == key:
                     self._copy(event)

@@ -10,13 +10,14 @@ from disputatio.core.engine.flow import Flow, Plan, RunRequest
 from disputatio.core.engine.roles import RECALLED, Role
 from disputatio.core.engine.run import Run
 from disputatio.core.methods.advocate.verdict import grave, held, worst
-from disputatio.core.review.case import Case, case_of
+from disputatio.core.review.details import Details
 from disputatio.core.review.exchange import Exchange
 from disputatio.core.review.ledger_text import open_contradictions
 from disputatio.core.review.objection import ids
 from disputatio.core.review.opening import LEAD, OPENING, STATE, known_sections, lay_out
 from disputatio.core.review.replies import Critique
-from disputatio.core.review.write_back import hand_over
+from disputatio.core.review.subject.case import Case, case_of
+from disputatio.core.review.subject.write_back import hand_over
 
 
 class Assessment(Critique):
@@ -29,7 +30,7 @@ CRITIC = Role("critic", "b", Assessment, ("topic", "charge", RECALLED, "subject"
 
 
 async def advocate(run: Run, case: Case) -> Outcome:
-    exchange = Exchange(run, case, await lay_out(run, case), LEAD)
+    exchange = Exchange(run, await lay_out(run, case), LEAD)
     ledger = exchange.ledger
     for number in count(1):
         async with run.round(number, pause=False):
@@ -44,7 +45,7 @@ async def advocate(run: Run, case: Case) -> Outcome:
             if last:
                 break
 
-    in_place = await hand_over(run, exchange.subject, write=case.write) or bool(case.topic)
+    handed = await hand_over(run, exchange.subject, write=case.write)
     forcing = grave(ledger.unsettled)
     conditions = [f"{objection.id}: {objection.text}" for objection in forcing]
     conditions += dict.fromkeys(condition for reply in heard.replies for condition in reply.conditions)
@@ -52,14 +53,19 @@ async def advocate(run: Run, case: Case) -> Outcome:
     headline = f"The verdict is {verdict.lower()}, after {counted(number, 'round')}."
     if verdict != given:
         headline += f" Code lowered it from {given.lower()}, because of unsettled {', '.join(ids(forcing))}."
-    if not in_place:
+    if handed.refused:
+        headline += f" {handed.refused}"
+    elif not (handed.in_place or case.topic):
         headline += " It is on the revised text, which was not written back."
     run.publish("verdict", "Verdict", Paragraph(text=f"VERDICT: {verdict}"), order=1)
     for title, items in (("Conditions", conditions), ("Risks", risks)):
         run.publish(title.lower(), title, *([Bullets(items=tuple(items))] if items else []))
-    run.detail(verdict=verdict, critic_verdict=given, lowered=verdict != given, conditions=conditions, risks=risks)
+    lowered = verdict != given
+    Details(verdict=verdict, critic_verdict=given, lowered=lowered, conditions=conditions, risks=risks).publish(run)
     memories = open_contradictions(case.title, ledger.unsettled)
-    return Outcome(name=verdict.lower(), settled=verdict == "APPROVE", headline=headline, memories=memories)
+    return Outcome(
+        name=verdict.lower(), settled=verdict == "APPROVE" and not handed.refused, headline=headline, memories=memories
+    )
 
 
 def plan(order: RunRequest) -> Plan[Case]:

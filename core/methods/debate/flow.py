@@ -1,5 +1,7 @@
 """The rules of a debate."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import count
 
 from disputatio.core.engine.blocks import Outcome, Paragraph
@@ -7,215 +9,218 @@ from disputatio.core.engine.calls.replies import Reply
 from disputatio.core.engine.flow import Flow, Plan, RunRequest
 from disputatio.core.engine.roles import Role
 from disputatio.core.engine.run import Run
-from disputatio.core.review import headline
-from disputatio.core.review.change import ChangeUnderReview
+from disputatio.core.review import summary
 from disputatio.core.review.coverage import Coverage
+from disputatio.core.review.details import Change, Details
 from disputatio.core.review.exchange import Exchange
-from disputatio.core.review.inputs import Inputs, inputs_of
-from disputatio.core.review.ledger_text import entry_of, open_contradictions
-from disputatio.core.review.objection import CODE, Objection, ids
+from disputatio.core.review.follow_up import keys
+from disputatio.core.review.follow_up.differences import Now
+from disputatio.core.review.follow_up.stage import FollowUp, changed_since, is_new
+from disputatio.core.review.inputs import Inputs, Options
+from disputatio.core.review.ledger_text import open_contradictions
+from disputatio.core.review.objection import ids
 from disputatio.core.review.opening import OPENING, known_sections, lay_out
-from disputatio.core.review.parts import patch_of, shared_sections
+from disputatio.core.review.planning import completed, subject_of
 from disputatio.core.review.policy import Ending, Policy, Standing
-from disputatio.core.review.previous_review import Earlier
 from disputatio.core.review.proofs.prover import REPAIR, Prover
-from disputatio.core.review.proofs.settings import Proving
 from disputatio.core.review.records.manifest import Manifest
-from disputatio.core.review.records.saving import save_record
 from disputatio.core.review.roles import AGREEMENT, DISPUTE, Cast, cast_of
 from disputatio.core.review.rules import Rules
-from disputatio.core.review.subject import Subject
-from disputatio.core.review.write_back import hand_over
+from disputatio.core.review.stage import Stage
+from disputatio.core.review.subject.change import ChangeUnderReview
+from disputatio.core.review.subject.parts import patch_of, shared_sections
+from disputatio.core.review.subject.revised import Subject
+from disputatio.core.review.subject.submitted import Submitted
+from disputatio.core.review.subject.write_back import hand_over
+from disputatio.core.review.upgrade_inputs import upgraded
 
 
 async def debate(run: Run, inputs: Inputs) -> Outcome:
-    headline.publish_standing(run, inputs)
-    if inputs.change:
-        subject: Subject = ChangeUnderReview(run, inputs.case, inputs.change, inputs.parts)
+    _details(run, inputs).publish(run)
+    for note in inputs.notes:
+        run.say(note)
+    if change := inputs.change:
+        subject: Subject = ChangeUnderReview(run, inputs.case, change, inputs.parts, inputs.jobs, inputs.seen_earlier)
         subject.publish()
     else:
         subject = await lay_out(run, inputs.case)
     debate = Debate(run, inputs, subject)
-    if inputs.earlier:
-        debate.carry_over(inputs.earlier)
-    if inputs.change and not inputs.parts:
-        return await debate.conclude(agreed=False, reviewed=False)
-    if inputs.proving:
-        await debate.start_proving(inputs.proving)
-    if debate.manifest and inputs.case.commit:
-        await debate.manifest.explore(debate.cast.exploration)
+    for stage in debate.exchange.stages:
+        await stage.start()
     return await debate.conclude(agreed=await debate.rounds())
 
 
 class Debate:
     def __init__(self, run: Run, inputs: Inputs, subject: Subject) -> None:
-        case, binding, is_diff = inputs.case, inputs.pins is not None, inputs.change is not None
+        case, binding, earlier = inputs.case, inputs.pins is not None, inputs.earlier
         self.run, self.inputs, self.subject, self.cast = run, inputs, subject, _cast(inputs)
         self.policy = Policy(binding, inputs.tolerate, inputs.fail_on, bool(inputs.proving and inputs.proving.require))
-        self.exchange = Exchange(
-            run,
-            case,
-            subject,
-            self.cast.lead,
-            self.cast.recheck,
-            Rules(case.as_submitted, gate=binding or is_diff, changed=bool(inputs.earlier and inputs.earlier.changed)),
-            facts={"binding": binding, "review": is_diff, "since": inputs.earlier is not None},
-            defects_are_final=binding,
-            jobs=inputs.jobs,
-            # A record must not cover an edit that no critic has seen.
-            takes_edits=lambda: case.as_submitted or not (binding and self._is_tolerable()),
+        self.reviewed = inputs.change is None or bool(inputs.change.to_show)
+        rules = Rules(
+            case.as_submitted,
+            gate=binding or inputs.change is not None,
+            binding=binding,
+            proving=inputs.proving is not None,
+            changed=bool(earlier and earlier.changed),
+            is_new=lambda quote: earlier is not None and is_new(earlier, quote),
         )
+        stages: list[Callable[[Exchange], Stage]] = [partial(FollowUp, earlier, inputs.dismissed)]
+        if case.is_project:
+            stages.append(partial(Coverage, inputs))
+        if inputs.proving and self.reviewed:
+            stages.append(partial(Prover, inputs.proving, self.cast.mender, is_current=inputs.is_current))
+        if inputs.pins:
+            stages.append(partial(Manifest, inputs.pins, self.cast.exploration, self.policy))
+        self.exchange = Exchange(run, subject, self.cast.lead, recheck=self.cast.recheck, rules=rules, stages=stages)
         self.ledger = self.exchange.ledger
-        self.manifest = Manifest(self.exchange, inputs.pins) if inputs.pins else None
-        self.coverage = Coverage(run, inputs, subject) if case.is_project and not case.first_release else None
-        self._agreeing: dict[int, bool] = {}  # for each part, whether its critics said so when last asked
+        self._holding: dict[int, list[str] | None] = {}  # for each part that was heard, why its critics did not agree
         self._judged: dict[str, str] = {}  # the revised files as the critics last had them
-        if self.manifest:
-            self.exchange.more_sections.append(self.manifest.sections)
-            self.manifest.publish()
-        if self.coverage:
-            self.coverage.publish()
-
-    def carry_over(self, earlier: Earlier) -> None:
-        for entry in earlier.entries:
-            part = self.subject.part_of(entry.path, entry.line)
-            self.ledger.carry(entry.as_objection(self.exchange.critics, part), entry.why)
-        self.exchange.announce()
-
-        def changed_since(part: int) -> dict[str, str]:
-            own = set(self.subject.files_in(part))
-            paths = [path for path in earlier.changes if path in own or self.subject.part_of(path) == part]
-            return {"changed_since": earlier.section(paths)}
-
-        self.exchange.more_sections.append(changed_since)
-
-    async def start_proving(self, proving: Proving) -> None:
-        """The project's checks and the earlier run's proofs are run before any party speaks."""
-        ledger, exchange = self.ledger, self.exchange
-        revision = None if self.inputs.case.as_submitted else lambda: self.subject.draft.changed
-        prover = exchange.prover = Prover(self.run, proving, tools=self.subject.tools, revision=revision)
-        failed_checks = await prover.start()
-        standing = [o for o in ledger.all if o.unsettled or (o.status == "resolved" and o.proved)]
-        exchange.enter_proofs(await prover.again({o.id: o.proof.as_json() for o in standing if o.proof}))
-        known = {o.proof.command for o in ledger.unsettled if o.proof and o.proof.check}
-        for failed in failed_checks:
-            if failed.result.command not in known:
-                objection = Objection(failed.text, "critical", exchange.critics, origin=CODE, proof=failed.result)
-                prover.attach(ledger.add(objection, CODE), failed.result)
-        exchange.announce()
 
     async def rounds(self) -> bool:
         """Returns whether they ended in agreement."""
-        in_extra_exchange = False
+        has_news = any(objection.origin == "code" and not objection.carried for objection in self.ledger.all)
+        if not self.reviewed or (self.inputs.is_current and not has_news):
+            return self.reviewed and self.inputs.agreed_earlier and not self.ledger.unsettled
+        in_extra_round = False
         for number in count(1):
             async with self.run.round(number, pause=False):
-                agreed, requested = await self._hear_critics(number)
-                if not (agreed or self.inputs.critic_only):
+                await self._hear_critics(number)
+                if not (self._is_agreed() or self.inputs.critic_only):
                     await self.exchange.hear_lead()
-                self.exchange.end_round(AGREEMENT if agreed else DISPUTE)
-                if agreed or self.inputs.critic_only or self._is_tolerable() or (self._is_decided() and not requested):
+                self.exchange.end_round(AGREEMENT if self._is_agreed() else DISPUTE)
+                if self._is_agreed() or self.inputs.critic_only or not self._may_change():
                     break
                 if await self.run.at_cap(number):
-                    if in_extra_exchange or not requested:
+                    if in_extra_round or not self._is_awaited():  # a request for evidence gets its answer
                         break
-                    in_extra_exchange = True
-        return agreed
+                    in_extra_round = True
+        return self._is_agreed()
 
-    async def _hear_critics(self, number: int) -> tuple[bool, int]:
-        """Returns whether they agree, and how many files they have newly requested."""
+    async def _hear_critics(self, number: int) -> None:
         parts = [part for part in range(self.subject.parts) if self._needs_critics(part)]
-        self._judged = dict(self.subject.draft.changed)
-        heard = await self.exchange.hear_critics(self.cast.critic, number, parts or [0])
-        if self.coverage:
-            await self.coverage.take(heard.turns)
-        requested = await self.manifest.take(heard.turns) if self.manifest else 0
-        for part in {turn.part for turn in heard.turns}:
-            self._agreeing[part] = all(turn.reply.verdict == AGREEMENT for turn in heard.turns if turn.part == part)
-        said_so = all(self._agreeing.values())
-        agreed = said_so and not (heard.objects or requested or self.ledger.unsettled)
+        self._judged = dict(self.subject.draft.changed) if parts else self._judged
+        heard = await self.exchange.hear_critics(self.cast.critic, number, parts, capped=not self.inputs.critic_only)
+        for part in parts:
+            said_so = all(turn.reply.verdict == AGREEMENT for turn in heard.turns if turn.part == part)
+            own = [o.id for o in self.ledger.all if o.part == part and (o.unsettled or o.id in heard.passed_over)]
+            self._holding[part] = None if said_so and not own else own
         await self.exchange.checkpoint()
-        agreed = agreed and not self.ledger.unsettled
-        headline.publish_verdict(self.run, agreed=agreed, said_so=said_so)
-        return agreed, requested
+
+    def _has_agreed(self, part: int) -> bool:
+        """Its critics said so, or the moderator has dismissed all that kept them from it."""
+        holding = self._holding.get(part, [])
+        return holding is None or (bool(holding) and all(self.ledger[id].settled for id in holding))
+
+    def _is_judged(self) -> bool:
+        return self.inputs.case.as_submitted or self.subject.draft.changed == self._judged
+
+    def _is_awaited(self) -> bool:
+        return any(stage.awaits(part) for stage in self.exchange.stages for part in range(self.subject.parts))
+
+    def _is_agreed(self) -> bool:
+        is_settled = not (self.ledger.unsettled or self._is_awaited()) and self._is_judged()
+        return is_settled and all(map(self._has_agreed, range(self.subject.parts)))
 
     def _needs_critics(self, part: int) -> bool:
-        """A part is not sent again once it is agreed, or once nothing in it can be changed."""
-        if part not in self._agreeing or (self.manifest and self.manifest.awaits(part)):
+        """A part is sent again only while its critics' word could change something."""
+        if part not in self._holding or any(stage.awaits(part) for stage in self.exchange.stages):
             return True
-        unsettled = [objection for objection in self.ledger.unsettled if objection.part == part]
-        return not (all(map(self.ledger.is_decided, unsettled)) if unsettled else self._agreeing[part])
+        own = [objection for objection in self.ledger.in_play if objection.part == part]
+        if any(o.disputed_severity for o in own) and self.policy.turns_on_severity(self.ledger.unsettled):
+            return True
+        if any(objection.part == part for objection in self.ledger.unsettled):
+            return not all(map(self.ledger.is_decided, own))
+        return not (self._has_agreed(part) and self._is_judged())
 
-    def _is_decided(self) -> bool:
-        return bool(self.ledger.unsettled) and all(map(self.ledger.is_decided, self.ledger.unsettled))
+    def _may_change(self) -> bool:
+        """Whether another round could change the outcome."""
+        if self.policy.ends_early(self.ledger.unsettled) and not self._is_awaited():
+            return False
+        return bool(self.ledger.waiting) or any(map(self._needs_critics, range(self.subject.parts)))
 
-    def _is_tolerable(self) -> bool:
-        return self.policy.ends_early(self.ledger.unsettled) and not (self.manifest and self.manifest.has_open)
-
-    def _unjudged_edits(self) -> str:
-        """Why a record could not stand for the text that was written, or nothing."""
-        case = self.inputs.case
-        covers_edits = self.policy.binding and not (case.as_submitted or case.first_release)
-        return (
-            "No critic saw the lead's last edits."
-            if covers_edits and self.subject.draft.changed != self._judged
-            else ""
-        )
-
-    async def conclude(self, *, agreed: bool, reviewed: bool = True) -> Outcome:
-        case, manifest, coverage = self.inputs.case, self.manifest, self.coverage
+    async def conclude(self, *, agreed: bool) -> Outcome:
+        run, case, stages = self.run, self.inputs.case, self.exchange.stages
+        for stage in stages:
+            await stage.finish()
+        await self.exchange.checkpoint()
         self.exchange.close()
-        in_place = await hand_over(self.run, self.subject, write=case.write) or case.as_submitted
+        agreed = agreed and not self.ledger.unsettled
+        if isinstance(self.subject, Submitted):
+            self.subject.keep_only({o.id: list(o.usable_fix) for o in self.ledger.unsettled if o.usable_fix})
+        broken = [] if case.as_submitted else ids(o for o in self.ledger.all if o.fix and o.fix.status == "breaks")
+        barred = f"The edits for {', '.join(broken)} make a test fail." if broken else ""
+        handed = await hand_over(run, self.subject, write=case.write, barred=barred)
+        is_unjudged = self.policy.binding and handed.in_place and not self._is_judged()
+        gaps = [*(stage.gap for stage in stages), handed.refused, "No critic saw the lead's last edits." * is_unjudged]
         standing = Standing(
             agreed,
             self.ledger.unsettled,
-            requests_open=manifest is not None and manifest.has_open,
-            unwritten=not in_place,
-            gap=(coverage.gap if coverage else "") or (self._unjudged_edits() if in_place else ""),
-            reviewed=reviewed,
+            requests_open=self._is_awaited(),
+            unwritten=not (handed.in_place or case.as_submitted),
+            gap=" ".join(filter(None, gaps)),
+            reviewed=self.reviewed,
         )
         ending = self.policy.ending(standing)
-        if self.policy.tolerate or self.policy.require_proof:
-            headline.publish_what_passed(self.exchange, ending)
-        if self.exchange.prover:
-            self.exchange.prover.warn_if_nothing_passed(ids(ending.unproved))
-        if manifest:
-            await self._record(manifest, ending)
-        said = headline.headline(ending, standing, self.policy, self.exchange)
-        return Outcome(
-            name=ending.name,
-            settled=ending.passes,
-            headline=f"{said} {coverage.line}" if coverage else said,
-            memories=open_contradictions(self.inputs.title, self.ledger.unsettled),
-        )
+        for objection in ending.tolerated:
+            self.ledger.tolerate(objection.id, f"Its severity, {objection.severity}, is tolerated.")
+        self.exchange.announce()
+        headline = await self._publish(ending, standing, written=handed.in_place)
+        for manifest in (stage for stage in stages if isinstance(stage, Manifest)):
+            await manifest.leave_record(ending)
+        memories = open_contradictions(self.inputs.title, self.ledger.unsettled)
+        return Outcome(name=ending.name, settled=ending.passes, headline=headline, memories=memories)
 
-    async def _record(self, manifest: Manifest, ending: Ending) -> None:
-        pins, policy = manifest.pins, self.policy if ending.by_policy else Policy()
+    async def _publish(self, ending: Ending, standing: Standing, *, written: bool) -> str:
+        """Gives the headline."""
+        run, inputs = self.run, self.inputs
 
-        def save() -> str:
-            return save_record(
-                self.run,
-                outcome=ending.name,
-                manifest=manifest.entries(),
-                not_covered=pins.not_covered,
-                scope=pins.scope,
-                exclude=self.inputs.case.exclude,
-                range=pins.range,
-                base=pins.base,
-                head=self.inputs.case.commit,
-                ledger=map(entry_of, self.ledger.all),
-                tolerate=policy.tolerate,
-                require_proof=policy.require_proof,
+        def conditions() -> list[str | None]:
+            return (
+                [keys.critic_key(inputs, run.settings), keys.review_key(inputs, run.settings)]
+                if not run.degraded
+                else [None, None]
             )
 
-        manifest.publish()
-        record = await self.run.step("record", str, save)
-        self.run.detail(record=record)
-        flags = [
-            f"--tolerate {policy.tolerate}" if policy.tolerate else "",
-            "--require-proof" if policy.require_proof else "",
-        ]
-        command = " ".join(filter(None, ["disputatio verify", record, *flags]))
-        self.run.publish("record", "Record", Paragraph(text=f"Check it with: {command}"), order=71)
+        critic_key, review_key = await run.step("conditions", list[str | None], conditions)
+        known = _details(run, inputs)
+        remarks = summary.remarks(ending, standing, self.policy, known, self.ledger.round)
+        remarks += [stage.line for stage in self.exchange.stages if isinstance(stage, Coverage)]
+        verdict = AGREEMENT if standing.agreed else DISPUTE
+        ended = Details(
+            verdict=verdict,
+            remarks=" ".join(remarks),
+            tolerated=tuple(ids(ending.tolerated)),
+            unproved=tuple(ids(ending.unproved)),
+            critic_key=critic_key,
+            review_key=review_key,
+        )
+        ended.publish(run)
+        if self.reviewed:
+            run.publish("verdict", "The critic's last verdict", Paragraph(text=f"VERDICT: {verdict}"), order=1)
+        revision = {"change": known.change, "diff": "" if written or inputs.case.topic else self.subject.draft.diff}
+        return f"{summary.tally(self.ledger.all, ended.model_copy(update=revision))} {ended.remarks}".strip()
+
+
+def _details(run: Run, inputs: Inputs) -> Details:
+    """What is known of a debate before it starts."""
+    case, change = inputs.case, inputs.change
+    details = Details(
+        command=inputs.command,
+        binding=inputs.pins is not None,
+        scope=inputs.scope,
+        exclude=case.exclude,
+        digests=Now(run.cwd, case, change, False).digests,
+        tolerate=inputs.tolerate,
+        require_proof=bool(inputs.proving and inputs.proving.require),
+        since=inputs.earlier and inputs.earlier.run,
+        fresh=inputs.fresh,
+        passed_over=0,
+    )
+    more: dict[str, object] = {"head": inputs.head} if case.is_project else {}
+    if change:
+        more |= {"range": change.range, "base": change.base, "change": Change.model_validate(change.outline())}
+        more |= {"parts": len(inputs.parts), "versions": keys.versions(inputs), "changed_tests": change.changed_tests}
+    return details.model_copy(update=more)
 
 
 def _cast(inputs: Inputs) -> Cast:
@@ -233,35 +238,26 @@ def _known_sections(inputs: Inputs) -> dict[str, str]:
     if change := inputs.change:
         patches = {f"subject, part {n}": patch_of(change, part) for n, part in enumerate(inputs.parts, 1)}
         largest = patches.pop(max(patches, key=lambda name: len(patches[name]))) if patches else ""
-        sections = sections | shared_sections(change) | {"subject": largest} | patches
+        sections = sections | shared_sections(change, inputs.seen_earlier) | {"subject": largest} | patches
     if earlier := inputs.earlier:
-        sections["changed_since"] = earlier.section(list(earlier.changes))
+        sections["changed_since"] = changed_since(earlier, list(earlier.changes))
     return sections
 
 
-def _warnings(inputs: Inputs) -> list[str]:
-    warnings = [*inputs.case.subject.warnings, *inputs.case.material.warnings]
-    warnings += inputs.change.warnings if inputs.change else ()
-    if earlier := inputs.earlier:
-        warnings += earlier.warnings
-        carried = (entry.as_objection((), 0) for entry in earlier.entries)
-        if not inputs.proving and (proved := ids(o for o in carried if o.unsettled and o.proved)):
-            warnings.append(f"Without --prove nothing is run, so {', '.join(proved)} cannot be resolved.")
-    return warnings
-
-
-def plan(order: RunRequest) -> Plan[Inputs]:
-    inputs = inputs_of(order)
-    case, cast = inputs.case, _cast(inputs)
-    parts, critics = len(inputs.parts) if inputs.change else 1, max(len(order["b"]), 1)
-    turns = parts * (1 if inputs.critic_only else order["max_rounds"] + (inputs.pins is not None))
+def plan(request: RunRequest, subject: Inputs | None = None) -> Plan[Inputs]:
+    inputs, warnings = completed(request, subject or subject_of(request))
+    given, case, cast, change = request.options(Options), inputs.case, _cast(inputs), inputs.change
+    parts = max(len(inputs.parts), 1) if change is None or change.to_show else 0
+    turns = parts * (1 if inputs.critic_only else given.max_rounds + (inputs.pins is not None))
+    critics, leads = turns * max(len(given.b), 1), 0 if inputs.critic_only else turns
     calls: dict[Role[Reply], int] = {
         OPENING: int(bool(case.topic)),
         cast.exploration: parts if case.commit else 0,
-        cast.critic: turns * critics,
-        cast.lead: 0 if inputs.critic_only else turns,
-        cast.recheck: 0 if inputs.critic_only else turns,
-        REPAIR: turns * critics if inputs.proving else 0,
+        cast.critic: critics,
+        cast.lead: leads,
+        cast.recheck: leads,
+        REPAIR: critics if inputs.proving else 0,
+        cast.mender: leads if inputs.proving and case.as_submitted else 0,
     }
     return Plan(
         inputs.title,
@@ -270,8 +266,10 @@ def plan(order: RunRequest) -> Plan[Inputs]:
         _known_sections(inputs),
         reads=case.reads,
         independence="pinned" if inputs.pins else "both",
-        warnings=_warnings(inputs),
+        warnings=warnings,
         writes=case.write,
+        grants=("run",) if inputs.proving else (),
+        branch=change.branch if change else "",
     )
 
 
@@ -280,6 +278,7 @@ FLOW = Flow(
     Inputs,
     plan,
     debate,
-    roles=(OPENING, _CAST.critic, _CAST.lead, _CAST.recheck, _CAST.exploration, REPAIR),
+    roles=(OPENING, _CAST.critic, _CAST.lead, _CAST.recheck, _CAST.exploration, REPAIR, _CAST.mender),
     opposed=(("lead", "critic"), ("recheck", "critic")),
+    upgrade=upgraded,
 )

@@ -58,7 +58,7 @@ def sections(
     standing = [objection for objection in objections if not objection.replaced_by]
     by_weight = sorted(standing, key=lambda objection: SEVERITIES.index(objection.severity))
     settled = [objection for objection in by_weight if not objection.unsettled]
-    taken_up = [o for o in settled if o.status == "resolved" and o.ruling and o.ruling.kind == "conceded"]
+    taken_up = [o for o in settled if o.status == "resolved" and o.ruling == "conceded"]
     set_aside = [objection for objection in settled if objection not in taken_up][:STRONGEST]
 
     def told(objection: Objection) -> str:
@@ -66,7 +66,7 @@ def sections(
         if dismissal:
             answer = f"The moderator set it aside. {dismissal.reason}"
         else:
-            answer = f"{_ANSWERS[ruling.kind]} {ruling.reason}" if ruling else "It was not answered."
+            answer = f"{_ANSWERS[ruling]} {objection.first_reason}" if ruling else "It was not answered."
         unreviewed = " (The critic has not reviewed this.)" if objection.unreviewed else ""
         return tidied(f"{objection.text} ({objection.severity}) {answer.strip()}{unreviewed}", objection.id)
 

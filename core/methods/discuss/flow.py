@@ -19,16 +19,18 @@ from disputatio.core.engine.material import named_files, required_text
 from disputatio.core.engine.roles import READING, Role
 from disputatio.core.engine.run import Run
 from disputatio.core.errors import InputError
-from disputatio.core.methods.discuss import conclusion, first_conclusion
+from disputatio.core.methods.discuss import conclusion
 from disputatio.core.parties.protocol import PartySpec
 from disputatio.core.review import opening
-from disputatio.core.review.case import POSITION, Case
 from disputatio.core.review.critiques import Heard
+from disputatio.core.review.details import Details
 from disputatio.core.review.exchange import Exchange, OnFailure
+from disputatio.core.review.ledger import MOST_NEW
 from disputatio.core.review.ledger_text import open_contradictions
 from disputatio.core.review.objection import Objection, at_least
 from disputatio.core.review.opening import OPENING, known_sections, lay_out
-from disputatio.core.review.replies import MOST_NEW, Critique, Point, Restatement
+from disputatio.core.review.replies import Critique, Point, Restatement
+from disputatio.core.review.subject.case import POSITION, Case
 from disputatio.core.workspace.names import relative
 
 
@@ -53,6 +55,12 @@ LEAD = replace(opening.LEAD, reply=Restatement)
 CRITIC = Role("critic", "b", Challenge, LEAD.sees, stable=LEAD.stable, tools=READING)
 
 
+class Options(Stored):
+    out: str | None
+    no_read: bool
+    max_rounds: int
+
+
 class Inputs(Stored):
     case: Case
     out: str | None  # a file or a folder; None keeps the conclusion with the run
@@ -65,7 +73,7 @@ async def discuss(run: Run, inputs: Inputs) -> Outcome:
 
     exchange = None
     try:
-        exchange = Exchange(run, case, await lay_out(run, case, _once_more()), LEAD, on_failure=_once_more)
+        exchange = Exchange(run, await lay_out(run, case, _once_more()), LEAD, on_failure=_once_more)
         ended_by = await _rounds(run, exchange)
     except (CallFailure, Stopped) as halt:
         with run.aside("cut-short"):
@@ -95,9 +103,7 @@ async def _rounds(run: Run, exchange: Exchange) -> str:
             before = exchange.ledger.open
             await exchange.checkpoint()
             moderator_opened_one = any(objection not in before for objection in exchange.ledger.open)
-            goes_on = moderator_opened_one or (
-                _has_unanswered(exchange.ledger.open) and not exchange.case.first_release
-            )
+            goes_on = moderator_opened_one or exchange.ledger.waiting or _has_unanswered(exchange.ledger.open)
             ended_by = None if goes_on else convergence(heard, anything_raised=bool(exchange.ledger.all))
             if not ended_by:
                 await exchange.hear_lead()
@@ -146,26 +152,20 @@ def _name(party: PartySpec) -> str:
 async def _conclude(run: Run, inputs: Inputs, exchange: Exchange | None, ended_by: str, cause: list[str]) -> None:
     position, objections = (exchange.subject.draft.current[POSITION], exchange.ledger.all) if exchange else ("", [])
     case = inputs.case
-    names = (party.label if case.first_release else _name(party) for party in run.settings.seats.values())
-    seats = " and ".join(names)
+    seats = " and ".join(map(_name, run.settings.seats.values()))
     how = [*cause, f"{counted(exchange.ledger.round if exchange else 0, 'round')} between {seats}."]
     if run.degraded:
         how.append("The run was degraded, so this is not independent confirmation.")
-    if case.first_release:
-        parts = first_conclusion.sections(position, objections, ended_by, how)
-    else:
-        own_words = case.topic + (exchange.subject.draft.original[POSITION] if exchange else "")
-        tidied = conclusion.for_outsiders(objections, own_words, run.cwd)
-        parts = conclusion.sections(position, objections, ended_by, how, tidied)
+    own_words = case.topic + (exchange.subject.draft.original[POSITION] if exchange else "")
+    parts = conclusion.sections(
+        position, objections, ended_by, how, conclusion.for_outsiders(objections, own_words, run.cwd)
+    )
     for part in parts:
         run.publish(part.id, part.title, *part.blocks)
 
     def save() -> str:
         goal, today, cut_short = case.topic, date.today(), ended_by in ("error", "stopped")
-        if case.first_release:
-            text = first_conclusion.document(goal, parts, today, run.folder.id, cut_short=cut_short)
-        else:
-            text = conclusion.document(goal, parts, today, cut_short=cut_short)
+        text = conclusion.document(goal, parts, today, cut_short=cut_short)
         kept = run.folder.write("conclusion.md", text)
         if inputs.out is None:
             return str(kept)
@@ -176,22 +176,23 @@ async def _conclude(run: Run, inputs: Inputs, exchange: Exchange | None, ended_b
             run.warn(f"The conclusion could not be saved at {out} ({error.strerror}), so it is kept with the run.")
             return str(kept)
 
-    path = await run.step("conclusion", str, save)
-    run.detail(ended_by=ended_by, conclusion=path)
+    path = await run.draw("conclusion", str, save)
+    Details(ended_by=ended_by, conclusion=path).publish(run)
     run.publish("saved", "Conclusion", Paragraph(text=f"Saved as {path}"), order=11)
     run.say(f"The conclusion is saved as {path}")
 
 
 def plan(order: RunRequest) -> Plan[Inputs]:
     goal = required_text(order, "goal", "Should we split the billing service?")
-    out = None if order.read_only else os.path.expanduser(order["out"] or ".")  # noqa: PTH111 (Path's may raise)
+    given = order.options(Options)
+    out = None if order.read_only else os.path.expanduser(given.out or ".")  # noqa: PTH111 (Path's may raise)
     if out and not (order.cwd / out).is_dir() and not (order.cwd / out).parent.is_dir():
         raise InputError(f"--out: there is no folder {Path(out).parent}.")
     material = named_files(order)
-    root = None if order["no_read"] else repository_root(order.cwd)
+    root = None if given.no_read else repository_root(order.cwd)
     reads = (*([relative(root, order.cwd)] if root else []), *material.named)
-    case = Case(topic=goal, material=material, reads=reads, first_release=False)
-    rounds = order["max_rounds"]
+    case = Case(topic=goal, material=material, reads=reads)
+    rounds = given.max_rounds
     calls: dict[Role[Reply], int] = {PREFLIGHT: 1, OPENING: 1, CRITIC: rounds, LEAD: rounds}
     inputs, sections = Inputs(case=case, out=out), known_sections(case)
     return Plan(case.title, inputs, calls, sections, case.reads, "both", material.warnings, writes=out is not None)

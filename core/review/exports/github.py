@@ -4,11 +4,14 @@ from typing import Any
 
 from disputatio.core.base.plain import counted, visible
 from disputatio.core.report.markdown import code_block, inert
+from disputatio.core.review.exports import wording
 from disputatio.core.review.exports.comment import fix_block, in_full, statement, summary
-from disputatio.core.review.exports.findings import Finding, Review
 from disputatio.core.review.exports.patch import line_edits
+from disputatio.core.review.objection import Objection
+from disputatio.core.review.stored_review import Review
 from disputatio.core.workspace.change_set import Side
-from disputatio.core.workspace.edits import LineEdit
+from disputatio.core.workspace.edits import LineRun
+from disputatio.core.workspace.secrets import holds_mask
 
 _MAX_SUGGESTION_CHARS = 20_000
 
@@ -19,25 +22,26 @@ def _comment(review: Review, path: str, side: Side, first: int, last: int, body:
     return {"path": review.from_root(path), **start, "line": last, "side": name, "body": body}
 
 
-def _suggestions(review: Review, finding: Finding) -> list[tuple[str, LineEdit]]:
+def _suggestions(review: Review, finding: Objection) -> list[tuple[str, LineRun]]:
     """For the whole fix or for none of it, since half a fix may be worse than none."""
-    edits = line_edits(review, finding)
+    edits = [] if wording.same_fix(finding, review.unsettled) else line_edits(review, finding)
     usable = all(
         review.in_diff(path, "head", edit.line, edit.end_line)
         and visible(edit.new) == edit.new
+        and not holds_mask(edit.old + edit.new)
         and len(edit.new) <= _MAX_SUGGESTION_CHARS
         for path, edit in edits
     )
     return edits if usable else []
 
 
-def _suggestion(edit: LineEdit) -> str:
+def _suggestion(edit: LineRun) -> str:
     """A block with no line removes the lines; `code_block` would trim blank ones."""
     fence = code_block(edit.new).partition("\n")[0]
     return f"{fence}suggestion\n{edit.new}{fence}"
 
 
-def _comments(review: Review, finding: Finding) -> list[dict[str, Any]]:
+def _comments(review: Review, finding: Objection) -> list[dict[str, Any]]:
     """None for a finding that is outside the diff."""
     path, first, side = finding.path, finding.line, finding.side
     if path is None or first is None:

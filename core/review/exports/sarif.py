@@ -6,11 +6,15 @@ from urllib.parse import quote
 
 from disputatio.core.base.options import SEVERITIES
 from disputatio.core.base.plain import one_line
-from disputatio.core.report.contents import report_of
+from disputatio.core.report.contents import standing
 from disputatio.core.report.markdown import code_span, inert
-from disputatio.core.review.exports.findings import Finding, Review
+from disputatio.core.review.exports import wording
 from disputatio.core.review.exports.patch import line_edits
+from disputatio.core.review.ledger import fingerprint
+from disputatio.core.review.objection import Objection
+from disputatio.core.review.stored_review import Review
 from disputatio.core.workspace.names import unescaped
+from disputatio.core.workspace.secrets import holds_mask
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note"}
@@ -30,7 +34,7 @@ def _location(review: Review, path: str, first: int = 1, last: int = 1) -> dict[
     return {"physicalLocation": {"artifactLocation": _artifact(review, path), "region": region}}
 
 
-def _locations(review: Review, finding: Finding) -> list[dict[str, Any]]:
+def _locations(review: Review, finding: Objection) -> list[dict[str, Any]]:
     """GitHub refuses a result that has none, so a finding with no place goes to the top of the first changed file."""
     if finding.path is None:
         return [_location(review, file.path) for file in review.change.files[:1]] if review.change else []
@@ -41,18 +45,19 @@ def _locations(review: Review, finding: Finding) -> list[dict[str, Any]]:
     return [_location(review, finding.path, line, finding.end_line or line)]
 
 
-def _fixes(review: Review, finding: Finding) -> list[dict[str, Any]]:
+def _fixes(review: Review, finding: Objection) -> list[dict[str, Any]]:
     replacements: dict[str, list[dict[str, Any]]] = {}
-    for path, edit in line_edits(review, finding):
+    edits = line_edits(review, finding)
+    for path, edit in [] if any(holds_mask(edit.old + edit.new) for _, edit in edits) else edits:
         region = {"startLine": edit.line, "startColumn": 1, "endLine": edit.end_line + 1, "endColumn": 1}
         replacements.setdefault(path, []).append({"deletedRegion": region, "insertedContent": {"text": edit.new}})
     changes = [{"artifactLocation": _artifact(review, p), "replacements": parts} for p, parts in replacements.items()]
     return [{"description": _message(f"The fix for {finding.id}"), "artifactChanges": changes}] if changes else []
 
 
-def _result(review: Review, finding: Finding) -> dict[str, Any]:
-    severity = finding.severity if finding.severity in _LEVELS else "medium"
-    marks = [*finding.marks, *(["on a removed line"] if finding.side == "base" else [])]
+def _result(review: Review, finding: Objection) -> dict[str, Any]:
+    severity = finding.severity
+    marks = [severity, wording.standing(review, finding), *(["on a removed line"] if finding.side == "base" else [])]
     marks += [] if finding.path else ["no place was found for it"]
     text = inert(f"{one_line(finding.text)} ({finding.id}: {', '.join(marks)})")
     command = finding.proof.command if finding.proof and finding.proved else None
@@ -62,17 +67,19 @@ def _result(review: Review, finding: Finding) -> dict[str, Any]:
         "level": _LEVELS[severity],
         "message": _message(f"{text} This command shows it: {code_span(one_line(command))}" if command else text),
         "locations": _locations(review, finding),
-        "partialFingerprints": {"disputatio/v1": finding.identity},
+        "partialFingerprints": {"disputatio/v1": finding.fingerprint or fingerprint(finding)},
         **({"fixes": fixes} if (fixes := _fixes(review, finding)) else {}),
         "properties": {
-            **finding.model_dump(include={"id", "status", "severity", "side", "confirmed", "tolerated", "carried"}),
+            **finding.model_dump(
+                include={"id", "title", "status", "severity", "side", "confirmed", "tolerated", "carried"}
+            ),
             "proved": finding.proved,
         },
     }
 
 
 def sarif(review: Review) -> dict[str, Any]:
-    view, report = review.view, report_of(review.view)
+    view = review.view
     rules = [
         {
             "id": f"objection/{severity}",
@@ -82,7 +89,7 @@ def sarif(review: Review) -> dict[str, Any]:
         }
         for severity in SEVERITIES
     ]
-    notes = [{"level": "note", "message": _message(inert(one_line(report.headline)))}]
+    notes = [{"level": "note", "message": _message(inert(one_line(wording.headline(review))))}]
     notes += [{"level": "warning", "message": _message(inert(one_line(warning)))} for warning in view.warnings]
     # An empty list of results must not read as a clean review when part of the change was never seen.
     complete = view.outcome is not None and view.outcome.name != "incomplete"
@@ -90,6 +97,6 @@ def sarif(review: Review) -> dict[str, Any]:
         "tool": {"driver": {"name": "Disputatio", "version": version("disputatio"), "rules": rules}},
         "invocations": [{"executionSuccessful": complete, "toolExecutionNotifications": notes}],
         "results": [_result(review, finding) for finding in review.unsettled],
-        "properties": {"run": view.id, "outcome": report.standing},
+        "properties": {"run": view.id, "outcome": standing(view)[0]},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}

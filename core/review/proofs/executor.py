@@ -1,10 +1,8 @@
 """Executions as steps of a run: a finished one is never repeated, and the display is told of each."""
 
-from collections.abc import Sequence
-
 from disputatio.core.base.plain import one_line
 from disputatio.core.engine.run import Run
-from disputatio.core.review.proofs.results import NAMES, CheckRun, Code, Ran
+from disputatio.core.review.proofs.results import NAMES, Code, Ran
 from disputatio.core.sandbox.project import Execution, Sandbox
 from disputatio.core.sandbox.variants import Variant
 
@@ -12,10 +10,9 @@ _OUTPUT_KEPT = 3_000  # characters; a proof has many runs, and each goes into th
 
 
 class Executor:
-    def __init__(self, run: Run, sandbox: Sandbox, checks: Sequence[str]) -> None:
+    def __init__(self, run: Run, sandbox: Sandbox) -> None:
         self._run = run
         self._sandbox = sandbox
-        self._checks = checks
         self._checksum: int | None = None
 
     async def prepare(self) -> None:
@@ -42,16 +39,3 @@ class Executor:
             return Ran(on=on, trial=trial, exit_code=execution.exit_code, output=output, problem=execution.problem)
 
         return await self._run.step(on, Ran, execute)
-
-    async def checks(self, on: Code, variant: Variant, objection: str | None = None) -> list[CheckRun]:
-        async def check(command: str) -> CheckRun:
-            ran = await self.once("the check", command, on, variant)
-            return CheckRun(command=command, objection=objection, **ran.model_dump())
-
-        async def in_own_scope(number: int, command: str) -> CheckRun:
-            with self._run.scope(f"check-{number}"):
-                return await check(command)
-
-        if not self._checks:
-            return []
-        return await self._run.together(*(in_own_scope(*each) for each in enumerate(self._checks, 1)))

@@ -1,7 +1,7 @@
 """Proofs and checks in words: for the parties' next prompt, and for the boards."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from textwrap import indent
 
@@ -14,6 +14,11 @@ _LINES_SHOWN = 15
 _SECTION_SIZE = 80_000  # characters; the subject needs the rest of the prompt
 _TEXT_SIZES = (None, 8_000, 2_000, 500, 100)
 
+HISTORIES = {
+    "regression": "It is a regression: the proof passes on the base.",
+    "new": "It is new: the proof does not pass on the base, and the fix does not mend it there.",
+    "existing": "The base has this defect too: the proof fails there, and passes there with the same fix.",
+}
 _WHAT_FOLLOWS = {
     "failing": "It is an ordinary objection until a fix makes the command pass.",
     "passing": "Conceding it confirms nothing. Its critic must withdraw it, or bring another proof.",
@@ -38,7 +43,7 @@ def _endings(runs: Sequence[Ran]) -> str:
 def _telling(runs: Sequence[Ran]) -> list[Ran]:
     """The last of each ending on each code, but for a control that passed."""
     last = {(run.on, run.passed): run for run in runs if run.output.strip()}
-    return [run for run in last.values() if run.on == "subject" or not run.passed]
+    return [run for run in last.values() if run.on == "subject" or not (run.passed or run.on in ("base", "fixed_base"))]
 
 
 def in_full(id: str, result: Result, most: int | None = None) -> str:
@@ -46,6 +51,7 @@ def in_full(id: str, result: Result, most: int | None = None) -> str:
     quoted = partial(_quoted, most=most)
     follows = "" if result.check else _WHAT_FOLLOWS.get(result.status, "")
     lines = [f"{id}{', a check' if result.check else ''}. {result.summary} {follows}".rstrip()]
+    lines += [f"  {HISTORIES[result.history]}"] if result.history and not result.check else []
     lines.append(quoted("Command:", result.command))
     lines += [quoted(f"It adds {one_line(file.path)}:", file.content) for file in result.files]
     for edit in result.fix:
@@ -57,16 +63,10 @@ def in_full(id: str, result: Result, most: int | None = None) -> str:
     return "\n".join(lines)
 
 
-def _breaking(checks: Sequence[CheckRun], broken: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, CheckRun]]:
-    """Each objection whose edits break a check, with the latest run that shows it."""
-    for id, commands in broken.items():
-        ours = [c for c in checks if c.on == "revision" or (c.on == "edits" and c.objection == id)]
-        yield from ((id, check) for check in {c.command: c for c in ours if c.command in commands}.values())
-
-
 def section(
-    results: Mapping[str, Result], checks: Sequence[CheckRun], broken: Mapping[str, Sequence[str]], *, required: bool
+    results: Mapping[str, Result], checks: Sequence[CheckRun], broken: Mapping[str, tuple[str, Ran]], *, required: bool
 ) -> str:
+    """`broken` has, for each objection whose edits fail a test, why, and the run that shows it."""
     first: dict[str, CheckRun] = {}
     for check in checks:
         first.setdefault(check.command, check)
@@ -77,9 +77,9 @@ def section(
         if sum(map(len, proofs)) <= _SECTION_SIZE:
             break
     parts += proofs
-    for id, check in _breaking(checks, broken):
-        said = f"The lead's edits for {id} break the check `{check.command}` ({check.ending})."
-        parts.append(f"{said}\n{_quoted('End of its output:', check.output, most)}" if check.output.strip() else said)
+    for id, (why, ran) in broken.items():
+        said = f"The lead's edits for {id} do not work. {why} ({ran.ending})"
+        parts.append(f"{said}\n{_quoted('End of its output:', ran.output, most)}" if ran.output.strip() else said)
     return "\n\n".join(parts)
 
 
@@ -96,7 +96,7 @@ def failed_check(result: Result) -> str:
 
 def useless_check(command: str, ran: Ran, missed: Sequence[str]) -> str:
     what = "fails on the base too" if ran.on == "base" else "cannot be run"
-    output = f" The end of its output:\n{visible(_last_lines(ran.output))}" if ran.output.strip() else ""
+    output = f" The end of its output:\n{visible(last_lines(ran.output))}" if ran.output.strip() else ""
     flags = " ".join(f"--sandbox-read {shlex.quote(path)}" for path in missed[:3])
     cure = f"with {flags}" if missed else "with what it needs: --sandbox-read, --sandbox-env or --proof-timeout"
     return (
@@ -105,7 +105,7 @@ def useless_check(command: str, ran: Ran, missed: Sequence[str]) -> str:
     )
 
 
-def _last_lines(output: str) -> str:
+def last_lines(output: str) -> str:
     return "\n".join(output.rstrip().splitlines()[-_LINES_SHOWN:])
 
 
@@ -123,13 +123,13 @@ def proofs_board(results: Mapping[str, Result]) -> list[Block]:
         blocks.append(Paragraph(text=" ".join([f"{id}. {result.summary}{runs}", *result.notes])))
         blocks += [Code(text=f"{file.path}:\n{file.content}".rstrip()) for file in result.files]
         output = next((run.output for run in result.runs if run.on == "subject"), "")
-        blocks.append(Code(text=f"$ {result.command}\n{_last_lines(output)}".rstrip()))
+        blocks.append(Code(text=f"$ {result.command}\n{last_lines(output)}".rstrip()))
     if any(result.status == "proved" for result in results.values()):
         blocks.append(Paragraph(text="A proof shows a behaviour, not that the behaviour is wrong."))
     return blocks
 
 
-def checks_board(checks: Sequence[CheckRun], broken: Mapping[str, Sequence[str]]) -> list[Block]:
+def checks_board(checks: Sequence[CheckRun]) -> list[Block]:
     if not checks:
         return []
     latest = {(check.command, check.on, check.objection): check for check in checks}
@@ -141,5 +141,4 @@ def checks_board(checks: Sequence[CheckRun], broken: Mapping[str, Sequence[str]]
         )
         for c in latest.values()
     )
-    breaks = [f"The lead's edits for {id} break `{one_line(c.command, 80)}`." for id, c in _breaking(checks, broken)]
-    return [Checklist(items=items), *(Paragraph(text=text) for text in breaks)]
+    return [Checklist(items=items)]

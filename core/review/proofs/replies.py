@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from disputatio.core.engine.calls.replies import Reply, steer
+from disputatio.core.workspace.edits import Edit
 
 
 class NewFile(Reply):
@@ -10,16 +11,10 @@ class NewFile(Reply):
     content: Annotated[str, steer(maxLength=8000)] = ""
 
 
-class Replacement(Reply):
-    path: str = ""
-    old: Annotated[str, steer("Text that occurs exactly once in that file.", maxLength=4000)] = ""
-    new: Annotated[str, steer("What replaces it.", maxLength=4000)] = ""
-
-
 class Proof(Reply):
     files: Annotated[list[NewFile], steer("New files that the command needs, such as a test.")] = []
     command: Annotated[str, steer("A shell line that fails because of the flaw, and passes without it.")] = ""
-    fix: Annotated[list[Replacement], steer("The least edit to the project that makes it pass; may be empty.")] = []
+    fix: Annotated[list[Edit], steer("The least edit to the project that makes it pass; may be empty.")] = []
 
 
 Offered = Annotated[Proof | None, steer("A test that shows the flaw, or null.")]

@@ -2,16 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Literal, Self
+
+from pydantic import computed_field
 
 from disputatio.core.base.stored import Stored
-from disputatio.core.review.proofs.replies import NewFile, Replacement
+from disputatio.core.review.proofs.replies import NewFile
+from disputatio.core.workspace.edits import Edit
 
 TIMES = 3
 
 Status = Literal["proved", "failing", "passing", "flaky", "error"]
 Control = Literal["fix", "edits", "base"]
-Code = Literal["subject", "fix", "edits", "base", "revision"]
+Code = Literal["subject", "fix", "edits", "base", "revision", "fixed_base", "together"]
+History = Literal["regression", "existing", "new"]
 
 NAMES: dict[Code, str] = {
     "subject": "the subject",
@@ -19,6 +23,8 @@ NAMES: dict[Code, str] = {
     "edits": "the lead's edits",
     "base": "the base",
     "revision": "the revision",
+    "fixed_base": "the base with the fix",
+    "together": "all the fixes together",
 }
 _CONTROLS: tuple[Control, ...] = ("fix", "edits", "base")
 
@@ -53,8 +59,10 @@ class CheckRun(Ran):
     command: str
     objection: str | None = None  # whose fix or edits it ran on
 
-    def as_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"trial"}) | {"passed": self.passed}
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool:
+        return super().passed
 
 
 def _conduct(runs: Sequence[Ran]) -> str:
@@ -87,9 +95,10 @@ class Result(Stored):
 
     status: Status = "error"
     control: Control | None = None
+    history: History | None = None  # of what is proved on a diff: how the base does
     command: str
     files: tuple[NewFile, ...] = ()
-    fix: tuple[Replacement, ...] = ()
+    fix: tuple[Edit, ...] = ()
     runs: tuple[Ran, ...] = ()
     refused: str = ""  # the rule that it broke, in which case nothing ran
     check: bool = False  # it is a `--check` that failed
@@ -133,6 +142,7 @@ class Result(Stored):
             return "check passes now" if self.check else "proved, now fixed"
         return "check fails" if self.check else "proved" if self.status == "proved" else f"proof {self.status}"
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def summary(self) -> str:
         control = NAMES[self.control] if self.control else ""
@@ -154,10 +164,7 @@ class Result(Stored):
         """What the latest attempt at a cure came to."""
         if self.fixed:
             return " It passes on the revision."
-        last = self.runs[-1] if self.blocks and self.runs else None
-        if last is None or last.on not in ("edits", "revision") or (last.on == self.control and last.passed):
+        last = next((run for run in reversed(self.runs) if run.on in ("edits", "revision")), None)
+        if last is None or not self.blocks or (last.on == self.control and last.passed):
             return ""
         return f" It {'passes' if last.passed else 'still fails'} on {NAMES[last.on]}."
-
-    def as_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json") | {"summary": self.summary}

@@ -1,13 +1,17 @@
 """Which runs one proof gets, and in what order."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from disputatio.core.review.proofs.executor import Executor
-from disputatio.core.review.proofs.results import TIMES, CheckRun, Code, Control, Ran, Result
+from disputatio.core.review.proofs.results import TIMES, Code, Control, History, Ran, Result
 from disputatio.core.sandbox.variants import Variant
+from disputatio.core.workspace.edits import Edit
 
-Edits = tuple[tuple[str, str, str], ...]  # path, old text, new text
+
+def triples(edits: Iterable[Edit]) -> list[tuple[str, str, str]]:
+    return [(edit.path, edit.old, edit.new) for edit in edits]
 
 
 @dataclass
@@ -17,6 +21,7 @@ class Trials:
     result: Result
     revised: Mapping[str, str] = field(default_factory=dict)  # the subject as it stood when the proof was brought
     carried: bool = False  # from an earlier run, so its files may have been applied and its fix may be stale
+    _on_base: Ran | None = None
 
     @property
     def subject(self) -> Variant:
@@ -24,32 +29,31 @@ class Trials:
         return Variant(revised=self.revised, added=added, may_replace=self.carried)
 
     @property
+    def base(self) -> Variant:
+        return replace(self.subject, base=True, revised={}, may_replace=True)
+
+    @property
     def is_open(self) -> bool:
         return self.result.status == "failing"
 
-    async def first(self, *, sound: Collection[str], edits: Edits, has_base: bool) -> list[CheckRun]:
-        """Try the controls that there are. `sound` names the checks that pass without a fix."""
-        fix = tuple((edit.path, edit.old, edit.new) for edit in self.result.fix)
-        with_fix = replace(self.subject, edits=fix)
-        if refused := await self.executor.fault(self.result.command, self.subject if self.carried else with_fix):
+    @property
+    def can_test_a_fix(self) -> bool:
+        return self.is_open or self.result.holds_open
+
+    async def begin(self) -> None:
+        """Its first run on the subject, unless it breaks a rule."""
+        whole = self.subject if self.carried else replace(self.subject, edits=triples(self.result.fix))
+        if refused := await self.executor.fault(self.result.command, whole):
             self.result = self.result.model_copy(update={"refused": refused})
-            return []
-        await self._once("subject", self.subject, self._next_trial)
-        checks: list[CheckRun] = []
-        if self.is_open and fix and await self._fits("fix", with_fix):
-            checks = await self.executor.checks("fix", Variant(revised=self.revised, edits=fix), self.id)
-            if breaks := broken(checks, sound):
-                self.result = self.result.model_copy(update={"fix_breaks": breaks})
-                self.note_breaks("fix", breaks)
-            else:
-                await self.against("fix", with_fix)
-        if self.is_open and edits:
-            await self.try_edits(edits)
+        else:
+            await self.once("subject", self.subject)
+
+    async def end(self, *, has_base: bool) -> None:
+        """The base is the last control to try. What no control has proved is still run three times."""
         if self.is_open and has_base:
-            await self.against("base", replace(self.subject, base=True, revised={}))
-        while self.result.status in ("failing", "passing") and len(self._on("subject")) < TIMES:
-            await self._once("subject", self.subject, self.result.runs[-1].trial)
-        return checks
+            await self.against("base", self.base)
+        while self.result.status in ("failing", "passing") and sum(r.on == "subject" for r in self.result.runs) < TIMES:
+            await self.once("subject", self.subject, self.result.runs[-1].trial)
 
     async def against(self, control: Control, variant: Variant) -> None:
         """The subject and the control in turn, for as long as the one fails and the other passes."""
@@ -58,19 +62,18 @@ class Trials:
         trial = runs[0].trial if just_begun else self._next_trial
         for turn in range(TIMES):
             if turn or not just_begun:
-                await self._once("subject", self.subject, trial)
-            if not self.is_open or not (await self._once(control, variant, trial)).passed:
+                await self.once("subject", self.subject, trial)
+            if not self.is_open or not (await self.once(control, variant, trial)).passed:
                 return
 
-    async def try_edits(self, edits: Edits) -> None:
-        """As a control; or else, once it is proved, to learn whether the suggestion is a cure."""
-        variant = replace(self.subject, edits=edits)
-        if not (self.is_open or self.result.holds_open) or not await self._fits("edits", variant):
-            return
-        if self.is_open:
-            await self.against("edits", variant)
-        else:
-            await self._once("edits", variant, self._next_trial)
+    async def try_fix(self, on: Literal["fix", "edits"], edits: Iterable[Edit]) -> Ran | None:
+        """As a control or, once it is proved, as a cure. Gives its last run with the fix, if it had one."""
+        variant, before = replace(self.subject, edits=triples(edits)), len(self.result.runs)
+        refused = await self.executor.fault(self.result.command, variant)
+        self.result = self.result.with_note(on, refused)
+        if not refused:
+            await (self.against(on, variant) if self.is_open else self.once(on, variant))
+        return next((run for run in reversed(self.result.runs[before:]) if run.on == on), None)
 
     async def try_revision(self, revised: Mapping[str, str]) -> None:
         """Whether the subject as it now stands is rid of the flaw."""
@@ -79,36 +82,39 @@ class Trials:
         if self.result.blocks:
             trial, passed = self._next_trial, True
             for _ in range(1 if self.result.check else TIMES):
-                passed = passed and (await self._once("revision", variant, trial)).passed
+                passed = passed and (await self.once("revision", variant, trial)).passed
             self.set_fixed(passed)
         elif self.is_open:
             await self.against("edits", variant)
             self.set_fixed(self.result.status == "proved")
 
+    async def trace(self, fix: Iterable[Edit]) -> None:
+        """Find out whether the change brought the defect. Call it for a diff, and again for each new fix."""
+        result = self.result
+        if (
+            result.status != "proved"
+            or result.fixed
+            or (self._on_base and result.history in ("regression", "existing"))
+        ):
+            return
+        on_base = self._on_base or await self.once("base", self.base)
+        history: History = "regression" if on_base.passed else "new"
+        mended = replace(self.base, edits=triples(fix))
+        may_be_old = mended.edits and not (on_base.passed or on_base.problem or result.check)
+        if may_be_old and not await self.executor.fault(result.command, mended):
+            history = "existing" if (await self.once("fixed_base", mended)).passed else "new"
+        self.result = self.result.model_copy(update={"history": history})
+
     def set_fixed(self, fixed: bool) -> None:
         self.result = self.result.model_copy(update={"fixed": fixed})
 
-    def note_breaks(self, on: Code, checks: Sequence[str]) -> None:
-        named = ", ".join(f"`{command}`" for command in checks)
-        self.result = self.result.with_note(on, f"the check {named} then fails")
-
-    async def _fits(self, on: Control, variant: Variant) -> bool:
-        refused = await self.executor.fault(self.result.command, variant)
-        self.result = self.result.with_note(on, refused)
-        return not refused
-
-    async def _once(self, on: Code, variant: Variant, trial: int) -> Ran:
+    async def once(self, on: Code, variant: Variant, trial: int | None = None) -> Ran:
+        trial = self._next_trial if trial is None else trial
         ran = await self.executor.once(self.id, self.result.command, on, variant, trial)
         self.result = self.result.with_run(ran)
+        self._on_base = ran if on == "base" else self._on_base
         return ran
-
-    def _on(self, code: Code) -> list[Ran]:
-        return [run for run in self.result.runs if run.on == code]
 
     @property
     def _next_trial(self) -> int:
         return max((run.trial for run in self.result.runs), default=0) + 1
-
-
-def broken(checks: Sequence[CheckRun], sound: Collection[str]) -> tuple[str, ...]:
-    return tuple(check.command for check in checks if check.command in sound and not check.passed)

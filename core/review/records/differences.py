@@ -79,7 +79,9 @@ def _narrowing(record: Record, allowed: Allowed, repository: Repository) -> Iter
 
 def _outcome(record: Record, allowed: Policy) -> Iterator[str]:
     used = record.policy
-    if record.outcome not in (*AGREEMENTS, NOTHING_TO_REVIEW) and (record.outcome != ACCEPTED or used == Policy()):
+    left = [entry.get("proof") or {} for entry in record.ledger if not entry.get("settled")]
+    has_a_reason = used != Policy() or (left and all(proof.get("history") == "existing" for proof in left))
+    if record.outcome not in (*AGREEMENTS, NOTHING_TO_REVIEW) and not (record.outcome == ACCEPTED and has_a_reason):
         yield f"the outcome is {record.outcome}, which is no agreement"
         return
     if used.tolerate and (not allowed.tolerate or SEVERITIES.index(allowed.tolerate) > SEVERITIES.index(used.tolerate)):

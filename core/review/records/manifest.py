@@ -1,23 +1,31 @@
-"""A binding debate's manifest, and the evidence that the critics ask to have added to it."""
+"""The stage of a binding debate: its manifest, and the evidence that the critics ask to have added to it."""
 
 import base64
+import json
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from disputatio.core.base.stored import Stored
 from disputatio.core.base.text import encode_like, read_bytes
-from disputatio.core.engine.blocks import Block, Bullets, Pairs, Table
+from disputatio.core.engine.blocks import Block, Bullets, Pairs, Paragraph, Table
 from disputatio.core.engine.material import files_section
 from disputatio.core.engine.roles import INPUT_LIMIT, Role
 from disputatio.core.errors import InputError
 from disputatio.core.parties.prices import estimate_tokens
-from disputatio.core.review.case import sha256
-from disputatio.core.review.critiques import Turn
+from disputatio.core.report.masks import without_secrets
+from disputatio.core.review.critiques import Heard
+from disputatio.core.review.details import Details
 from disputatio.core.review.exchange import Exchange
 from disputatio.core.review.inputs import Pins
 from disputatio.core.review.objection import Objection
-from disputatio.core.review.roles import BindingJudgement, Judgement, Survey
+from disputatio.core.review.policy import Ending, Policy
+from disputatio.core.review.records.record import Commits, JournalHash, ManifestEntry, Record, state_of_files
+from disputatio.core.review.records.record import Policy as RecordedPolicy
+from disputatio.core.review.records.verify import verify_command
+from disputatio.core.review.roles import BindingJudgement, Survey
+from disputatio.core.review.stage import Stage
+from disputatio.core.review.subject.case import sha256
 from disputatio.core.workspace.files import Workspace
 from disputatio.core.workspace.git import Repository
 
@@ -49,10 +57,10 @@ class Request:
         return (self.by, self.part, self.path or self.text) == (other.by, other.part, other.path or other.text)
 
 
-class Manifest:
-    def __init__(self, exchange: Exchange, pins: Pins) -> None:
-        self._exchange = exchange
-        self._run = exchange.run
+class Manifest(Stage):
+    def __init__(self, pins: Pins, exploration: Role[Survey], policy: Policy, exchange: Exchange) -> None:
+        self._exchange, self._run = exchange, exchange.run
+        self._explorer, self._policy = exploration, policy
         self.pins = pins
         self.requests: list[Request] = []
         self._supplied: defaultdict[int, dict[str, Fetched]] = defaultdict(dict)  # by part
@@ -64,6 +72,12 @@ class Manifest:
 
     def awaits(self, part: int) -> bool:
         return any(not request.answered for request in self.requests if request.part == part)
+
+    @property
+    def bars_edits(self) -> bool:
+        """A record must not cover an edit that no critic has seen."""
+        ends_here = self._policy.ends_early(self._exchange.ledger.unsettled) and not self.has_open
+        return ends_here and not self._exchange.case.as_submitted
 
     def entries(self) -> list[dict[str, str]]:
         """The subject's hashes are those of the version that is being judged."""
@@ -118,17 +132,21 @@ class Manifest:
             {"id": r.id, "path": r.path, "text": r.text, "status": r.status, "reason": r.declined}
             for r in self.requests
         ]
-        self._run.detail(manifest=self.entries(), requests=requests, not_covered=self.pins.not_covered)
+        not_covered = self.pins.not_covered
+        Details(manifest=tuple(self.entries()), requests=tuple(requests), not_covered=not_covered).publish(self._run)
         if requests:
             columns = ("Id", "Path", "Request", "Status", "Why declined")
             table = Table(columns=columns, rows=tuple(tuple(request.values()) for request in requests))
             self._run.publish("requests", "Requests for evidence", table, order=55)
 
-    async def explore(self, role: Role[Survey]) -> None:
+    async def start(self) -> None:
         """The one time that the critic may read. What it wants to keep in view is supplied like any request."""
+        self.publish()
+        if not (self._exchange.case.commit and self.pins.subject):
+            return
 
         async def explore(part: int) -> None:
-            survey = await self._exchange.ask(role, part)
+            survey = await self._exchange.ask(self._explorer, part)
             fetched = [await self._supply(path, part) for path in survey.paths]
             refusals = [f"{file.path} is not shown: {file.declined}" for file in fetched if file.declined]
             self._exploration[part] = "\n".join([survey.notes, *refusals]).strip()
@@ -137,10 +155,10 @@ class Manifest:
             await self._exchange.in_each(range(self._exchange.subject.parts), explore)
             self.publish()
 
-    async def take(self, turns: Sequence[Turn[Judgement]]) -> int:
-        """Call it with the critics' turns of each round. Returns how many requests are new."""
+    async def after_critics(self, heard: Heard[Any]) -> None:
+        turns = heard.turns
         for request in self.requests:
-            request.answered = True
+            request.answered = request.answered or any(turn.part == request.part for turn in turns)
         earlier = list(self.requests)
         for turn in turns:
             for want in turn.reply.requests if isinstance(turn.reply, BindingJudgement) else ():
@@ -155,13 +173,46 @@ class Manifest:
                     self._still_needed(same)
         self._exchange.announce()
         self.publish()
-        return len(self.requests) - len(earlier)
+
+    async def leave_record(self, ending: Ending) -> None:
+        run, case, pins = self._run, self._exchange.case, self.pins
+        rests_on_policy = ending.tolerated or ending.unproved or not self._exchange.ledger.unsettled
+        policy = self._policy if ending.by_policy and rests_on_policy else Policy()
+
+        def save() -> str:
+            journal = run.folder.journal.read_bytes()
+            entries = [ManifestEntry(**entry) for entry in self.entries()]
+            record = Record(
+                run=run.folder.id,
+                outcome=ending.name,
+                manifest=entries,
+                not_covered=pins.not_covered,
+                commits=Commits(range=pins.range, base=pins.base, head=case.commit),
+                scope=list(pins.scope),
+                exclude=list(case.exclude),
+                policy=RecordedPolicy.model_validate(
+                    {"tolerate": policy.tolerate, "require_proof": policy.require_proof}
+                ),
+                parties={name: party.label for name, party in (run.settings.seats | run.settings.roles).items()},
+                ledger=without_secrets([objection.as_json() for objection in self._exchange.ledger.all]),
+                journal=JournalHash(sha256=sha256(journal), bytes=len(journal)),
+                **state_of_files(run.cwd, case.commit, pins.scope, entries),
+            )
+            return str(run.folder.write("record.json", json.dumps(record.model_dump(), indent=2) + "\n", durable=True))
+
+        self.publish()
+        path = await run.step("record", str, save)
+        Details(record=path).publish(run)
+        paths = pins.scope if pins.range and pins.scope != case.reads else ()  # a diff reads from the repository's top
+        command = verify_command(path, paths, case.exclude if pins.range else (), policy.tolerate, policy.require_proof)
+        run.publish("record", "Record", Paragraph(text=f"Check it with: {command}"), order=71)
 
     def _still_needed(self, request: Request) -> None:
         ledger = self._exchange.ledger
         text = f"Evidence that the critic still needs was declined ({request.id}, {request.path}): {request.text}"
         if not any(objection.text == text for objection in ledger.unsettled):
-            ledger.add(Objection(text, "high", (request.by,), about_evidence=True, part=request.part), request.by)
+            needed = Objection(text=text, severity="high", owners=(request.by,), about_evidence=True, part=request.part)
+            ledger.add(needed, request.by)
 
     async def _supply(self, path: str, part: int) -> Fetched:
         file = await self._run.step("evidence", Fetched, lambda: self._fetch(path.strip(), part))

@@ -14,6 +14,7 @@ from disputatio.core.base.text import read_bytes
 from disputatio.core.engine.journal.store import RunFolder, Store
 from disputatio.core.errors import InputError
 from disputatio.core.report import loading
+from disputatio.core.review import project_file
 from disputatio.core.review.records.differences import Allowed, differences
 from disputatio.core.review.records.record import Policy, Record, parse_record
 from disputatio.core.workspace.change_set import some
@@ -90,13 +91,20 @@ def verify(
     base: str | None = None,
     as_recorded: bool = False,
 ) -> Verification:
-    """The keywords say what a record may rest on. `as_recorded` allows whatever it does rest on, so it is no gate.
+    """The keywords, or else the base's `.disputatio.toml`, say what a record may rest on.
 
+    `as_recorded` allows whatever it does rest on, so it is no gate.
     Paths, and patterns with a slash, are absolute or from `cwd`."""
-    if tolerate is not None and tolerate not in SEVERITIES:
+    if tolerate is not None and tolerate not in (*SEVERITIES, "none"):
         raise InputError(f"--tolerate takes one of {', '.join(SEVERITIES)}.")
     record, data, folder = load_record(target, cwd)
-    policy = Policy.model_validate({"tolerate": tolerate, "require_proof": require_proof})
+    if record.commits.base and (top := places.repository_root(folder)):
+        keys = project_file.at_commit(top, record.commits.base).review
+        tolerate, require_proof = tolerate or keys.tolerate, require_proof or keys.require_proof
+        exclude = exclude or [f"{top}/{glob.lstrip('/')}" if "/" in glob.rstrip("/") else glob for glob in keys.exclude]
+    policy = Policy.model_validate(
+        {"tolerate": None if tolerate == "none" else tolerate, "require_proof": require_proof}
+    )
     allowed = Allowed(policy, paths, exclude, base, cwd.resolve())
     if as_recorded:
         allowed = Allowed(record.policy, record.scope, record.exclude, base, folder.resolve())

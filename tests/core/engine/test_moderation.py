@@ -31,9 +31,12 @@ def test_a_deadlock_waits_for_an_answer_which_the_report_attributes(server, cli,
     assert (cli("resume", "last").code, cli("resume", "last", "--answer", "maybe").code) == (3, 2)
     result = cli("resume", "last", "--answer", answer, "--note", "MIND THE LOCK", "--json").json
     assert (result["outcome"], result["ledger"][0]["status"]) == ("agreement", status)
-    assert server.roles()[4:] == ["debate/lead-r2"] * (answer == "uphold") + ["debate/critic-r3"]
+    assert server.roles()[4:] == ["debate/lead-r2"] * (answer == "uphold") + ["debate/critic-r3"] * (
+        answer != "dismiss"
+    )
     assert all("MIND THE LOCK" in request.text for request in server.requests[4:])
-    assert f"moderator answered {answer}" in Path(result["report"]).read_text()
+    told = "dismissed. MIND THE LOCK" if answer == "dismiss" else f"moderator answered {answer}"
+    assert told in Path(result["report"]).read_text()
 
 
 def test_an_upheld_objection_cannot_be_rebutted(server, cli, project):
@@ -53,7 +56,8 @@ def test_there_is_no_deadlock_while_a_side_moves(server, cli, project, mover):
 
 def test_a_waiting_run_can_go_on_in_auto_mode(server, cli, project):
     cli(*debates.arrange(server, project, debates.DEADLOCK), "--mode", "deadlock")
-    assert cli("resume", "last", "--mode", "auto").code == 0
+    result = cli("resume", "last", "--mode", "auto", "--json").json
+    assert (result["outcome"], result["ledger"][0]["stuck"], len(server.requests)) == ("dispute_remains", True, 4)
 
 
 def test_interactive_mode_lets_the_moderator_flip_and_rewrite_a_ruling(server, cli, project):

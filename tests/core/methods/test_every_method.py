@@ -32,7 +32,7 @@ FAULTS = [
     [s.Reply("")],
     [s.Quota()],
     ["All is well. VERDICT: AGREEMENT"] * 2,
-    [s.Cut(), s.ErrorEvent(), s.Status(503)],
+    [s.Cut(), s.ErrorEvent(500), s.Status(500)],
     [s.OutputCap()],
     [s.Page()],
     [s.Refusal()],

@@ -12,6 +12,7 @@ from disputatio.core.engine import blocks
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal.store import Store
 from disputatio.core.report import loading
+from disputatio.core.report.contents import whole_report
 from disputatio.core.report.html import report_html
 from disputatio.core.report.html_blocks import diff_lines
 from tests.support import debates, lifts
@@ -68,11 +69,11 @@ def view(server, project, cli):
 
 def page_with(view, *shown, title="Extra"):
     view.apply(ev.Published(section=blocks.Section(id="extra", title=title, blocks=shown)))
-    return Page(report_html(view))
+    return Page(report_html(view, whole_report(view)))
 
 
 def test_a_debate_has_its_outcome_threads_diff_and_transcript(view):
-    page = Page(report_html(view))
+    page = Page(report_html(view, whole_report(view)))
     page.assert_inert()
     for words in (view.outcome.headline, "There is no way back after step 4.", "Why I concede O1.", "critic-r2"):
         assert words in page.text

@@ -3,8 +3,8 @@ import subprocess
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from disputatio.core.review.draft import Draft
 from disputatio.core.review.replies import Edit
+from disputatio.core.review.subject.draft import Draft
 
 TEXT = st.text("ab\n\x0c\u2028", max_size=12)
 

@@ -7,11 +7,12 @@ from markdown_it import MarkdownIt
 
 from disputatio.core.engine.journal.store import Store
 from disputatio.core.report import loading
+from disputatio.core.review import stored_review
 from disputatio.core.review.apply import apply
 from disputatio.core.review.exports.comment import MAX_CHARS, comment
-from disputatio.core.review.exports.findings import Review
 from disputatio.core.review.exports.github import github
 from disputatio.core.review.exports.sarif import sarif
+from disputatio.core.review.stored_review import Review
 from disputatio.core.runs.export import FORMATS, export, export_bytes, format_of, formats_for
 from tests.support import debates
 from tests.support.debates import agrees, critic, lead, point
@@ -58,7 +59,8 @@ def with_data(run, **changes):
     """The review, with more keys in some of its entries."""
     view = loading.load(run)[1]
     for thread in view.ledger:
-        thread.entry = thread.entry.model_copy(update={"data": thread.entry.data | changes.get(thread.entry.id, {})})
+        data = {key: value for key, value in thread.entry.data.items() if key != "fix"}  # as format 2 has it
+        thread.entry = thread.entry.model_copy(update={"data": data | changes.get(thread.entry.id, {})})
     return view
 
 
@@ -84,8 +86,8 @@ def test_the_exports_of_a_review(run, project):
         "O3",
         "O4",
     ]
-    assert "at `src/pay.py:2`, before the change: The check is gone." in text
-    assert "```diff\n-    return total * 2\n+    return total\n```" in text
+    assert "at `src/pay.py:2 (removed)`: The check is gone." in text
+    assert "```diff\n@@ src/pay.py:2\n-    return total * 2\n+    return total\n```" in text
 
     review = json.loads(export(run, "github"))
     assert (review["commit_id"], review["event"]) == (git("rev-parse", "topic"), "COMMENT")
@@ -121,15 +123,13 @@ def test_proved_findings_come_first_and_what_cannot_go_together_is_named(run, pr
     view = with_data(run, O5={"proof": PROOF}, O4={"edits": [{"path": "pay.py", "old": "LIMIT = 5", "new": "X = 1"}]})
     review = Review(view)
     text = comment(review)
-    assert (
-        text.index("**O5** (high, proved") < text.index("```sh\npytest tests/test_log.py\n```") < text.index("**O2**")
-    )
+    assert text.index("**O5**") < text.index("```sh\npytest tests/test_log.py\n```") < text.index("**O2**")
     assert "pytest tests/test_log.py" in sarif(review)["runs"][0]["results"][0]["message"]["text"]
     review.findings = [finding.model_copy(update={"text": "long " * 500}) for finding in review.findings] * 30
     assert "more findings did not fit" in github(review)["body"]
     assert MAX_CHARS - 3000 < len(comment(review)) < 65_536
 
-    monkeypatch.setattr(loading, "load", lambda folder: ([], view))
+    monkeypatch.setattr(stored_review, "load", lambda folder, masks: ([], view))
     assert export(run, "patch").startswith("# The fix for O4 is left out.")
     assert "overlaps" in apply(run, project, ["O3", "O4"]).text
     assert apply(run, project, ["O5"], with_proofs=True).files == ["pay.py", "tests/test_log.py"]

@@ -5,22 +5,21 @@ from hypothesis import strategies as st
 
 from disputatio.core.base.options import SEVERITIES
 from disputatio.core.methods.advocate.verdict import VERDICTS, held
-from disputatio.core.review.ledger import Ledger, NotAllowed
-from disputatio.core.review.objection import Objection, Response, ids
+from disputatio.core.review.ledger import Ledger, NotAllowed, Said
+from disputatio.core.review.objection import Objection, ids
 from disputatio.core.review.proofs.results import Result
 from disputatio.core.review.rules import Rules
-from disputatio.core.workspace.quotes import Evidence
 
 PROOFS = [Result(command="test", status=status) for status in ("proved", "failing", "passing", "flaky", "error")]
-OBJECTIONS = st.builds(Objection, st.just("A point."), st.sampled_from(SEVERITIES), st.just(("b",)))
+OBJECTIONS = st.builds(Objection, text=st.just("A point."), severity=st.sampled_from(SEVERITIES))
 
 
 def any_objection(chance):
     return Objection(
-        "A point.",
-        chance.choice(SEVERITIES),
-        (chance.choice(["b", "b2"]),),
-        evidence=Evidence(verified=chance.choice([None, True, False])),
+        text="A point.",
+        severity=chance.choice(SEVERITIES),
+        owners=(chance.choice(["b", "b2"]),),
+        quote_verified=chance.choice([None, True, False]),
         origin=chance.choice(["critic", "critic", "moderator"]),
         proof=chance.choice([None] * 5 + PROOFS),
     )
@@ -33,8 +32,8 @@ def any_move(chance, ledger):
         return chance.choice(ids(ledger.unsettled) * 9 + ids(ledger.all) + ["O99"])
 
     def any_response():
-        stance = chance.choice(["satisfied", "satisfied", "withdraw", "maintain"])
-        return Response(stance, severity=chance.choice([None] * 8 + list(SEVERITIES)))
+        stance = chance.choice(["satisfied", "satisfied", "withdraw", "maintain", "refer"])
+        return Said(stance, severity=chance.choice([None] * 8 + list(SEVERITIES)))
 
     ruling = ("rule", any_id(), chance.choice(["concede", "rebut", "defer"]), "")
     hearing = (
@@ -105,7 +104,7 @@ def a_critics_word_does_not_close_what_nothing_has_changed(name, arguments, old,
 def only_its_critic_regrades_it_and_what_failed_its_check_is_not_confirmed(name, arguments, old, after):
     new = after[old.id]
     assert new.severity == old.severity or (name == "hear" and old.origin == "critic")
-    refuted = new.evidence.verified is False or (new.proof and new.proof.status in ("passing", "flaky"))
+    refuted = new.quote_verified is False or (new.proof and new.proof.status in ("passing", "flaky"))
     assert not new.confirmed or new.proved or not refuted
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from disputatio.core.base.crash import log_crash
 from disputatio.core.base.tools import ToolResult
 from disputatio.core.engine.calls.outgoing import SecretFilter
 from disputatio.core.engine.calls.prompts import fenced
+from disputatio.core.runs.crash import log_crash
 from disputatio.core.workspace.changes import read_change
 from disputatio.core.workspace.secrets import masked
 from disputatio.core.workspace.snapshots import Sides

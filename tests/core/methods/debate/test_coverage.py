@@ -32,14 +32,14 @@ def wide(repo):
 
 
 def test_every_changed_file_is_accounted_for_in_the_result_and_the_report(review, repo):
-    repo.commit({"docs/notes.md": "Other.\n", "app.min.js": "var a=1;" * 100_000})
+    repo.commit({"docs/notes.md": "Other.\n", "app.js.map": "var a=1;" * 100_000})
     done = review(AGREES, "--exclude", "docs/*")
     assert (done.code, done.json["outcome"]) == (0, "agreement")
-    left_out = dict.fromkeys(("app.min.js", "docs/notes.md", "logo.png", "uv.lock"), "excluded")
+    left_out = dict.fromkeys(("app.js.map", "docs/notes.md", "logo.png", "uv.lock"), "excluded")
     assert states(done.json) == left_out | {"src/pay.py": "shown"}
     assert all(file["reason"] for file in done.json["details"]["coverage"] if file["state"] != "shown")
     assert done.json["headline"].endswith("Coverage: 1 of 5 changed files seen; 4 excluded.")
-    assert "| uv.lock | excluded |" in Path(done.json["report"]).read_text()
+    assert "uv.lock (lock file)" in Path(done.json["report"]).read_text()
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_change_of_excluded_files_passes_only_if_allowed_and_with_a_record(rev
     assert review({}, "uv.lock").code == 2
     done = review({}, "uv.lock", "--allow-empty", "--binding")
     assert (done.code, done.json["outcome"], server.requests) == (0, "nothing_to_review", [])
-    assert cli("verify", done.json["details"]["record"]).code == 0
+    assert [cli("verify", done.json["details"]["record"], *paths).code for paths in ((), ["uv.lock"])] == [1, 0]
 
 
 def test_a_part_that_failed_is_not_reported_as_seen(review, wide):

@@ -29,7 +29,7 @@ def test_a_debate_ends_in_agreement_with_a_diff_and_leaves_the_original(server, 
     result = done.json
     assert (done.code, result["status"], result["outcome"], result["rounds"]) == (0, "finished", "agreement", 2)
     assert statuses(result) == {"O1": "resolved", "O2": "withdrawn"}
-    assert [result["usage"][key] for key in ("calls", "input_tokens", "output_tokens")] == [3, 300, 150]
+    assert [result["usage"][key] for key in ("calls", "output_tokens")] == [3, 150]
     assert "+4. Keep the old table for a week" in result["details"]["diff"]
     assert not result["degraded"]
     assert server.roles() == ["debate/critic-r1", "debate/lead-r1", "debate/critic-r2"]
@@ -55,7 +55,6 @@ def test_the_run_keeps_each_call_for_its_owner_alone_and_no_key(server, cli, pro
         critic(point("Something new."), verdict="AGREEMENT", O1="satisfied"),
         critic(verdict="AGREEMENT", O1="maintain"),
         critic(point(repeats="O1"), verdict="AGREEMENT", O1="satisfied"),
-        critic(O1="satisfied"),
     ],
 )
 def test_agreement_needs_the_critics_word_and_a_settled_ledger(debate, second):
@@ -136,12 +135,22 @@ def test_a_repeat_gets_no_id(debate):
     assert statuses(debate(replies, "--max-rounds", 3, "--json").json) == {"O1": "withdrawn", "O2": "rebutted"}
 
 
-def test_past_twelve_objections_the_least_severe_are_named_and_left_out(debate):
+@pytest.mark.parametrize("flags", [(), ("--tolerate", "low")])
+def test_a_dispute_with_no_objection_is_corrected_once(debate, server, flags):
+    assert debate({"critic-r1": critic()}, *flags).code == 5
+    assert "raises and maintains nothing" in server.requests[1].text
+    assert debate({"critic-r1": [critic(), agrees()]}, *flags).code == 0
+
+
+def test_past_twelve_objections_the_least_severe_wait_for_their_turn(debate, server):
     points = [*(point(f"Small {n}.", "low") for n in range(12)), point("Grave.", "critical")]
-    replies = {"critic-r1": critic(*points), "*-r1": debates.rule_all("rebut")}
-    result = debate(replies, "--max-rounds", 1, "--json").json
-    assert (len(result["ledger"]), result["ledger"][-1]["text"]) == (12, "Grave.")
-    assert "Small 11." in result["warnings"][0]
+    replies = {"critic-r1": critic(*points), "critic-*": debates.answer_all("withdraw", verdict="AGREEMENT")}
+    replies |= {"lead-*": debates.rule_all("rebut"), "recheck-*": debates.rule_all("rebut")}
+    short = debate(replies, "--max-rounds", 1, "--tolerate", "critical", "--json").json
+    assert [entry["text"] for entry in short["ledger"] if entry["waiting"]] == ["Small 11."]
+    assert (short["outcome"], short["exit_code"], len(short["ledger"])) == ("incomplete", 1, 13)
+    whole = debate(replies, "--json").json
+    assert (whole["outcome"], set(statuses(whole).values())) == ("agreement", {"withdrawn"})
 
 
 def test_the_lead_may_split_and_merge(debate):

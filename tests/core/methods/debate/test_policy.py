@@ -8,9 +8,11 @@ from disputatio.core.review.policy import Policy, Standing
 from disputatio.core.review.proofs.results import Result
 
 PROOFS = [None, *(Result(command="test", status=status) for status in ("proved", "passing", "error"))]
-CHECK = Objection("A check fails.", "critical", ("b",), origin="code", proof=Result(command="test", check=True))
+CHECK = Objection(
+    text="A check fails.", severity="critical", owners=("b",), origin="code", proof=Result(command="test", check=True)
+)
 OBJECTIONS = [
-    Objection("A point.", severity, ("b",), origin=origin, proof=proof)
+    Objection(text="A point.", severity=severity, owners=("b",), origin=origin, proof=proof)
     for severity, origin, proof in product(SEVERITIES, ("critic", "moderator"), PROOFS)
 ]
 YES_NO, LEVELS = (False, True), (None, *SEVERITIES)
@@ -18,7 +20,7 @@ POLICIES = [Policy(*values) for values in product(YES_NO, LEVELS, LEVELS, YES_NO
 
 
 def test_no_policy_passes_a_gap_a_failing_check_or_what_a_gate_has_not_seen():
-    broken = Objection("A point.", "low", ("b",), proof=PROOFS[-1])
+    broken = Objection(text="A point.", severity="low", owners=("b",), proof=PROOFS[-1])
     for policy in POLICIES:
         barred = [Standing(True, [], gap="A gap."), Standing(False, [], gap="A gap."), Standing(False, [CHECK])]
         if policy.require_proof:
@@ -43,7 +45,9 @@ def test_an_objection_is_accepted_only_if_tolerated_or_unproved_and_is_listed_so
 def test_what_the_moderator_upheld_needs_no_proof():
     def outcome(*moves):
         return (
-            Policy(require_proof=True).ending(Standing(False, [Objection("A point.", "low", ("b",), moves=moves)])).name
+            Policy(require_proof=True)
+            .ending(Standing(False, [Objection(text="A point.", severity="low", owners=("b",), moves=moves)]))
+            .name
         )
 
-    assert (outcome(), outcome(Move("moderator", "upheld", 1))) == ("accepted", "dispute_remains")
+    assert (outcome(), outcome(Move(by="moderator", kind="upheld", round=1))) == ("accepted", "dispute_remains")

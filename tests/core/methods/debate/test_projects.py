@@ -1,7 +1,5 @@
 """Advisory debates over several files, a folder or a diff."""
 
-from pathlib import Path
-
 import pytest
 
 from tests.support.debates import after_reading, agrees, critic, edit, lead, point, rule_all
@@ -22,7 +20,7 @@ def test_a_folder_is_read_only_inside_itself_and_citations_are_checked(server, c
     assert [entry["quote_verified"] for entry in result["ledger"]] == [True, False, False]
     assert server.requests[0].tools == server.requests[2].tools == ["list_files", "read_file", "search"]
     assert not any(secret in request.text for request in server.requests for secret in ("Refunds", "hunter2"))
-    report = Path(result["report"]).read_text()
+    report = cli("show", "last", "--full").out
     assert all(
         words in report for words in ("What was read\n\n- src/tax.py\n", "not pinned", repo.git("rev-parse", "HEAD"))
     )

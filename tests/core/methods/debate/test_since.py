@@ -50,7 +50,7 @@ def test_a_defect_is_resolved_after_a_change_and_ids_go_on(review, server, repo,
 @pytest.mark.parametrize("stance", ["satisfied", "withdraw"])
 def test_a_defect_stays_with_its_fix_while_the_subject_is_the_same(review, repo, first, stance):
     repo.git("commit", "--allow-empty", "-m", "Nothing")
-    done = review({"critic-r1": agrees(O1=stance)}, "--since", "last")
+    done = review({"critic-r1": agrees(O1=stance)}, "--since", "last", "--charge", "Look again.")
     assert (done.code, done.json["rounds"]) == (1, 1)
     assert entries(done.json, "confirmed", "edits")["O1"] == entries(first, "confirmed", "edits")["O1"]
 
@@ -145,7 +145,16 @@ def test_what_changed_in_the_middle_of_a_key_is_not_sent(server, cli, project):
 def test_a_carried_objection_goes_to_the_part_that_has_its_file(review, server, repo):
     repo.commit({"a.py": "first = 1\n" * 100})
     review({"critic-*": lambda request: FIRST["critic-r1"] if "* 2" in request.text else agrees()}, "--critic-only")
-    review({"critic-*": answer_all("withdraw")}, "--since", "last", "--critic-only", "--part-size", 100)
+    review(
+        {"critic-*": answer_all("withdraw")},
+        "--since",
+        "last",
+        "--critic-only",
+        "--part-size",
+        100,
+        "--charge",
+        "Again.",
+    )
     assert {request.role[-2:]: "It doubles." in request.text for request in server.requests} == {
         "p1": False,
         "p2": True,

@@ -64,7 +64,7 @@ def test_a_failed_preflight_ends_it_at_once(server, cli, project, fault):
     assert server.requests[0].body["reasoning"]["effort"] == "low"
 
 
-@pytest.mark.parametrize(("fault", "tries"), [(Status(400), 2), (Status(503), 3), ("Prose.", 4)])
+@pytest.mark.parametrize(("fault", "tries"), [(Status(400), 2), (Status(500), 3), ("Prose.", 4)])
 def test_a_call_that_fails_twice_cuts_the_discussion_short_with_a_conclusion(server, cli, fault, tries):
     server.script({"discuss/critic-r2": fault})
     done = cli("discuss", GOAL, "--json")

@@ -68,7 +68,7 @@ def test_a_result_reads_back_from_its_json_and_never_both_blocks_and_is_unsuppor
     result = Result(command="make test", check=check, fixed=fixed)
     for run in runs:
         result = result.with_run(run)
-    assert Result.model_validate(result.as_json()) == result
+    assert Result.model_validate(result.model_dump(mode="json")) == result
     assert (result.status, result.control) == judge(runs)
     assert not (result.blocks and result.unsupported)
     assert result.holds_open == (result.blocks and not fixed)

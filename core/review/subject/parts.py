@@ -1,7 +1,7 @@
 """Cutting a change into parts that each fit a prompt: by file, and then by hunk."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from disputatio.core.base.plain import counted
@@ -10,10 +10,12 @@ from disputatio.core.engine.material import files_section
 from disputatio.core.engine.roles import INPUT_LIMIT
 from disputatio.core.parties.prices import estimate_tokens
 from disputatio.core.workspace.change_set import ChangeSet, FileChange, Hunk
+from disputatio.core.workspace.content import is_test
 
 _ROOM_TO_WORK = 25_000  # tokens kept free for the ledger, tools' results and what changed since an earlier run
 _LEAST_ROOM = 8_000
 _LIST_TOKENS = 20_000
+_MOST_TESTS = 200
 
 
 class Piece(Stored):
@@ -22,6 +24,7 @@ class Piece(Stored):
     file: int  # its place in the change
     start: int
     stop: int
+    wide: bool = False  # each hunk is shown with its enclosing function
 
     def of(self, change: ChangeSet) -> tuple[FileChange, Sequence[Hunk]]:
         file = change.files[self.file]
@@ -31,9 +34,11 @@ class Piece(Stored):
 Part = tuple[Piece, ...]
 
 
-def _file_list(files: Sequence[FileChange]) -> str:
+def _file_list(files: Sequence[FileChange], skipped: Collection[str]) -> str:
     """Where a line for each would crowd out the change itself, their names are given folder by folder."""
-    listed = "\n".join(file.summary for file in files)
+    listed = "\n".join(file.summary for file in files if file.path not in skipped)
+    if skipped:
+        listed += f"\nReviewed before and unchanged since, so not shown again: {', '.join(skipped)}"
     if estimate_tokens(listed) <= _LIST_TOKENS:
         return listed
     by_folder = groupby(sorted(posixpath.split(file.path) for file in files), key=lambda names: names[0])
@@ -44,17 +49,18 @@ def _file_list(files: Sequence[FileChange]) -> str:
     return f"{kept}\n[Cut: the change has {counted(len(files), 'file')}.]"
 
 
-def shared_sections(change: ChangeSet) -> dict[str, str]:
+def shared_sections(change: ChangeSet, skipped: Collection[str] = ()) -> dict[str, str]:
     """What every part is shown."""
     narrowed = f"Only what changed in {', '.join(change.scope)} is under review.\n" if change.scope else ""
     return {
         "rules_for_reviewers": files_section(change.rules),
         "commit_messages": "\n---\n".join(change.messages),
-        "changed_files": narrowed + _file_list(change.files),
+        "changed_files": narrowed + _file_list(change.files, skipped),
+        "changed_tests": "\n".join(change.changed_tests[:_MOST_TESTS]),
     }
 
 
-def cut(change: ChangeSet, most: int, beside: int) -> tuple[ChangeSet, tuple[Part, ...]]:
+def cut(change: ChangeSet, most: int, beside: int, skipped: Collection[str] = ()) -> tuple[ChangeSet, tuple[Part, ...]]:
     """Parts of `most` tokens, given `beside` for other sections. A file that no prompt can hold becomes unseen."""
     shared = sum(map(estimate_tokens, shared_sections(change).values()))
     room = max(INPUT_LIMIT - _ROOM_TO_WORK - beside - shared, _LEAST_ROOM)
@@ -62,8 +68,8 @@ def cut(change: ChangeSet, most: int, beside: int) -> tuple[ChangeSet, tuple[Par
     size = min(most, room)
     parts: list[list[Piece]] = []
     left = 0
-    for index, file in enumerate(change.files):
-        if file.excluded or file.unseen:
+    for index, file in sorted(enumerate(change.files), key=lambda each: is_test(each[1].path)):  # source before tests
+        if file.excluded or file.unseen or file.path in skipped:
             continue
         for piece, tokens in _pieces(index, file, size):
             if tokens > left:
@@ -71,7 +77,17 @@ def cut(change: ChangeSet, most: int, beside: int) -> tuple[ChangeSet, tuple[Par
                 left = size
             parts[-1].append(piece)
             left -= tokens
-    return change, tuple(map(tuple, parts))
+    return change, tuple(_widened(change, part, size) for part in parts)
+
+
+def _widened(change: ChangeSet, part: Sequence[Piece], size: int) -> Part:
+    """What room a part has left goes to the functions around its hunks, file by file."""
+    left, pieces = size - estimate_tokens(patch_of(change, tuple(part))), []
+    for piece in part:
+        more = sum(estimate_tokens(hunk.above + hunk.below) for hunk in piece.of(change)[1] if hunk.above or hunk.below)
+        pieces.append(piece.model_copy(update={"wide": True}) if 0 < more <= left else piece)
+        left -= more if more <= left else 0
+    return tuple(pieces)
 
 
 def _unseen_past(room: int, file: FileChange) -> FileChange:
@@ -100,5 +116,5 @@ def patch_of(change: ChangeSet, part: Part) -> str:
         if len(hunks) < len(file.hunks):
             note = f"hunks {piece.start + 1} to {piece.stop} of {len(file.hunks)}; other parts have the rest"
             file = file.model_copy(update={"notes": (*file.notes, note)})
-        texts.append(file.text(hunks))
+        texts.append(file.text(hunks, wide=piece.wide))
     return "".join(texts)

@@ -1,7 +1,6 @@
 """What an exchange is about, as stored with the run."""
 
 import hashlib
-from collections.abc import Sequence
 
 from disputatio.core.base.plain import one_line
 from disputatio.core.base.stored import Stored
@@ -17,7 +16,6 @@ STDIN, POSITION = "stdin", "position"
 class Case(Stored):
     topic: str = ""  # with no document, the lead's opening becomes the subject
     subject: Material = Material()
-    patch: str = ""  # release 1 only: a change under review, shown in place of files
     hashes: dict[str, str] = {}  # of the subject's files as they were on disk, for `--write`
     material: Material = Material()
     charge: str = ""
@@ -27,11 +25,20 @@ class Case(Stored):
     as_submitted: bool = False
     write: bool = False
     exclude: tuple[str, ...] = ()  # globs that are left out of a folder
-    first_release: bool = True  # it began under the rules of release 1, and keeps them
 
     @property
     def title(self) -> str:
         return one_line(self.topic or ", ".join(self.subject.named or self.subject.files), 80)
+
+
+class CaseOptions(Stored):
+    """Those options of a method that say what its subject is."""
+
+    paths: tuple[str, ...] = ()
+    topic: str | None = None
+    charge: str | None = None
+    exclude: tuple[str, ...] = ()
+    write: bool = False
 
 
 def sha256(data: bytes) -> str:
@@ -40,18 +47,19 @@ def sha256(data: bytes) -> str:
 
 def case_of(order: RunRequest, *, show_all: bool = False) -> Case:
     """From PATH..., `-` or `--topic`. A large folder is left to the tools, unless `show_all`."""
-    paths: Sequence[str] = order["paths"]
-    topic = (order["topic"] or "").strip()
+    given = order.options(CaseOptions)
+    paths = given.paths
+    topic = (given.topic or "").strip()
     if bool(paths) == bool(topic):
         both = "Give either a subject or --topic, not both."
         raise InputError(both if topic else f"{order.method} needs a subject: a path, - for stdin, or --topic TEXT.")
     on_disk = [path for path in paths if path != "-"]
-    if order["write"] and (topic or "-" in paths):
+    if given.write and (topic or "-" in paths):
         raise InputError("--write needs a subject that is in files.")
     is_project = any(is_folder(path, order.cwd) for path in on_disk)
-    exclude = tuple(order.values.get("exclude", ()))
+    exclude = given.exclude
     subject = gather(on_disk, order.cwd, whole=None if is_project and not show_all else INPUT_LIMIT, exclude=exclude)
-    if order["write"]:
+    if given.write:
         require_writable(on_disk, order.cwd)
     hashes = {path: sha256(read_bytes(order.cwd / path)) for path in subject.files}
     if "-" in paths:
@@ -64,10 +72,9 @@ def case_of(order: RunRequest, *, show_all: bool = False) -> Case:
         subject=subject,
         hashes=hashes,
         material=material,
-        charge=(order["charge"] or "").strip(),
+        charge=(given.charge or "").strip(),
         reads=(*(on_disk if is_project else ()), *material.named),
         is_project=is_project,
-        write=order["write"],
+        write=given.write,
         exclude=exclude,
-        first_release=False,
     )

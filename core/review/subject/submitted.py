@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from disputatio.core.base.plain import one_line
-from disputatio.core.review.objection import Replacement
-from disputatio.core.review.replies import Edit
-from disputatio.core.review.subject import Made, Subject, readable_among
-from disputatio.core.workspace.edits import Misfit, apply_edits
-from disputatio.core.workspace.quotes import Evidence, find_evidence
+from disputatio.core.review.replies import ProposedEdit
+from disputatio.core.review.subject.revised import Made, Subject, readable_among
+from disputatio.core.workspace.edits import Edit, Misfit, apply_edits
 
 
 class Submitted(Subject):
@@ -24,12 +22,11 @@ class Submitted(Subject):
     def _has_news(self, diff: str, made: Made) -> bool:
         return bool(made)
 
-    def _make(self, edits: Sequence[Edit]) -> Made:
+    def _make(self, edits: Sequence[ProposedEdit]) -> Made:
         """An objection's edits fit together or not at all: half a fix would be offered as a whole one."""
         offered: Made = {}
         for edit in edits:
-            replacement = Replacement(self.draft.path_of(edit), edit.old, edit.new)
-            offered.setdefault(edit.objection or "", []).append(replacement)
+            offered.setdefault(edit.objection or "", []).append(edit.for_path(self.draft.path_of(edit)))
         made: Made = {}
         for id, suggestion in offered.items():
             try:
@@ -42,7 +39,13 @@ class Submitted(Subject):
         self.draft.current = self.draft.original | self._all_that_fit_together()
         return made
 
-    def _with(self, edits: Sequence[Replacement]) -> dict[str, str]:
+    def keep_only(self, fixes: Made) -> None:
+        """From here on, its diff holds just these suggestions: the ones that are fit to be offered."""
+        self.edits = {id: edits for id, edits in fixes.items() if all(e.path in self.draft.original for e in edits)}
+        self.draft.current = self.draft.original | self._all_that_fit_together()
+        self.publish()
+
+    def _with(self, edits: Sequence[Edit]) -> dict[str, str]:
         """The files that these edits change, as they would be."""
         by_path: dict[str, list[tuple[str, str]]] = {}
         for edit in edits:
@@ -59,7 +62,7 @@ class Submitted(Subject):
         return texts
 
     def _all_that_fit_together(self) -> dict[str, str]:
-        kept: list[Replacement] = []
+        kept: list[Edit] = []
         texts: dict[str, str] = {}
         for suggestion in self.edits.values():
             paths = {edit.path for edit in suggestion}
@@ -67,16 +70,3 @@ class Submitted(Subject):
                 texts |= self._with([*(edit for edit in kept if edit.path in paths), *suggestion])
                 kept += suggestion
         return texts
-
-
-class FirstSubmitted(Submitted):
-    """For runs that release 1 began: a change is one text, and suggestions build on one another."""
-
-    _make = Subject._make
-    _has_news = Subject._has_news
-
-    def find(self, quote: str | None, citation: str | None, read: Sequence[str]) -> Evidence:
-        found = super().find(quote, citation, read)
-        if citation or found.verified is not False:
-            return found
-        return Evidence(verified=find_evidence(quote, None, {"": self._case.patch}).verified)

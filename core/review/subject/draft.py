@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping
 
 from disputatio.core.base.plain import one_line
-from disputatio.core.review.replies import Edit
-from disputatio.core.workspace.edits import Misfit, apply_edits, unified_hunks
+from disputatio.core.workspace.edits import Edit, Misfit, apply_edits, unified_hunks
 
 
 def unified_diff(before: Mapping[str, str], after: Mapping[str, str], context: int = 3) -> str:
@@ -15,12 +14,10 @@ def unified_diff(before: Mapping[str, str], after: Mapping[str, str], context: i
 
 
 class Draft:
-    def __init__(self, files: Mapping[str, str], *, single: bool, exact: bool = False) -> None:
-        """`exact` is for runs that began before old text could match loosely."""
+    def __init__(self, files: Mapping[str, str], *, single: bool) -> None:
         self.original = dict(files)
         self.current = dict(files)
         self._single = single
-        self._exact = exact
 
     @property
     def changed(self) -> dict[str, str]:
@@ -45,8 +42,6 @@ class Draft:
         try:
             if path not in self.current:
                 raise Misfit("that file is not part of the subject")
-            if self._exact and edit.old.replace("\r\n", "\n") not in self.current[path]:
-                raise Misfit("its old text was not found")
             self.current[path] = apply_edits(self.current[path], [(edit.old, edit.new)])
         except Misfit as cause:
             return f'An edit to {path} did not apply: {cause} ("{one_line(edit.old, 80)}").'
