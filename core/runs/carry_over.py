@@ -7,6 +7,8 @@ import json
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 from disputatio.core.engine.acts import Note
 from disputatio.core.engine.flow import Upgraded, flow_of
@@ -18,6 +20,7 @@ from disputatio.core.engine.run import method_info
 from disputatio.core.methods.table import METHODS
 from disputatio.core.report.run_view import RunView
 from disputatio.core.runs.flows import rehearse
+from disputatio.core.workspace.withholding import withheld
 
 
 def check_fit(folder: RunFolder, events: Sequence[ev.Event], given: Mapping[str, Answer]) -> Upgraded | None:
@@ -29,6 +32,9 @@ def check_fit(folder: RunFolder, events: Sequence[ev.Event], given: Mapping[str,
         return None
     stored = json.loads(folder.get(started.inputs))
     upgraded = flow_of(METHODS[started.card.name]).upgrade(stored, started)
+    cwd = Path(started.cwd)
+    if (safe := _without_withheld(inputs := upgraded.inputs if upgraded else stored, cwd)) != inputs:
+        upgraded = Upgraded(safe, upgraded.stale if upgraded else ())
     if upgraded is None:
         try:
             rehearse(folder, events, given)
@@ -42,7 +48,19 @@ def check_fit(folder: RunFolder, events: Sequence[ev.Event], given: Mapping[str,
     return upgraded
 
 
-def _command(view: RunView, inputs: dict[str, dict[str, dict[str, object]]]) -> str:
+def _without_withheld(stored: Any, cwd: Path) -> Any:
+    """A file that came in with its folder, and that today's rules hold back, leaves every `Material` in the inputs."""
+    if not isinstance(stored, dict):
+        return stored
+    if not {"files", "named", "skipped"} <= stored.keys():
+        return {key: _without_withheld(value, cwd) for key, value in stored.items()}
+    reasons = withheld(cwd / path for path in stored["files"] if path not in stored["named"])
+    dropped = {path: reasons[cwd / path] for path in stored["files"] if cwd / path in reasons}
+    kept = {path: text for path, text in stored["files"].items() if path not in dropped}
+    return stored | {"files": kept, "skipped": stored["skipped"] | dropped}
+
+
+def _command(view: RunView, inputs: dict[str, Any]) -> str:
     spec, case = METHODS[view.started.card.name], inputs["case"]
     values = view.started.values or {  # format 1 did not keep them
         "paths": case["subject"]["named"],
