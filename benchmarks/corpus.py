@@ -82,8 +82,8 @@ def measure(size: int = LARGE_BYTES) -> list[Row]:
             f"loading and measuring {what}",
             f"{ours:.1f} s ({ours / theirs:.2f}x)",
             f"{theirs:.1f} s for plain DuckDB, into a file",
-            "1.5x",
-            ours <= 1.5 * theirs,
+            "1.4x",
+            ours <= 1.4 * theirs,
         ),
         Row(
             "its peak memory",

@@ -3,6 +3,9 @@
 import codecs
 import re
 import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +25,12 @@ _MARKS = {
 _PROBE = 65_536
 _CONTROL = "[\x00-\x06\x0e-\x19\x1c-\x1f]"  # all but bell, backspace, spacing, end of file and escape
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
+_WORD = "[A-Za-z\x80-\U0010ffff]+"
+# A short table in Windows-1252, the commonest legacy file, is too often taken for one of these.
+_NEVER_GUESSED = ("cp1250", "cp1257", "cp1258", "cp874", "tis-620")
+
+_chosen: ContextVar[str | None] = ContextVar("encoding", default=None)
+_on_note: ContextVar[Callable[[str], None] | None] = ContextVar("on_note", default=None)
 
 
 @dataclass(frozen=True)
@@ -31,11 +40,37 @@ class Decoded:
     line_ends: str = ""  # those that it had: LF, CRLF or mixed; nothing for a single line
 
 
+@contextmanager
+def reading_as(encoding: str | None, on_note: Callable[[str], None] | None = None) -> Iterator[None]:
+    """Within it, and in the tasks that it starts, `encoding` (`--encoding`) takes the place of any guess.
+
+    `on_note` hears of each guess, and of whatever else a file's text does not keep."""
+    try:
+        name = codecs.lookup(encoding).name.removesuffix("-sig") if encoding else None
+        b"\xff".decode(name or "utf-8", "replace")  # some codecs are not for files
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding takes a name such as cp1252, gbk or shift_jis, not {encoding!r}.") from None
+    chosen, listener = _chosen.set(name), _on_note.set(on_note)
+    try:
+        yield
+    finally:
+        _chosen.reset(chosen)
+        _on_note.reset(listener)
+
+
+def note(text: str) -> None:
+    if on_note := _on_note.get():
+        on_note(text)
+
+
 def decode(data: bytes, name: str, *, allow_empty: bool = False, cr_ends_line: bool = True) -> Decoded:
     """Editors end a line at a lone CR, and git does not."""
     if len(data) > MAX_TEXT_BYTES:
         raise too_large(name)
-    raw, encoding = _decode_keeping_line_ends(data, name)
+    encoding = _known(sniff_encoding(data, name=name), name)
+    raw = data.decode(encoding, "replace").removeprefix("\ufeff")
+    if "\ufffd" in raw and "\ufffd" not in data.decode(encoding, "ignore"):
+        note_damage(name, encoding)
     text = raw.replace("\r\n", "\n")
     crlf, lines = len(raw) - len(text), text.count("\n")
     line_ends = "" if not lines else "LF" if not crlf else "CRLF" if crlf == lines else "mixed"
@@ -80,12 +115,21 @@ def lines_of(text: str) -> list[str]:
 
 def encode_like(new_text: str, original: bytes) -> bytes:
     """`new_text` in the encoding and line ends of `original`, with its BOM."""
-    raw, encoding = _decode_keeping_line_ends(original, "The original")
-    if _as_text(original, encoding, True) is None:
-        raise InputError(f"The file has bytes that are not valid {encoding}, which would be lost. Change it by hand.")
-    mark = _MARKS.get(encoding, b"")
+    found, is_guess = _encoding_of(original, whole=True)
+    encoding = _known(found, "The original")
+    raw = original.decode(encoding, "replace")
+    if raw.encode(encoding, "replace") != original:
+        raise InputError(f"The file has bytes that would be lost in writing it as {encoding}. Change it by hand.")
+    # A word that the file already has gets its own bytes back, even if the guess is wrong.
+    words = set(re.findall(_WORD, new_text)) - set(re.findall(_WORD, raw)) if is_guess else set()
+    if word := min((word for word in words if not word.isascii()), default=""):
+        raise InputError(
+            f"The new text holds {word[:40]!r}, and the file's encoding ({encoding}) is only a guess. "
+            f"Give --encoding {encoding} if that is right, or save the file as UTF-8."
+        )
     try:
-        return (mark if original.startswith(mark) else b"") + _restore_line_ends(new_text, raw).encode(encoding)
+        mark = "\ufeff" if raw.startswith("\ufeff") else ""
+        return (mark + _restore_line_ends(new_text, raw.removeprefix(mark))).encode(encoding)
     except UnicodeEncodeError as error:
         raise InputError(
             f"The new text holds {error.object[error.start]!r}, which the file's encoding ({encoding}) cannot store. "
@@ -93,88 +137,58 @@ def encode_like(new_text: str, original: bytes) -> bytes:
         ) from error
 
 
-def sniff_encoding(data: bytes, *, whole: bool = True) -> str | None:
-    """The encoding of a file or, if not `whole`, of its first bytes. None for a binary file."""
-    marked = next((encoding for encoding, mark in _MARKS.items() if data.startswith(mark)), None)
-    if marked:
-        return marked if _as_text(data, marked, whole) is not None else None
-    if b"\x00" not in data and (_as_text(data, "utf-8", whole) is not None or _is_damaged_utf8(data)):
-        return "utf-8"
-    readings = {
-        encoding: text[:_PROBE]
-        for encoding in ("cp1252", "cp932", "utf-16-le", "utf-16-be")
-        if (text := _as_text(data, encoding, whole)) is not None
-    }
-    wide = [encoding for encoding in readings if encoding.startswith("utf-16") and _is_wide(readings[encoding])]
-    if wide:
-        return max(wide, key=lambda encoding: len(re.findall("[\n -~\u0400-\u04ff\u3000-\u30ff]", readings[encoding])))
-    if "cp932" in readings and _is_japanese(readings["cp932"]):
-        return "cp932"
-    if "cp1252" in readings and _is_western(readings["cp1252"]):
-        return "cp1252"
-    return None if b"\x00" in data else _rarer_encoding(data, whole, "cp1252" if "cp1252" in readings else None)
+def sniff_encoding(data: bytes, *, whole: bool = True, name: str = "") -> str | None:
+    """The encoding of a file or, if not `whole`, of its first bytes. None for a binary file.
+
+    With the file's `name`, a guess is noted."""
+    encoding, is_guess = _encoding_of(data, whole=whole)
+    if encoding and is_guess and name:
+        note(f"{name} is not UTF-8, and was read as {encoding}. That is a guess; --encoding gives the right one.")
+    return encoding
 
 
-def _decode_keeping_line_ends(data: bytes, name: str) -> tuple[str, str]:
-    encoding = sniff_encoding(data)
+def note_damage(name: str, encoding: str) -> None:
+    note(f"{name} has bytes that are not valid {encoding}. Each was read as the sign \ufffd.")
+
+
+def _known(encoding: str | None, name: str) -> str:
     if encoding is None:
-        raise InputError(f"{name} is binary, or text in an unknown encoding. Save or export it as UTF-8 text.")
-    return data.decode(encoding, "replace").removeprefix("\ufeff"), encoding
+        raise InputError(f"{name} is binary, or text in an unknown encoding. Save it as UTF-8, or give --encoding.")
+    return encoding
 
 
-def _as_text(data: bytes, encoding: str, whole: bool) -> str | None:
-    try:
-        text = codecs.getincrementaldecoder(encoding)().decode(data, whole)
-    except UnicodeError:
-        return None
-    probe = text[:_PROBE]
-    return None if "\x00" in text or len(re.findall(_CONTROL, probe)) > 2 + len(probe) // 50 else text
+def _encoding_of(data: bytes, *, whole: bool) -> tuple[str | None, bool]:
+    """Also says whether it is a guess, as it is unless a BOM, valid UTF-8 or the user tells."""
+    marked = next((encoding for encoding, mark in _MARKS.items() if data.startswith(mark)), None)
+    stated = marked or ("utf-8" if _is_utf8(data, whole) else _chosen.get())
+    if (encoding := stated or _guess(data)) is None:
+        return None, False
+    text = data.decode(encoding, "replace")
+    is_text = "\0" not in text and len(re.findall(_CONTROL, text[:_PROBE])) <= 2 + min(len(text), _PROBE) // 50
+    return encoding if is_text else None, not stated
 
 
-def _is_damaged_utf8(data: bytes) -> bool:
-    """Logs cut lines in mid-character. Other encodings seldom give valid UTF-8 by chance."""
-    text = data.decode(errors="replace")
-    broken = text.count("\ufffd")
-    sound = len(text) - len(text.encode("ascii", "ignore")) - broken
-    return 0 < 4 * broken <= sound and _as_text(text[:_PROBE].encode(), "utf-8", True) is not None
+def _is_utf8(data: bytes, whole: bool) -> bool:
+    """A log that cuts a few lines in mid-character still is."""
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(data, whole)
+    broken = text.count("\ufffd") - data.count("\ufffd".encode())
+    return b"\0" not in data and (not broken or 5 * broken <= len(text) - len(text.encode("ascii", "ignore")))
 
 
-def _is_wide(text: str) -> bool:
-    """Any even number of bytes decodes as UTF-16; real text has ASCII or kana in it, and no unassigned codes."""
-    plain, kana = len(re.findall("[\t\n\r -~]", text)), len(re.findall("[\u3041-\u30ff]", text))
-    return 12 * plain + 3 * kana >= len(text) and not re.search("[\ue000-\uf8ff\ufffe\uffff]", text)
+def _guess(data: bytes) -> str | None:
+    import chardet
 
-
-def _is_japanese(text: str) -> bool:
-    """Western text read as Shift-JIS gives rare or half-width characters, alone in the middle of Latin words."""
-    score = 0
-    for run in re.finditer("[^\x00-\x7f]+", text):
-        word, neighbours = run[0], text[max(run.start() - 1, 0) : run.start()] + text[run.end() : run.end() + 1]
-        codes = [character.encode("cp932", "replace") for character in word]
-        # Lead bytes from 0x91 to 0x97 are also curly quotes and dashes, and from 0xE0 accented letters.
-        sure = sum(len(code) == 2 and (code[0] < 0x84 or 0x88 <= code[0] <= 0x90) for code in codes)
-        common = sum(len(code) == 2 and code[0] <= 0x98 for code in codes)
-        if len(word) > 1 and (sure or common == len(word)):
-            score += len(word)
-        elif re.fullmatch("[\uff66-\uff9f]{3,}", word) or (sure and not re.search("[A-Za-z]", neighbours)):
-            score += 1
-        elif not common or re.search("[A-Za-z]", neighbours):
-            score -= 1
-    return score > 0
-
-
-def _is_western(text: str) -> bool:
-    """Other scripts read as Windows-1252 give whole words of accented letters."""
-    return 2 * sum(map(len, re.findall("[\xa1-\xff]{4,}", text))) <= len(re.findall("[^\x00-\x7f]", text))
-
-
-def _rarer_encoding(data: bytes, whole: bool, otherwise: str | None) -> str | None:
-    from charset_normalizer import from_bytes
-
-    guess = from_bytes(data[:_PROBE].rpartition(b"\n")[0] or data).best()
-    if guess is None or guess.encoding.startswith("utf") or _as_text(data, guess.encoding, whole) is None:
-        return otherwise
-    return guess.encoding
+    # It judges by the start of what it gets, so that must not be mere ASCII.
+    first = re.search(rb"[^\x01-\x7f]", data)
+    start = max(first.start() - 1_000, 0) // 4 * 4 if first else 0
+    return chardet.detect(
+        data[start:],
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=_NEVER_GUESSED,
+        prefer_superset=True,
+        compat_names=False,
+        no_match_encoding=None,
+    )["encoding"]
 
 
 def _restore_line_ends(text: str, original: str) -> str:

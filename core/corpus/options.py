@@ -14,6 +14,12 @@ READING = (
     ),
     Option("na", "Whether NA among labels is a missing value, or text such as a region.", choices=("missing", "text")),
     Option(
-        "totals", "Keep the rows of tables that are labelled as totals, or drop them all.", choices=("keep", "drop")
+        "missing",
+        "A value that marks a missing one in tables, such as -999. With none, what looks like such a marker is kept.",
+        metavar="TEXT",
+        repeat=True,
     ),
+    Option("totals", "Keep the rows of totals and notes in tables, or drop every total.", choices=("keep", "drop")),
+    Option("header_row", "The row of a table that names its columns; 0 if none does.", "int", "N", minimum=0),
+    Option("sheet", "The one sheet of a workbook to read.", metavar="NAME"),
 )

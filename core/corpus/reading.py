@@ -10,7 +10,6 @@ from disputatio.core.errors import InputError
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
-_RULES = 2
 _LATEST_CENTURY = 9900
 
 
@@ -22,15 +21,23 @@ class Reading(BaseModel):
     century: int | None = None  # the first of the hundred years that two-digit years mean
     na: Literal["missing", "text"] | None = None
     totals: Literal["keep", "drop"] | None = None
-    rules: int = 1  # runs that were stored without it go on reading as they began
+    missing: tuple[str, ...] = ()  # markers of a missing value; with `none` among them, no other is looked for
+    header_row: int | None = None  # 0 for none
+    sheet: str | None = None
+    encoding: str | None = None
 
     @staticmethod
     def chosen(options: Mapping[str, Any]) -> "Reading":
-        """Today's rules, with those of the options that concern reading."""
+        """From those of the options that concern reading."""
         if (options.get("century") or 0) > _LATEST_CENTURY:
             raise InputError(f"--century takes a year of four digits, such as 1900, not {options['century']}.")
-        return Reading(**{name: options.get(name) for name in Reading.model_fields} | {"rules": _RULES})
+        given = {name: options[name] for name in Reading.model_fields if options.get(name) is not None}
+        return Reading(**given)
 
     @property
-    def first_rules(self) -> bool:
-        return self.rules == 1
+    def markers(self) -> list[str]:
+        return [marker.strip() for marker in self.missing if marker != "none"]
+
+    @property
+    def finds_markers(self) -> bool:
+        return "none" not in self.missing

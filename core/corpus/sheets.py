@@ -1,4 +1,4 @@
-"""Rows out of CSV, TSV and xlsx files as people save them: which separator, where the header is, what it says."""
+"""Rows out of separated values and workbooks: which separator, where the header is, and what it says."""
 
 import csv
 import io
@@ -16,6 +16,7 @@ from disputatio.core.corpus.headers import (
     Row,
     after_title_block,
     filled,
+    has_values,
     header_index,
     is_data,
     span,
@@ -24,7 +25,7 @@ from disputatio.core.corpus.headers import (
 from disputatio.core.corpus.workbooks import pages
 from disputatio.core.errors import InputError
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 _DELIMITERS = "\t;,|"  # a tie goes to the one less likely to occur inside a cell
 _SAMPLE_ROWS = 200
@@ -59,23 +60,38 @@ def read_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
     return rows
 
 
-def delimited_sheet(source: Iterable[str]) -> Sheet | None:
+def delimited_sheet(source: Iterable[str], header_row: int | None = None) -> Sheet | None:
     """The table in these lines, or None when there is none."""
     csv.field_size_limit(MAX_TEXT_BYTES)
     lines = iter(source)
-    head = list(islice(lines, _SAMPLE_ROWS))
+    head = list(islice(lines, _SAMPLE_ROWS + (header_row or 0)))
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', head[0], re.IGNORECASE) if head else None
     if declared and declared[1] != '"':
         delimiter, head = declared[1], head[1:]
     else:
-        delimiter = _sniff_delimiter(head)
-    return _sheet("", enumerate(_split(chain(head, lines), delimiter), 1), delimiter)
+        delimiter = _sniff_delimiter(head[max((header_row or 1) - 1, 0) :])
+    return _sheet("", enumerate(_split(chain(head, lines), delimiter), 1), delimiter, header_row)
 
 
-def workbook_sheets(path: Path, notes: list[str] | None = None, *, values_only: bool = False) -> Iterator[Sheet]:
+def is_table(source: Iterable[str], header_row: int | None = None) -> bool:
+    """For a text whose name promises none. Its rows must be even, and without tabs it needs names above figures."""
+    sheet = delimited_sheet(islice(source, _SAMPLE_ROWS + (header_row or 0)), header_row)
+    if sheet is None or len(sheet.header) < 2:
+        return False
+    rows = [cells for _, cells in sheet.rows]
+    even = sum(len(cells) == len(sheet.header) for cells in rows)
+    if even < 1 + (not sheet.header_row) or 4 * even < 3 * max(len(rows), sheet.header_row - 5):
+        return False
+    has_names = bool(sheet.header_row) and has_values(rows)
+    return has_names or (sheet.delimiter == "\t" and 2 * sum(bool(cells[0]) for cells in rows) > len(rows))
+
+
+def workbook_sheets(
+    path: Path, notes: list[str] | None = None, only: str | None = None, header_row: int | None = None
+) -> Iterator[Sheet]:
     """Each sheet that holds anything. Read its rows before asking for the next; `notes` then has what was found."""
-    for page in pages(path, values_only=values_only):
-        if sheet := _sheet(page.title, page.rows, ""):
+    for page in pages(path, only, joins_header=header_row is None):
+        if sheet := _sheet(page.title, page.rows, "", header_row):
             yield sheet
         if notes is not None:
             notes += [f"in the sheet {page.title!r}, {note}" for note in page.notes]
@@ -134,20 +150,24 @@ def _sniff_delimiter(lines: list[str]) -> str:
     return best if fit(best) else "\t"
 
 
-def _sheet(name: str, rows: Iterator[Row], delimiter: str) -> Sheet | None:
-    kept = (row for row in rows if any(map(str.strip, row[1])) and not _is_fence(row[1]))
+def _sheet(name: str, rows: Iterator[Row], delimiter: str, header_row: int | None) -> Sheet | None:
+    kept = (
+        row for row in rows if row[0] >= (header_row or 0) and any(map(str.strip, row[1])) and not _is_fence(row[1])
+    )
     head = list(islice(kept, _SAMPLE_ROWS))
     if not head:
         return None
-    start = header_index(head)
+    start = header_index(head) if header_row is None else 0
     number, cells = head[start]
+    if header_row and number != header_row:
+        raise InputError(f"--header-row {header_row} names a blank row; the next that holds anything is row {number}")
     # Columns without a name count when the header has a cell for them, or when the sheet is a grid.
-    width = max(span(row if not delimiter else row[: len(cells)]) for _, row in head[start:])
-    if is_data(cells[:width]):
+    width = max(span(row[: len(cells)] if delimiter and header_row != 0 else row) for _, row in head[start:])
+    if header_row == 0 or (header_row is None and is_data(cells[:width], [row for _, row in head[start + 1 :]])):
         number, cells, start = 0, [], start - 1
     header = column_names((cells + [""] * width)[:width])
     below = head[start + 1 :]
-    units_row = below[0][0] if starts_with_units([row for _, row in below]) else 0
+    units_row = below[0][0] if number and starts_with_units([row for _, row in below]) else 0
     return Sheet(name, header, number, _fitted(chain(below, kept), width, cells), delimiter, units_row)
 
 

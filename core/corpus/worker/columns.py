@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,7 @@ from disputatio.core.corpus.dialect import CURRENCY, literal, name, words
 from disputatio.core.corpus.reading import Reading
 from disputatio.core.corpus.sheets import column_names
 from disputatio.core.corpus.worker import dates
-from disputatio.core.corpus.worker.cells import settle_na
+from disputatio.core.corpus.worker.markers import SIGN, Markers, read_as_missing
 from disputatio.core.corpus.worker.profile import excerpt
 from disputatio.core.corpus.worker.sql import Connection, columns_of
 from disputatio.core.errors import InputError
@@ -30,7 +31,7 @@ _PLAIN = {
     "BIGINT": _INTEGER,
     "DOUBLE": rf"{_INTEGER}(\.\d+)?([eE][-+]?\d\d?)?",
     "DATE": _ISO_DAY,
-    "TIMESTAMP": f"{_ISO_DAY}{_ISO_TIME}Z?",
+    "TIMESTAMP": dates.ISO_MOMENT,
     "TIMESTAMPTZ": rf"{_ISO_DAY}{_ISO_TIME}(Z|[-+]\d\d:\d\d)",
 }
 
@@ -40,7 +41,7 @@ _VIEW = rf"""
         regexp_full_match(n, '{_POINT}') AS point, regexp_full_match(n, '{_COMMA}') AS comma,
         regexp_full_match(n, '{_EITHER}') AS either,
         regexp_full_match(v, '{dates.YEAR_LAST}') AS year_last
-    FROM (SELECT *, {{number}} AS n FROM ({{values}}) WHERE lower(written) NOT IN ({_NO_VALUE}))
+    FROM (SELECT *, {{number}} AS n FROM ({{values}}) WHERE lower(written) NOT IN ({_NO_VALUE}) {{signs}})
 """
 _TESTS = {
     "BIGINT": f"regexp_full_match(v, '{_INTEGER}')",
@@ -61,14 +62,18 @@ class Typist:
     has_nulls: bool  # as JSON has
     notes: list[str] = field(default_factory=list)
 
-    def give_types(self) -> None:
-        if not self.reading.first_rules:
-            for column, remark in settle_na(
-                self.connection, self.table, self.reading, has_nulls=self.has_nulls
-            ).items():
-                self._note(column, remark)
+    def give_types(self, among: Collection[str] | None = None) -> None:
+        """Formats that have types of their own name the columns that do not."""
+        table = Markers(self.connection, self.table, self.source, self.reading, self._note)
+        table.drop_declared()
+        if among is None:
+            table.settle_na(has_nulls=self.has_nulls)
         columns = columns_of(self.connection, self.table)
-        texts = [column for column, kind in columns.items() if kind == "VARCHAR" and not self._holds_versions(column)]
+        self._type([column for column in (columns if among is None else among) if columns[column] == "VARCHAR"])
+        table.settle_numbers()
+
+    def _type(self, columns: list[str]) -> None:
+        texts = [column for column in columns if not self._holds_versions(column)]
         plain = {column: form for column in texts if (form := self._plain_form(column))}
         texts = [column for column in texts if column not in plain]
         kinds = {column: kind for column in texts if (kind := self._kind(column))}
@@ -81,6 +86,7 @@ class Typist:
             if column not in kinds:
                 self._note_labels(column)
         for column, kind in kinds.items():
+            self._note_signs(column)
             if kind == "number":
                 self._to_number(column, marks[column] or pointed.union(*marks.values()))
             elif kind == "date":
@@ -90,8 +96,6 @@ class Typist:
 
     def _holds_versions(self, column: str) -> bool:
         """As a number, version 1.10 would be version 1.1."""
-        if self.reading.first_rules:
-            return "version" in column.lower()
         named = [word for word in words(column) if word not in ("no", "nr", "number", "id", "name", "code")]
         if not named or not _VERSION_NAME.fullmatch(named[-1]):
             return False
@@ -101,7 +105,8 @@ class Typist:
         rows = f"FROM {name(self.table)} WHERE {name(column)} IS NOT NULL" + (f" LIMIT {limit}" if limit else "")
         counts = f"SELECT trim(cell) AS written, count(*) AS times FROM (SELECT {name(column)} AS cell {rows})"
         values = f"SELECT *, {value} AS v FROM ({counts} GROUP BY cell)"
-        view = _VIEW.replace("{number}", _bare_number("v")).replace("{values}", values)
+        signs = f"AND NOT regexp_full_match(written, '{SIGN}')" if self.reading.finds_markers else ""
+        view = _VIEW.replace("{number}", _bare_number("v")).replace("{signs}", signs).replace("{values}", values)
         return self.connection.execute(f"SELECT {questions} FROM ({view})").fetchall()[0]
 
     def _plain_form(self, column: str) -> str | None:
@@ -138,7 +143,7 @@ class Typist:
 
     def _kind(self, column: str) -> str | None:
         """The first rows rule most kinds out, and the whole column decides among the rest."""
-        tests = _TESTS | {"date": dates.is_date("v", column, short=not self.reading.first_rules)}
+        tests = _TESTS | {"date": dates.is_date("v", column)}
         kinds = list(tests)
         for limit in (_SAMPLE, None):
             counts = ", ".join(f"coalesce(sum(times) FILTER ({tests[kind]}), 0)" for kind in kinds)
@@ -151,6 +156,12 @@ class Typist:
                     self._note(column, f"is mostly numbers, but stays text because of {excerpt(odd, 40)!r}")
                 return None
         return kinds[0] if total else None
+
+    def _note_signs(self, column: str) -> None:
+        cell = f"trim({name(column)})"
+        signs = f"SELECT {cell}, count(*) FROM {name(self.table)} WHERE regexp_full_match({cell}, '{SIGN}') GROUP BY 1"
+        if found := self.connection.execute(f"{signs} ORDER BY 1").fetchall():
+            self._note(column, read_as_missing(some([repr(sign) for sign, _ in found]), sum(n for _, n in found)))
 
     def _note_labels(self, column: str) -> None:
         """Labels such as Dream and DREAM would be counted apart. They may be meant so, and are left as they are."""
@@ -196,8 +207,7 @@ class Typist:
             [bare] = self._ask(column, "min(v) FILTER (NOT contains(v, '%'))")
             mixed = f", and {bare}, which has no such sign, as it stands" if bare else ""
             self._note(column, f"is in percent: 12% was read as 12{mixed}")
-        if not self.reading.first_rules:
-            self._keep_currencies(column)
+        self._keep_currencies(column)
         n = _bare_number(f"trim({name(column)})")
         first, other = (_COMMA, _POINT) if mark == "comma" else (_POINT, _COMMA)
         digits = {_POINT: f"replace({n}, ',', '')", _COMMA: f"replace(replace({n}, '.', ''), ',', '.')"}
@@ -224,7 +234,7 @@ class Typist:
         example, marks = self._ask(
             column, f"min(v) FILTER ({short}), list(DISTINCT regexp_extract(v, '^{dates.SHORT}$', 2))"
         )
-        is_short = example is not None and not self.reading.first_rules
+        is_short = example is not None
         fitting = self._fitting_orders(column) if is_short and any(marks) else []
         if order == "ymd" and "ymd" not in fitting:  # it was meant for another column
             order = None
@@ -249,8 +259,6 @@ class Typist:
         self._change(column, kind, f"({dates.moment(f'trim({name(column)})', chosen)})::{kind}")
 
     def _dated(self, value: str, order: str) -> str:
-        if self.reading.first_rules:
-            return value
         return dates.with_century(value, order, self.reading.century or dates.CENTURY)
 
     def _fitting_orders(self, column: str) -> list[str]:

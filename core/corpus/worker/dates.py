@@ -8,6 +8,8 @@ ORDERS = ("dmy", "mdy", "ymd")
 CENTURY = 1950
 NAME = re.compile(r"(\b|_)(date|day|datum)(\b|_)", re.IGNORECASE)
 
+ISO_MOMENT = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?Z?"
+
 _TIME = r"([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?( ?(Z|UTC|[-+]\d\d(:?\d\d)?))?)?"
 YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}"
 YEAR_LAST = r"\d\d?(/\d\d?/(\d\d)?|-\d\d?-\d\d|\.\d\d?\.\d\d)\d\d( .*)?"
@@ -18,12 +20,10 @@ _MONTH = "(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|月"
 _NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%y", "%d-%b-%Y", "%Y年%m月%d日")
 
 
-def is_date(value: str, column: str, *, short: bool) -> str:
-    """With `short`, also 24-01-15. Under most names 3-1-10 is a score, and 10.1.20 a version."""
-    forms = [YEAR_FIRST, YEAR_LAST]
-    if short:
-        part = r"\d\d?" if NAME.search(column) else r"\d\d"
-        forms.append(rf"({part}-{part}-{part}|{part}\.{part}\.\d\d|\d\d/\d\d?/\d\d?)( \d\d?:.*)?")
+def is_date(value: str, column: str) -> str:
+    """24-01-15 is one, but under most names 3-1-10 is a score, and 10.1.20 a version."""
+    part = r"\d\d?" if NAME.search(column) else r"\d\d"
+    forms = [YEAR_FIRST, YEAR_LAST, rf"({part}-{part}-{part}|{part}\.{part}\.\d\d|\d\d/\d\d?/\d\d?)( \d\d?:.*)?"]
     return f"""CASE
         WHEN regexp_full_match({value}, '{"|".join(forms)}') THEN true
         WHEN regexp_matches({value}, '{_MONTH}') THEN try_strptime({value}, {_formats(_NAMED_MONTHS)}) NOTNULL END"""

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import duckdb
 
-from disputatio.core.base.text import MAX_TEXT_BYTES
+from disputatio.core.base.text import MAX_TEXT_BYTES, reading_as
 from disputatio.core.corpus.account import TEXT_TABLES
 from disputatio.core.corpus.database_logs import LOG_SUFFIXES, logs_of
 from disputatio.core.corpus.dialect import literal, name
@@ -19,7 +19,7 @@ from disputatio.core.corpus.reading import Reading
 from disputatio.core.corpus.worker.columns import Typist
 from disputatio.core.corpus.worker.profile import describe
 from disputatio.core.corpus.worker.sources import open_text
-from disputatio.core.corpus.worker.sql import Connection, columns_of, connect
+from disputatio.core.corpus.worker.sql import Connection, connect
 from disputatio.core.corpus.worker.staging import NotATable, Part, Stager
 from disputatio.core.errors import InputError
 from disputatio.core.workspace.secrets import PRIVATE_KEY, masked
@@ -40,9 +40,9 @@ def load(
     database: str,
     cwd: str,
     files: list[str],
-    named: list[str],
     reading: dict[str, Any],
     report: Callable[[int, int, str], None],
+    named: object = None,
 ) -> dict[str, Any]:
     folder, paths = Path(database).parent, {shown: Path(cwd, shown) for shown in files}
     sizes = {shown: path.stat().st_size if path.exists() else 0 for shown, path in paths.items()}
@@ -54,6 +54,7 @@ def load(
     notes: list[str] = []
     try:
         with (
+            reading_as(choices.encoding, notes.append),
             ThreadPoolExecutor(1) as hasher,
             connect(database, _MEMORY, read_only=False) as connection,
             (folder / "texts").open("w", encoding="utf-8", errors="replace") as chunks,
@@ -67,13 +68,13 @@ def load(
                 report(done, total, shown)
                 done += sizes[shown]
                 try:
-                    if stager.takes(path, shown):
-                        try:
-                            parts += stager.stage(path, shown)
+                    try:
+                        if staged := stager.stage(path, shown):
+                            parts += staged
                             continue
-                        except NotATable:
-                            notes.append(f"{shown} holds no JSON records, and was loaded as text.")
-                    notes += _add_text(chunks, path, shown, refuse_keys=choices.first_rules and shown not in named)
+                    except NotATable:
+                        notes.append(f"{shown} holds no JSON records, and was loaded as text.")
+                    notes += _add_text(chunks, path, shown)
                     texts.append(shown)
                 except _FILE_FAULTS as error:
                     skipped[shown] = str(error).split("\n")[0][:200]
@@ -84,7 +85,7 @@ def load(
             described = [describe(connection, table, sources) for table, sources in tables.items()]
     except (duckdb.Error, OSError) as error:
         raise InputError(f"The corpus could not be loaded into {folder}: {error}") from error
-    for scratch in ("texts", "rows"):
+    for scratch in ("texts", "rows", "unpacked"):
         (folder / scratch).unlink(missing_ok=True)
     for opened in {part.path for part in parts if part.in_database}:
         for suffix in (*LOG_SUFFIXES, "-shm"):  # these were read with it
@@ -118,17 +119,15 @@ def _hashes(paths: dict[str, Path]) -> dict[str, str]:
     return hashes
 
 
-def _add_text(chunks: IO[str], path: Path, shown: str, *, refuse_keys: bool) -> list[str]:
+def _add_text(chunks: IO[str], path: Path, shown: str) -> list[str]:
     """Write a file in chunks of whole lines, or none of it."""
     start, line, size, notes = chunks.tell(), 1, 0, []
     try:
-        with open_text(path) as file:
+        with open_text(path, shown) as file:
             while text := file.read(_CHUNK_CHARS) + file.readline(MAX_TEXT_BYTES // 8):
                 if "PRIVATE KEY" in text:  # a query could show a line of it alone, which nothing would recognise
                     whole = text + file.read(_KEY_CHARS) + file.readline(MAX_TEXT_BYTES // 8)
                     if (text := masked(whole)).count(_KEY_MASK) > whole.count(_KEY_MASK):
-                        if refuse_keys:
-                            raise InputError("usually holds secrets")
                         notes.append(f"{shown}: a private key was masked in loading, so no measure can read it.")
                     else:
                         text = whole
@@ -171,24 +170,15 @@ def _make_tables(connection: Connection, parts: list[Part], notes: list[str], re
         table = "records" if is_lone else _table_name(connection, group, taken={*TEXT_TABLES, *tables})
         tables[table] = list(dict.fromkeys(part.path for part in group))
         _join(connection, group, table)
-        _drop_nans(connection, table)
-        if not all(part.is_typed for part in group):
-            source = group[0].path + (" and the files joined to it" if len(tables[table]) > 1 else "")
-            if group[0].in_database or (group[0].sheet and len(group) == 1):
-                source += f" ({group[0].title})"
-            has_nulls = all(part.is_json or part.in_database for part in group)
-            usually_point = all(part.is_json or part.in_database or part.delimiter == "," for part in group)
-            typist = Typist(connection, table, source, reading, usually_point, has_nulls)
-            typist.give_types()
-            notes += typist.notes
+        source = group[0].path + (" and the files joined to it" if len(tables[table]) > 1 else "")
+        if group[0].in_database or (group[0].sheet and len(group) == 1):
+            source += f" ({group[0].title})"
+        has_nulls = all(part.is_json or part.in_database for part in group)
+        usually_point = all(part.is_json or part.in_database or part.folders or part.delimiter == "," for part in group)
+        typist = Typist(connection, table, source, reading, usually_point, has_nulls)
+        typist.give_types(group[0].folders if all(part.is_typed for part in group) else None)
+        notes += typist.notes
     return tables
-
-
-def _drop_nans(connection: Connection, table: str) -> None:
-    """NaN marks a missing value, but DuckDB ranks it above every number and lets it spoil a mean."""
-    for column, kind in columns_of(connection, table).items():
-        if kind in ("DOUBLE", "FLOAT"):
-            connection.execute(f"UPDATE {name(table)} SET {name(column)} = NULL WHERE isnan({name(column)})")
 
 
 def _by_shape(parts: list[Part]) -> list[list[Part]]:

@@ -18,15 +18,11 @@ def reader():
 def loaded(project, tmp_path, write, reader):
     """The loader in this process, which is quicker than a worker for each case. A file given as None exists."""
 
-    def loaded(files, query="FROM records", *, reading=None, **options):
+    def loaded(files, query="FROM records", **options):
         write({name: content for name, content in files.items() if content is not None})
         database = tmp_path / "snapshot.duckdb"
         database.unlink(missing_ok=True)
-        request = {
-            "reading": (reading or Reading.chosen(options)).model_dump(),
-            "named": [],
-            "report": lambda *_: None,
-        }
+        request = {"reading": Reading.chosen(options).model_dump(), "report": lambda *_: None}
         account = Account.model_validate(load(database=str(database), cwd=str(project), files=list(files), **request))
         reader.execute(f"ATTACH {literal(str(database))} AS snapshot (READ_ONLY); USE snapshot")
         try:

@@ -5,7 +5,6 @@ from contextlib import closing
 import duckdb
 import pytest
 
-from disputatio.core.corpus.reading import Reading
 from disputatio.core.corpus.snapshot import Corpus
 
 
@@ -80,4 +79,3 @@ def test_namesakes_in_two_databases_are_joined_and_damage_is_named(loaded, proje
     rows, account = loaded({"1.db": None, "2.db": None} | cut, "FROM q1")
     assert rows == [(1, "1.db"), (2, "2.db")]
     assert "SQLite" in account.skipped["cut.db"] and "DuckDB" in account.skipped["cut.duckdb"]
-    assert loaded({"1.db": None}, "SELECT 1", reading=Reading())[1].skipped == {"1.db": "binary"}

@@ -145,6 +145,8 @@ def test_the_last_row_counts_towards_the_type(loaded, monkeypatch, large_from):
         ({}, {"deep": {"counts": [0.5]}}),
         ({}, {"deep": {"late": 1}}),
         ({}, {"day": "2024-01-15 10:00:00"}),
+        ({"at": "2024-01-15T10:00:00"}, {"at": "2024-01-15T10:00:00.5Z"}),
+        ({"at": "2024-01-15T10:00:00"}, {"at": "2024-01-15T10:00+02"}),
         ({"none": None}, {"late": 1}),
         ({"empty": []}, {"empty": [1]}),
     ],

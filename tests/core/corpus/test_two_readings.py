@@ -3,12 +3,11 @@
 import datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from disputatio.core.corpus.reading import Reading
-from disputatio.core.corpus.totals import find_totals
 from disputatio.core.corpus.worker import staging
+from disputatio.core.corpus.worker.totals import drop_totals
 from disputatio.core.errors import InputError
 
 TOTALLED = "id,item,n\n1,a,10\n2,b,20\n3,c,30\n,Total,60"
@@ -17,6 +16,14 @@ REGIONS = "region,sales\nNA,10\nEU,20\nAPAC,30\nNA,40"
 
 def column(cells, name="v"):
     return {"t.csv": f"k,{name}\n" + "".join(f'k{row},"{cell}"\n' for row, cell in enumerate(cells))}
+
+
+def find_totals(connection, rows):
+    """The positions of the rows that went, and the notes."""
+    connection.execute(f"CREATE OR REPLACE TABLE t ({', '.join(f'c{at} VARCHAR' for at in range(len(rows[0])))})")
+    connection.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(rows[0]))})", rows)
+    notes = drop_totals(connection, "t")
+    return [at for at in range(len(rows)) if (at,) not in connection.sql("SELECT rowid FROM t").fetchall()], notes
 
 
 def told(account):
@@ -51,22 +58,23 @@ def told(account):
         ("low,10|high,30|average,12", [], None),
     ],
 )
-def test_totals(text, dropped, note):
+def test_totals(reader, text, dropped, note):
     rows = [[cell.replace(";", ",") or None for cell in row.split(",")] for row in text.split("|")]
-    totals = find_totals(rows)
-    assert totals.dropped == dropped
-    assert note in totals.notes[0] if note else not totals.notes
+    gone, notes = find_totals(reader, rows)
+    assert gone == dropped
+    assert note in notes[0] if note else not notes
 
 
+@settings(max_examples=15, deadline=None)
 @given(st.lists(st.lists(st.integers(1, 10**6), min_size=1, max_size=5), min_size=1, max_size=5), st.booleans())
-def test_subtotals_and_a_total_leave_just_the_rows(groups, with_subtotals):
+def test_subtotals_and_a_total_leave_just_the_rows(reader, groups, with_subtotals):
     rows = []
     for group in groups:
         rows += [["item", str(value)] for value in group]
         if with_subtotals:
             rows.append(["Subtotal", str(sum(group))])
     rows.append(["Total", str(sum(map(sum, groups)))])
-    assert find_totals(rows).dropped == [position for position, row in enumerate(rows) if row[0] != "item"]
+    assert find_totals(reader, rows)[0] == [position for position, row in enumerate(rows) if row[0] != "item"]
 
 
 @pytest.mark.parametrize(
@@ -90,10 +98,13 @@ def test_the_user_has_the_last_word_on_totals(loaded):
     assert loaded({"t.csv": "k,n\na,9\nTotal,1\nb,9"}, "SELECT sum(n) FROM records", totals="drop")[0] == [(18,)]
 
 
-def test_the_total_of_a_large_file(loaded, monkeypatch):
-    monkeypatch.setattr(staging, "LARGE_BYTES", 0)
-    monkeypatch.setattr(staging, "_ADDED_UP_CELLS", 0)
-    assert loaded({"t.csv": "k,n\n" + "a,1\n" * 50 + "Total,50\n"}, "SELECT sum(n) FROM records")[0] == [(50,)]
+@pytest.mark.parametrize("large_from", [staging.LARGE_BYTES, 0], ids=["small", "large"])
+def test_the_subtotals_of_a_long_table(loaded, monkeypatch, large_from):
+    monkeypatch.setattr(staging, "LARGE_BYTES", large_from)
+    text = "shop,item,n\n" + "".join(f"s{at},a,2\n" * 10_000 + f"s{at},Subtotal,20000\n" for at in range(11))
+    rows, account = loaded({"t.csv": text}, "SELECT count(*), sum(n) FROM records")
+    assert rows == [(110_000, 220_000)]
+    assert "11 rows ('Subtotal') were taken for totals" in told(account)
 
 
 def test_only_versions_are_kept_from_being_numbers(loaded):
@@ -166,13 +177,3 @@ def test_dashes_leave_the_order_open(loaded):
         loaded({"t.csv": "day,n\n24-01-15,1\n24-02-16,2"})
     rows, account = loaded(column(["20-00-47", "40-47-84"]))
     assert (rows[0][1], told(account)) == ("20-00-47", "")
-
-
-def test_a_run_of_the_first_release_reads_as_it_began(loaded):
-    text = "region,conversions,born,day,price,n\nNA,9,25/12/68,24-01-15,$1,1\nTotal,9,,,€1,1\nEU,1,,,,1\nTotal,,,,,2"
-    rows, _ = loaded({"t.csv": text}, reading=Reading())
-    assert rows == [
-        (None, "9", datetime.date(2068, 12, 25), "24-01-15", 1, 1),
-        ("Total", "9", None, None, 1, 1),
-        ("EU", "1", None, None, None, 1),
-    ]

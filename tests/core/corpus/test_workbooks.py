@@ -3,8 +3,6 @@ import zipfile
 import openpyxl
 import pytest
 
-from disputatio.core.corpus.reading import Reading
-
 BOOK = {"t.xlsx": None}
 
 
@@ -35,7 +33,6 @@ def test_a_label_merged_down_is_in_each_row_and_an_amount_in_one(loaded):
     rows, account = loaded(BOOK)
     assert rows == [("red", 2024, 1, 90), ("red", 2024, 2, None), ("red", 2024, 3, None), (None, 2025, 4, 5)]
     assert "a number merged down" in account.notes[0]
-    assert loaded(BOOK, "SELECT count(team) FROM records", reading=Reading())[0] == [(1,)]
 
 
 def test_a_merged_title_is_no_header_and_two_rows_of_names_are_one(loaded):
