@@ -137,7 +137,7 @@ def _other_sheets(data: bytes) -> list[_Stored]:
             texts = (cell.value if isinstance(cell, CellError) else _text(cell) for cell in [""] * margin + cells)
             return [layout.currencies.get((row, column), "") + text for column, text in enumerate(texts)]
 
-        cells = page.iter_rows(preserve_errors=True) if page.start else iter(())
+        cells: Iterator[Any] = page.iter_rows(preserve_errors=True) if page.start else iter(())
         return layout, (shown(row, values) for row, values in enumerate(cells, 1))
 
     return [

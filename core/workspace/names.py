@@ -1,6 +1,7 @@
 """File names as they are shown and stored, and the patterns that choose among them."""
 
 import fnmatch
+import glob
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -44,6 +45,16 @@ def is_glob(name: str) -> bool:
     return re.search(r"[*?\[]", name) is not None
 
 
+def readings(pattern: str, exists: Callable[[str], bool]) -> list[str]:
+    """The globs that a user's pattern stands for. As far as it is a path that exists, such as `app/[id]`, it is none.
+
+    Past that, brackets may be a choice of letters or part of a name, as in a commit that is not checked out."""
+    parts = pattern.split("/")
+    known = next((n for n in range(len(parts), 0, -1) if exists("/".join(parts[:n]))), 0)
+    start, rest = [glob.escape(part) for part in parts[:known]], parts[known:]
+    return list(dict.fromkeys("/".join(start + end) for end in (rest, [part.replace("[", "[[]") for part in rest])))
+
+
 def ignore_patterns(lines: Sequence[str]) -> Callable[[str], bool]:
     """A test by the rules of .gitignore. A malformed pattern matches nothing."""
     if not lines:
@@ -63,12 +74,12 @@ def is_valid_pattern(line: str) -> bool:
     return True
 
 
-def in_scope(places: Sequence[str]) -> Callable[[str], bool]:
+def in_scope(places: Sequence[str], exists: Callable[[str], bool] = lambda place: False) -> Callable[[str], bool]:
     """A test of whether a path is one of `places`, lies under one, or matches one as a glob. None means all.
 
     As in git's own arguments, `*` matches slashes too."""
     literal = set(places) or {"."}
-    globs = [place for place in places if is_glob(place)]
+    globs = [pattern for place in places if is_glob(place) for pattern in readings(place, exists)]
     anchored = ignore_patterns([f"/{place}" for place in globs])
 
     def inside(path: str) -> bool:
@@ -80,9 +91,14 @@ def in_scope(places: Sequence[str]) -> Callable[[str], bool]:
     return inside
 
 
-def excluded_by(globs: Sequence[str], place_of: Callable[[str], str]) -> Callable[[str], bool]:
+def excluded_by(
+    globs: Sequence[str], place_of: Callable[[str], str], exists: Callable[[str], bool] = lambda place: False
+) -> Callable[[str], bool]:
     """`--exclude`. As in .gitignore, a pattern with no slash matches at any depth; `place_of` spells the others."""
-    places = [place_of(glob) for glob in globs if "/" in glob.rstrip("/")]
-    inside = in_scope(places)
-    anywhere = ignore_patterns([re.sub("^[!#]", r"\\\g<0>", glob) for glob in globs if "/" not in glob.rstrip("/")])
+    places = [place_of(pattern) for pattern in globs if "/" in pattern.rstrip("/")]
+    inside = in_scope(places, exists)
+    names = [re.sub("^[!#]", r"\\\g<0>", pattern) for pattern in globs if "/" not in pattern.rstrip("/")]
+    anywhere = ignore_patterns(
+        [one for name in names for one in readings(name, lambda part: "[" in part and exists(place_of(part)))]
+    )
     return lambda path: anywhere(path) or (bool(places) and inside(path))

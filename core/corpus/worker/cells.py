@@ -34,7 +34,7 @@ def tidy(connection: Connection, table: str, header: list[str]) -> None:
         lambda cell: f"nfc_normalize(trim({cell}, {_PADDING}))",
     )
     cells = ", ".join(map(name, header))
-    blank = f"coalesce({name(header[0])}, '') = '' AND concat({cells}) = ''"
+    blank = f"coalesce({name(header[0])}, '') = '' AND regexp_full_match(concat({cells}), '[-–—]*')"
     repeated = f"{name(header[0])} = {literal(header[0])} AND [{cells}] = [{', '.join(map(literal, header))}]"
     for unwanted in (blank, repeated)[: len(header)]:  # in a lone column, the header's word may be a value
         connection.execute(f"DELETE FROM {name(table)} WHERE {unwanted}")

@@ -31,7 +31,7 @@ def frame_records(values: list[Any]) -> tuple[list[Record], str] | None:
             return None
         names = column_names(list(map(str, names)))
         return _indexed([dict(zip(names, row, strict=True)) for row in data], list(map(str, labels))), ""
-    parts = [dict(enumerate(part)) if isinstance(part, list) else part for part in frame.values()]
+    parts: list[Any] = [dict(enumerate(part)) if isinstance(part, list) else part for part in frame.values()]
     if not all(isinstance(part, dict) and part and part.keys() == parts[0].keys() for part in parts):
         return None
     inner = list(map(str, parts[0]))
