@@ -23,6 +23,7 @@ _MARKS = {
     "utf-16-be": codecs.BOM_UTF16_BE,
 }
 _PROBE = 65_536
+_MOST_NOTES = 20
 _CONTROL = "[\x00-\x06\x0e-\x19\x1c-\x1f]"  # all but bell, backspace, spacing, end of file and escape
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 _WORD = "[A-Za-z\x80-\U0010ffff]+"
@@ -38,6 +39,7 @@ class Decoded:
     text: str  # with "\n" line ends and no BOM
     encoding: str
     line_ends: str = ""  # those that it had: LF, CRLF or mixed; nothing for a single line
+    has_own_lines: bool = True  # its lines are the file's, unlike those of a notebook that is shown by cells
 
 
 @contextmanager
@@ -56,6 +58,14 @@ def reading_as(encoding: str | None, on_note: Callable[[str], None] | None = Non
     finally:
         _chosen.reset(chosen)
         _on_note.reset(listener)
+
+
+class Notes(list[str]):
+    """An `on_note` that keeps each note once. A folder can hold any number of files, so the list ends somewhere."""
+
+    def add(self, text: str) -> None:
+        if text not in self and len(self) <= _MOST_NOTES:
+            self.append(text if len(self) < _MOST_NOTES else "More files were read under a guess, or not in full.")
 
 
 def note(text: str) -> None:
