@@ -42,17 +42,21 @@ class Decoded:
     has_own_lines: bool = True  # its lines are the file's, unlike those of a notebook that is shown by cells
 
 
+def encoding_named(name: str) -> str:
+    """Python's own name for what the user gave as `--encoding`."""
+    try:
+        b"\xff".decode(name, "replace")  # some codecs are not for files
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding takes a name such as cp1252, gbk or shift_jis, not {name!r}.") from None
+    return codecs.lookup(name).name.removesuffix("-sig")
+
+
 @contextmanager
 def reading_as(encoding: str | None, on_note: Callable[[str], None] | None = None) -> Iterator[None]:
     """Within it, and in the tasks that it starts, `encoding` (`--encoding`) takes the place of any guess.
 
     `on_note` hears of each guess, and of whatever else a file's text does not keep."""
-    try:
-        name = codecs.lookup(encoding).name.removesuffix("-sig") if encoding else None
-        b"\xff".decode(name or "utf-8", "replace")  # some codecs are not for files
-    except (LookupError, ValueError):
-        raise InputError(f"--encoding takes a name such as cp1252, gbk or shift_jis, not {encoding!r}.") from None
-    chosen, listener = _chosen.set(name), _on_note.set(on_note)
+    chosen, listener = _chosen.set(encoding_named(encoding) if encoding else None), _on_note.set(on_note)
     try:
         yield
     finally:
