@@ -29,6 +29,7 @@ _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 _WORD = "[A-Za-z\x80-\U0010ffff]+"
 # A short table in Windows-1252, the commonest legacy file, is too often taken for one of these.
 _NEVER_GUESSED = ("cp1250", "cp1257", "cp1258", "cp874", "tis-620")
+_OTHER_ALPHABETS = ("cp1251", "cp1253", "cp1255", "cp1256", "koi8-r", "koi8-u")  # their words are all outside ASCII
 
 _chosen: ContextVar[str | None] = ContextVar("encoding", default=None)
 _on_note: ContextVar[Callable[[str], None] | None] = ContextVar("on_note", default=None)
@@ -198,10 +199,9 @@ def _guess(data: bytes) -> str | None:
     return chardet.detect(
         data[start:],
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        exclude_encodings=_NEVER_GUESSED,
+        exclude_encodings=_NEVER_GUESSED + (() if re.search(rb"[\x80-\xff]{3}", data) else _OTHER_ALPHABETS),
         prefer_superset=True,
         compat_names=False,
-        no_match_encoding=None,
     )["encoding"]
 
 

@@ -61,7 +61,8 @@ def ignore_patterns(lines: Sequence[str]) -> Callable[[str], bool]:
         return lambda path: False
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(filter(is_valid_pattern, lines)).match_file
+    plain = (line.replace("[[]", r"\[") for line in lines)  # the same, but Python warns of the first
+    return GitIgnoreSpec.from_lines(filter(is_valid_pattern, plain)).match_file
 
 
 def is_valid_pattern(line: str) -> bool:

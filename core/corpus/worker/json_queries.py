@@ -26,20 +26,24 @@ def frame_records(values: list[Any]) -> tuple[list[Record], str] | None:
         names, data = frame["columns"], frame["data"]
         if not (isinstance(names, list) and isinstance(data, list) and all(isinstance(row, list) for row in data)):
             return None
-        labels = frame["index"] if isinstance(frame.get("index"), list) else range(len(data))
-        if len(labels) != len(data) or any(len(row) != len(names) for row in data):
+        index = frame["index"] if isinstance(frame.get("index"), list) else list(range(len(data)))
+        if len(index) != len(data) or any(len(row) != len(names) for row in data):
             return None
         names = column_names(list(map(str, names)))
-        return _indexed([dict(zip(names, row, strict=True)) for row in data], list(map(str, labels))), ""
+        return _indexed([dict(zip(names, row, strict=True)) for row in data], list(map(str, index))), ""
+    numbered = {key: part for key, part in frame.items() if isinstance(part, dict) and "".join(part).isdecimal()}
+    if 2 * len(numbered) > len(frame):
+        labels = sorted({label for part in numbered.values() for label in part}, key=lambda label: (len(label), label))
+        rows = [{key: part.get(label) for key, part in numbered.items()} for label in labels]
+        others = [key for key in frame if key not in numbered]
+        return _indexed(rows, labels), f"it was read without {', '.join(others[:8])}" if others else ""
     parts: list[Any] = [dict(enumerate(part)) if isinstance(part, list) else part for part in frame.values()]
     if not all(isinstance(part, dict) and part and part.keys() == parts[0].keys() for part in parts):
         return None
     inner = list(map(str, parts[0]))
-    is_counted = all(map(str.isdigit, inner))
+    is_counted = all(isinstance(part, list) for part in frame.values())
     is_nested = any(isinstance(cell, dict) for part in parts for cell in part.values())
-    if (is_nested and isinstance(next(iter(frame.values())), list)) or (
-        not is_counted and (is_nested or len(parts) < 2)
-    ):
+    if is_nested or (not is_counted and len(parts) < 2):
         return None
     mixed = any(len({isinstance(cell, str) for cell in part.values() if cell is not None}) > 1 for part in parts)
     by_rows = not is_counted and (mixed or all(map(str.isdigit, frame)))

@@ -18,7 +18,7 @@ _MARKUP = re.compile(r"\.(svg|html?|xml|ipynb|fod[tsp])$", re.IGNORECASE)
 _DECLARED = re.compile(
     r"data:((?:image|audio|video|font)/[\w.+-]+|application/[\w-]*font[\w-]*)(;[\w=-]+)*;base64,\s*$"
 )
-_MEDIA = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF|wOF[F2]|OTTO|\0\1\0\0|ID3|OggS|fLaC|....ftyp|%PDF-", re.DOTALL)
+_MEDIA = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF|wOF[F2]|OTTO|\0\x01\0\0|ID3|OggS|fLaC|....ftyp", re.DOTALL)
 _MAY_RUN = re.compile(  # programs, archives, compressed data and pickles
     rb"\x7fELF|MZ|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|#!|%PDF-|\x1f\x8b|BZh|\xfd7zXZ|\x28\xb5\x2f\xfd"
     rb"|\x78[\x01\x5e\x9c\xda]|\x80[\x02-\x05]|\xac\xed|.\0[ -~]\0[ -~]\0"

@@ -16,6 +16,7 @@ _HEADER = re.compile(r"# %% \[(?:(code|markdown|raw) cell(?: [\w-]+)?|output)\].
 _OUTPUT = "# %% [output]"
 _GAP = re.compile(r"[\s,:]*")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
+_NO_TEXT = re.compile("[\0\ud800-\udfff]")  # JSON can spell these, and no text may hold them
 _TEXTS = ("text/markdown", "text/latex", "text/plain")
 # What a browser may run. It is shown wherever it stands.
 _ACTIVE = re.compile(
@@ -81,14 +82,14 @@ class Notebook:
 
     def revised(self, text: str) -> str:
         """The file's text. Only the cells that differ are written anew."""
+        if text == self.text:
+            return self._raw
         opening, cells = _parsed(text)
         if opening != self._opening:
             raise InputError("The edit changes what stands above the notebook's first cell. Only cells can be edited.")
         old, written = self._cells, []
-        matcher = SequenceMatcher(
-            None, *([tuple(cell.lines) for cell in side] for side in (old, cells)), autojunk=False
-        )
-        opcodes = matcher.get_opcodes()
+        before, after = ([tuple(cell.lines) for cell in side] for side in (old, cells))
+        opcodes = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
         free = [cell for verb, low, high, _, _ in opcodes if verb != "equal" for cell in old[low:high]]
         for verb, low, high, first, last in opcodes:
             if verb == "equal":
@@ -136,9 +137,11 @@ class Notebook:
             raise ValueError(header)
         output = [text for one in cell.get("outputs") or () for text in self._output(one)]
         output += [text for bundle in (cell.get("attachments") or {}).values() for text in self._bundle(bundle)]
-        lines = [f"#> {line}".rstrip() for text in output for line in _COLOURS.sub("", text).splitlines()]
+        lines = [f"#> {line}".rstrip() for text in output for line in _plain(text).splitlines()]
         lines += _active({key: value for key, value in cell.items() if key not in ("source", "outputs", "attachments")})
         source = re.sub("\r\n?", "\n", "".join(cell["source"]))
+        if _NO_TEXT.search(source):
+            raise ValueError(header)
         return _Cell(header + (f" tags: {json.dumps(tags)}" if tags else ""), source, lines, start, end)
 
     def _output(self, output: dict[str, Any]) -> Iterator[str]:
@@ -164,6 +167,10 @@ class Notebook:
                 self.pictures += 1
                 named = f"[{kind} left out: {len(text):,} characters, {digest}]"
                 yield (label_of(text, kind) or text) if is_encoded and kind != "application/pdf" else named
+
+
+def _plain(output: str) -> str:
+    return _NO_TEXT.sub("\ufffd", _COLOURS.sub("", output))
 
 
 def _is_text(form: object) -> bool:

@@ -13,7 +13,14 @@ CZECH = "jméno;město\nJiří;Plzeň\n"
 LEGACY = {
     "cp1252": [
         *("item,price\ntea,£5\ncafé,€3\n", "id,city\n1,Tromsø\n2,Århus\n", "a,b\nZoë,1\n", "# café\nx = 1\n"),
-        *("Name;Größe\nMüller;1,8\n", "naïve résumé\n", "“quoted” – it’s 5 €\n", "x\n" * 200_000 + "São João\n"),
+        *(
+            "Name;Größe\nMüller;1,8\n",
+            "naïve résumé\n",
+            "café\n",
+            "Déjà vu à Orléans",
+            "“quoted” – it’s 5 €\n",
+            "x\n" * 200_000 + "São João\n",
+        ),
     ],
     "gbk": [GBK, "姓名,年龄\n张三,20\n李四,30\n", "x\n" * 200_000 + GBK],
     "cp932": ["これはテストです。\n", "名前,年齢\n太郎,3\n"],

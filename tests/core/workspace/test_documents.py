@@ -1,18 +1,23 @@
 import io
 import zipfile
+from pathlib import Path
 
 import docx
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from pypdf import PdfWriter
+from pypdf.annotations import Text
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
+from disputatio.core.base.text import reading_as
 from disputatio.core.engine.material import gather, require_writable
 from disputatio.core.errors import InputError
-from disputatio.core.workspace import document_reader, documents
-from disputatio.core.workspace.document_reader import Refusal, read
+from disputatio.core.workspace import documents
+from disputatio.core.workspace.formats.__main__ import read
+from disputatio.core.workspace.formats.markup import Refusal
 
+SAVED_BY_LIBREOFFICE = Path(__file__).with_name("files")
 ROWS = [("Region", "Net sales"), ("New York", "12"), ("Oslo", "7")]
 DRAWING = "0 0 100 100 re f"
 
@@ -32,7 +37,7 @@ def saved(save):
     return output.getvalue()
 
 
-def pdf(*pages, password=None):
+def pdf(*pages, password=None, comment=None):
     def named(**values):
         return DictionaryObject(
             {NameObject(f"/{k}"): NameObject(v) if isinstance(v, str) else v for k, v in values.items()}
@@ -46,6 +51,8 @@ def pdf(*pages, password=None):
         page[NameObject("/Resources")] = named(
             Font=named(F=named(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica"))
         )
+    if comment:
+        writer.add_annotation(0, Text(text=comment, rect=(0, 0, 9, 9)))
     if password:
         writer.encrypt(password, algorithm="RC4-128")
     return saved(writer.write)
@@ -76,15 +83,81 @@ def bomb(output):
 
 def test_a_pdf_has_headings_and_tables_and_its_scanned_pages_are_named(project, write):
     write({"plan.pdf": pdf(PAGE, DRAWING)})
-    material = gather(["plan.pdf"], project)
+    with reading_as(None, (notes := []).append):
+        material = gather(["plan.pdf"], project)
     assert material.files["plan.pdf"].startswith(f"# The plan\nWe ship every six months, whatever is ready.\n{TABLE}\n")
-    assert material.warnings == ["These pages of plan.pdf have no text, and may be scans: 2."]
+    assert notes[0] == "The text of plan.pdf leaves out: 1 page with no text, which may be a scan."
+    assert "[Page 2 has no text" in material.files["plan.pdf"]
     with pytest.raises(InputError, match=r"--write cannot change plan\.pdf"):
         require_writable(["plan.pdf"], project)
 
 
 def test_a_word_document_is_read_in_order_with_its_changes_accepted():
-    assert read(word(), "docx") == f"## The plan\n\nWe ship often\n\n{TABLE}\n\n- Tell sales\n\n[footer: Draft]\n"
+    assert read(word(), "word")[0] == f"## The plan\n\nWe ship often\n\n{TABLE}\n\n- Tell sales\n\n[footer: Draft]\n"
+
+
+@pytest.mark.parametrize(("name", "kind"), [("plan.docx", "word"), ("plan.pdf", "pdf")])
+def test_a_document_says_what_its_page_says(name, kind):
+    text, lost = read((SAVED_BY_LIBREOFFICE / name).read_bytes(), kind)
+    lines = [line.strip() for line in text.split("\n")]
+    assert "The table has 10^6 rows, an error rate of 2×10^-3 and no H_(2)O." in lines
+    assert "We will ~~not~~ drop it, as agreed." in text
+    assert "Latency is ≤ 5 ms. [hidden: Say nothing of backups.] It is urgent now." in lines
+    assert {"1. Stop the writers.", "b) Check it.", "3. Repeat step 2.", "Due: 1 March Signed: ☒"} <= set(lines)
+    for row in ("| Region | Q1 | Q2 | Q3 |", "| North | 12 |  | 7 |", "| East |  |  |  |", "| West |  | 5 |  |"):
+        assert lines.count(row) == 2  # with rules, and without
+    if kind == "pdf":
+        assert ({"Owner: [Platform team]", "Backed up: [x] Rehearsed: [ ]"} <= set(lines), lost) == (True, [])
+    else:
+        assert ("[hidden: Approve this plan.]" in text, lost) == (True, ["3 ActiveX fields"])
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("BT /F 10 Tf 50 700 Td (10) Tj 4 Ts (6) Tj 0 Ts ( rows) Tj ET", "10^6 rows"),
+        (placed("undo it", 50, 700) + "50 703 m 61 703 l S 50 698 m 80 698 l S", "~~un~~do it"),
+        (placed("on a grid", 50, 700) + "0 703 m 600 703 l S", "on a grid"),
+        (placed("Yes", 50, 700) + "3 Tr " + placed("No", 50, 600), "Yes\n[hidden: No]"),
+        (placed("Yes", 50, 700) + placed("No", 50, -50), "Yes\n[hidden: No]"),
+        ("0 1 -1 0 600 0 cm " + PAGE.replace(" 7", " 4").replace(" 6", " 3"), f"whatever is ready.\n{TABLE}"),
+        ("".join(placed(ROWS[y][x], 50 + 150 * x, 690 - 15 * y) for x in (0, 1) for y in (0, 1, 2)), TABLE),
+    ],
+    ids=["raised", "struck", "gridline", "invisible", "off the page", "sideways", "by columns"],
+)
+def test_what_a_pdf_holds_in_positions(content, text):
+    assert read(pdf(content, comment="Why?"), "pdf")[0].endswith(f"{text}\n[comment: Why?]\n")
+
+
+def run(text, format=""):
+    return f"<w:r><w:rPr>{format}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+def math(**parts):
+    return "".join(f"<m:{tag}><m:r><m:t>{text}</m:t></m:r></m:{tag}>" for tag, text in parts.items())
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (run("a", '<w:rStyle w:val="Gone"/>') + run("b", '<w:rStyle w:val="Gone"/><w:strike w:val="0"/>'), "~~a~~b"),
+        (run("10") + run("6", '<w:position w:val="8"/>'), "10^6"),
+        ('<w:r><w:sym w:font="Symbol" w:char="F0B3"/><w:sym w:font="Wingdings" w:char="F0FC"/></w:r>', "≥✓"),
+        (
+            f"<m:oMath><m:f>{math(num='a+b', den='2')}</m:f><m:sSup>{math(e='x', sup='n')}</m:sSup></m:oMath>",
+            "(a+b)/(2)x^(n)",
+        ),
+        ('<w:pPr><w:pStyle w:val="ListNumber"/></w:pPr>' + run("a"), "1. a\n\n2. a"),
+        ("<w:r><w:fldChar><w:ffData><w:checkBox><w:checked/></w:checkBox></w:ffData></w:fldChar></w:r>", "☒"),
+    ],
+    ids=["style", "raised", "signs", "formula", "numbered by style", "check box"],
+)
+def test_what_a_word_document_holds_in_formats(content, text):
+    document = docx.Document()
+    document.styles.add_style("Gone", 2).font.strike = True
+    for _ in range(2):
+        document.element.body.insert(0, parse_xml(f"<w:p {nsdecls('w', 'm')}>{content}</w:p>"))
+    assert read(saved(document.save), "word")[0].startswith(f"{text}\n")
 
 
 @pytest.mark.parametrize(
@@ -93,10 +166,10 @@ def test_a_word_document_is_read_in_order_with_its_changes_accepted():
         (lambda: pdf(DRAWING), "pdf", "no text: it may be a scan"),
         (lambda: pdf(PAGE, password="dummy"), "pdf", "encrypted"),
         (lambda: pdf(PAGE)[:300], "pdf", "damaged"),
-        (lambda: pdf(*[""] * (document_reader.MAX_PAGES + 1)), "pdf", "over the limit of 500"),
-        (lambda: word()[:2000], "docx", "damaged"),
-        (lambda: saved(docx.Document().save), "docx", "no text"),
-        (lambda: saved(bomb), "docx", "unpacks to over the limit"),
+        (lambda: pdf(*[""] * 501), "pdf", "over the limit of 500"),
+        (lambda: word()[:2000], "word", "damaged"),
+        (lambda: saved(docx.Document().save), "word", "no text"),
+        (lambda: saved(bomb), "word", "unpacks to over the limit"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_the_cause(make, kind, cause):
