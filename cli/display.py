@@ -21,10 +21,11 @@ def has_terminal() -> bool:
     return sys.stdout.isatty() and os.isatty(0) and os.environ.get("TERM") != "dumb"
 
 
-def read_stdin() -> str:
-    from disputatio.core.base.text import MAX_TEXT_BYTES, decode
+def read_stdin(encoding: str | None = None) -> str:
+    from disputatio.core.base.text import MAX_TEXT_BYTES, decode, reading_as
 
-    text = decode(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1) if sys.stdin else b"", "The standard input").text
+    with reading_as(encoding, output.tell):
+        text = decode(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1) if sys.stdin else b"", "The standard input").text
     if sys.stdout.isatty():
         with suppress(OSError):  # the console needs the keyboard back; without one, the run is headless
             os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)

@@ -210,12 +210,14 @@ def apply(
     *,
     check: bool = False,
     with_proofs: bool = False,
+    encoding: str | None = None,
     **where: Unpack[Where],
 ) -> dict[str, Any]:
     from disputatio.core.runs import deciding
 
     folder, flags = _find(run, **where), {"check": check, "with_proofs": with_proofs, "is_last": run == "last"}
-    return deciding.apply(folder, _cwd(where.get("cwd")), _ids(ids), front="library", **flags).to_json()
+    cwd = _cwd(where.get("cwd"))
+    return deciding.apply(folder, cwd, _ids(ids), front="library", encoding=encoding, **flags).to_json()
 
 
 def _ids(ids: str | Sequence[str]) -> Sequence[str]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def method_command(spec: MethodSpec) -> click.Command:
     def invoke(*, dry_run: bool, headless: bool, as_json: bool, events: bool, **values: Any) -> int:
         piped = spec.argument.kind == "path" and "-" in (values[spec.argument.name] or ())
-        text = {"text": display.read_stdin()} if piped else {}
+        text = {"text": display.read_stdin(values["encoding"])} if piped else {}
 
         def order(extra: Mapping[str, Any]) -> "RunRequest":
             from disputatio.core.runs.requests import request_of

@@ -6,7 +6,7 @@ from typing import Any
 
 from disputatio.cli.mcp.tool import RUN, Granted, Result, Tool, plain_tool, require
 from disputatio.core import api
-from disputatio.core.base.options import SEVERITIES, Option
+from disputatio.core.base.options import ENCODING, SEVERITIES, Option
 from disputatio.core.corpus.options import READING
 from disputatio.core.engine.journal.store import Store
 from disputatio.core.measuring.options import CORPUS
@@ -101,6 +101,7 @@ def tools(granted: Granted) -> list[Tool]:
             Option("ids", "The objections whose edits to take. Default: all.", repeat=True),
             Option("check", "Only try.", "flag"),
             Option("with_proofs", "Add the files of their proofs too, as regression tests.", "flag"),
+            ENCODING,
             needs=1,
         ),
         plain_tool(

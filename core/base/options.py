@@ -91,6 +91,8 @@ def checked_values(options: Iterable[Option], values: Mapping[str, Any]) -> dict
     return {name: option.checked(values.get(name)) for name, option in known.items()}
 
 
+ENCODING = Option("encoding", "The encoding of files that are not UTF-8. Default: a guess.", metavar="NAME")
+
 # These may be given anew to `resume` and `fork`.
 SETTINGS = (
     Option("a", "The party in seat A, which leads.", metavar="PARTY"),
@@ -117,6 +119,7 @@ SETTINGS = (
     Option("max_output_tokens", "The cap on one call's output, reasoning included.", "int", "N", minimum=1),
     Option("budget", "Ask before a call could take the cost past this.", "number", "USD", minimum=0),
     Option("max_calls", "Ask before a call would pass this number.", "int", "N", minimum=0),
+    ENCODING,
     Option("remember", "File the result in the project's register of claims.", "flag"),
     Option("send_secrets", "Do not mask private keys and tokens in what is sent.", "flag", grant="secrets"),
 )

@@ -1,6 +1,6 @@
 """The options that say how a table is read. They are cheap to import, for `--help`."""
 
-from disputatio.core.base.options import Option
+from disputatio.core.base.options import ENCODING, Option
 
 READING = (
     Option("decimal", "The decimal mark in tables, where it is ambiguous.", choices=("point", "comma")),
@@ -22,4 +22,5 @@ READING = (
     Option("totals", "Keep the rows of totals and notes in tables, or drop every total.", choices=("keep", "drop")),
     Option("header_row", "The row of a table that names its columns; 0 if none does.", "int", "N", minimum=0),
     Option("sheet", "The one sheet of a workbook to read.", metavar="NAME"),
+    ENCODING,
 )

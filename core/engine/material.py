@@ -4,14 +4,14 @@ import glob
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from disputatio.core.base.plain import counted, one_line
+from disputatio.core.base.plain import counted
 from disputatio.core.base.stored import Stored
 from disputatio.core.base.text import read_bytes
 from disputatio.core.engine.calls.prompts import fenced
 from disputatio.core.engine.flow import RunRequest
 from disputatio.core.errors import InputError
 from disputatio.core.parties.prices import estimate_tokens
-from disputatio.core.workspace.documents import is_document, pages_without_text
+from disputatio.core.workspace.documents import is_document
 from disputatio.core.workspace.files import IGNORED, Readable, Workspace
 
 SHOWN_TOKENS = 20_000  # more than this is left to the tools, for roles that have them
@@ -33,12 +33,7 @@ class Material(Stored):
     def warnings(self) -> list[str]:
         skipped = [f"{path} ({reason})" for path, reason in self.skipped.items()]
         more = f", and {len(skipped) - 10:,} more" if len(skipped) > 10 else ""
-        scans = [
-            f"These pages of {path} have no text, and may be scans: {one_line(', '.join(pages), 60)}."
-            for path, text in self.files.items()
-            if (pages := pages_without_text(text))
-        ]
-        return [f"Not read: {', '.join(skipped[:10])}{more}.", *scans] if skipped else scans
+        return [f"Not read: {', '.join(skipped[:10])}{more}."] if skipped else []
 
 
 def files_section(files: Mapping[str, str]) -> str:

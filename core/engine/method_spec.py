@@ -26,4 +26,4 @@ class MethodSpec:
 
     @property
     def options(self) -> tuple[Option, ...]:
-        return (self.argument, *self.own_options, *COMMON)
+        return (self.argument, *(own for own in self.own_options if own not in COMMON), *COMMON)

@@ -32,6 +32,7 @@ class Settings(Stored):
     max_output_tokens: int | None = None
     budget: float | None = None
     max_calls: int | None = None
+    encoding: str | None = None
     remember: bool = False
     send_secrets: bool = False
 

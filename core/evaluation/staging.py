@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from disputatio.core.base.plain import counted
-from disputatio.core.base.text import decode, lines_of
+from disputatio.core.base.text import lines_of
 from disputatio.core.errors import InputError
 from disputatio.core.evaluation.git_objects import commit_change, copy_objects, create, git, git_bytes
 from disputatio.core.evaluation.suite import Case, Commits, Place, Twin
+from disputatio.core.workspace.documents import shown_text
 from disputatio.core.workspace.files import Workspace
 
 _CHANGED_AT = (1_000_000_000, 1_000_000_000)  # or the twin that was edited last would show
@@ -108,7 +109,7 @@ class _Change:
             content = git_bytes(folder, "cat-file", "blob", f"{tree}:{place.path}")
         except InputError:
             raise InputError(f"the {place.side} of the flawed range has no file {place.path}.") from None
-        return decode(content, place.path or "", allow_empty=True).text
+        return shown_text(content, place.path or "").text
 
     def before_edits(self, path: str) -> None:
         """A change is judged as submitted."""

@@ -87,7 +87,7 @@ def _sources(stored: Sources, options: Mapping[str, Any]) -> Sources:
     if not values["corpus"]:
         raise InputError("Name the data to test on. Give --corpus with a file, a folder or a glob.")
     changes: dict[str, Any] = {}
-    if reading := {option.name: values[option.name] for option in READING if values[option.name] is not None}:
+    if reading := {option.name: values[option.name] for option in READING if values[option.name] not in (None, [])}:
         changes |= Reading.chosen(stored.model_dump() | reading).model_dump()
     if values["sampling"]:
         changes["sampling"] = str(read_sampling(values["sampling"]))

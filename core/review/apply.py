@@ -7,6 +7,7 @@ from typing import Any
 
 from disputatio.core.base import places
 from disputatio.core.base.plain import one_line
+from disputatio.core.base.text import Notes, reading_as
 from disputatio.core.engine import acts
 from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.errors import InputError
@@ -59,6 +60,7 @@ def apply(
     check: bool = False,
     with_proofs: bool = False,
     same_branch: bool = False,
+    encoding: str | None = None,
 ) -> Applied:
     """Without `ids`, the fix of every objection that was not withdrawn or dismissed. None is known to break a test."""
     review = Review.with_secrets(folder)
@@ -78,7 +80,8 @@ def apply(
     try:
         with writing(review.working_folder(cwd).resolve()) as writes:
             tree = _Tree(review, writes, result)
-            contents = tree.edited(groups) | tree.added(proved)
+            with reading_as(encoding or review.view.settings.encoding, (notes := Notes()).add):
+                contents = tree.edited(groups) | tree.added(proved)
             if not contents and result.ok:
                 result.problems, result.notes = result.notes or ["The edits change nothing."], []
             for path, data in contents.items() if result.ok and not check else ():
@@ -91,7 +94,7 @@ def apply(
             [*contents],
             writes,
         )
-        result.notes += [*writes.notes, *([] if ids else _passed_over(standing))]
+        result.notes += [*notes, *writes.notes, *([] if ids else _passed_over(standing))]
     else:
         result.ids = []
     return result

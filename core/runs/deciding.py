@@ -67,10 +67,11 @@ def apply(
     check: bool = False,
     with_proofs: bool = False,
     is_last: bool = False,
+    encoding: str | None = None,
     front: Front,
 ) -> Applied:
     """`is_last` says that the user named the run only as `last`, which must then be a review of this branch."""
-    applied = make_edits(folder, cwd, ids, check=check, with_proofs=with_proofs, same_branch=is_last)
+    applied = make_edits(folder, cwd, ids, check=check, with_proofs=with_proofs, same_branch=is_last, encoding=encoding)
     if applied.ok and not check:
         try:
             note_applied(folder, applied.act.model_copy(update={"front": front}))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from disputatio.core.base.atomic import replace_file
+from disputatio.core.base.text import reading_as
 from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.errors import InputError
 
@@ -142,7 +143,9 @@ def export_bytes(folder: RunFolder, format: str) -> bytes:
         raise InputError(f"There is no format {format!r}. Choose among {', '.join(FORMATS)}.")
     from disputatio.core.report import loading
 
-    document = FORMATS[format].draw(_Run(folder, *loading.load(folder)))
+    run = _Run(folder, *loading.load(folder))
+    with reading_as(run.view.settings.encoding):
+        document = FORMATS[format].draw(run)
     return document.encode(errors="replace") if isinstance(document, str) else document
 
 

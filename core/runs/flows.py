@@ -7,6 +7,7 @@ from typing import Any
 
 from disputatio.core.base.event_loop import in_own_loop
 from disputatio.core.base.options import checked_values
+from disputatio.core.base.text import Notes, reading_as
 from disputatio.core.engine.blocks import Outcome
 from disputatio.core.engine.calls.caller import Caller
 from disputatio.core.engine.calls.seating import Seating
@@ -30,18 +31,26 @@ class Flows:
 
     def __init__(self, started: ev.RunStarted) -> None:
         self._watch = register.Watch(started)
+        self._notes = Notes()  # on the files that are read, in any thread
 
     async def before_call(self, run: Run) -> None:
+        self._tell_notes(run)
         await self._watch.stop_for_critical(run)
 
     async def play_whole(self, run: Run, started: ev.RunStarted, *, answered: bool) -> Outcome:
         """With `answered`, the moderator's answer is taken first, and a stop comes before the next call."""
-        with scope.entered(method=started.card.name):
+        with scope.entered(method=started.card.name), reading_as(run.settings.encoding, self._notes.add):
             inputs = run.folder.get(started.inputs)
             if not answered:
                 await self.before_call(run)
             await register.recall(run, started)
-            return await self.play(run, started.card.name, inputs)
+            outcome = await self.play(run, started.card.name, inputs)
+            self._tell_notes(run)
+            return outcome
+
+    def _tell_notes(self, run: Run) -> None:
+        for text in [*self._notes]:
+            run.warn(text)
 
     def spec(self, method: str) -> MethodSpec:
         return METHODS[method]

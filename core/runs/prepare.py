@@ -5,6 +5,7 @@ from typing import Any
 
 from disputatio.core.base.config import load_config
 from disputatio.core.base.options import checked_values
+from disputatio.core.base.text import Notes, reading_as
 from disputatio.core.engine.calls.prompts import too_large
 from disputatio.core.engine.calls.replies import Reply
 from disputatio.core.engine.calls.seating import check_prices
@@ -55,7 +56,9 @@ def prepare(order: RunRequest) -> Prepared:
     chosen = values["max_rounds"] or config.max_rounds
     values["max_rounds"] = chosen or spec.rounds
     order = replace(order, values=values, settings=lambda: first_settings(spec, values, config))
-    plan = flow_of(spec).plan(order)
+    with reading_as(values["encoding"], (notes := Notes()).add):
+        plan = flow_of(spec).plan(order)
+    plan = replace(plan, warnings=(*plan.warnings, *notes))
     settings = first_settings(spec, values | {"max_rounds": plan.rounds or values["max_rounds"]}, config)
     settings = settings.model_copy(update={"chosen_cap": chosen is not None})
     if plan.independence != "optional":

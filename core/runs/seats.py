@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from disputatio.core.base.config import Config
+from disputatio.core.base.text import encoding_named
 from disputatio.core.engine.flow import flow_of
 from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.engine.settings import Settings, family
@@ -66,6 +67,8 @@ def _given(spec: MethodSpec, values: Mapping[str, Any], base: Settings, config: 
     if len(base.critics) > 1 and not spec.panel:
         raise InputError(f"{spec.name} takes one --b; it has no panel.")
     changes = {name: values[name] for name in _LIMITS if values[name] is not None}
+    if values["encoding"]:
+        changes["encoding"] = encoding_named(values["encoding"])
     roles, efforts = dict(base.roles), dict(base.role_efforts)
     for pair in values["role"]:
         role, equals, party = pair.partition("=")

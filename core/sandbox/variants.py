@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from disputatio.core.base.plain import one_line
-from disputatio.core.base.text import decode, encode_like
 from disputatio.core.errors import InputError
 from disputatio.core.sandbox.copies import PLAIN_MODE, Copy, File, parents
 from disputatio.core.sandbox.jobs import View
 from disputatio.core.sandbox.settings import SandboxSettings
+from disputatio.core.workspace.documents import bytes_of, text_of
 from disputatio.core.workspace.edits import apply_edits
 from disputatio.core.workspace.git import LINK_MODE
 
@@ -64,8 +64,8 @@ def differences(variant: Variant, copy: Copy, view: View, settings: SandboxSetti
     for path in {**texts, **edits}:
         try:
             original = copy.read(path)
-            text = texts[path] if path in texts else decode(original, path, allow_empty=True).text
-            changed[path] = encode_like(apply_edits(text, edits[path]), original)
+            text = texts[path] if path in texts else text_of(original, path)
+            changed[path] = bytes_of(apply_edits(text, edits[path]), original, path)
         except InputError as error:
             raise Refused(f"the edit to {_shown(path)} does not apply: {str(error).rstrip('.')}") from None
     modes = {path: copy.files[path].mode for path in changed}

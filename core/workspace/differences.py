@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from disputatio.core.base.text import MAX_TEXT_BYTES, decode, lines_of, sniff_encoding
+from disputatio.core.base.text import MAX_TEXT_BYTES, lines_of, sniff_encoding
 from disputatio.core.errors import InputError
 from disputatio.core.workspace.change_set import WORKING, FileChange, Hunk, Side, Status
 from disputatio.core.workspace.content import (
@@ -15,6 +15,7 @@ from disputatio.core.workspace.content import (
     masked_code,
     may_be_code,
 )
+from disputatio.core.workspace.documents import shown_text
 from disputatio.core.workspace.enclosing import with_functions
 from disputatio.core.workspace.files import EXCLUDED
 from disputatio.core.workspace.git import EXECUTABLE_MODE, FILE_MODE, LINK_MODE, SUBMODULE_MODE, Entry
@@ -39,6 +40,7 @@ class _Version:
     problem: str = ""  # why what may be code cannot be shown
     encoding: str = ""
     line_ends: str = ""
+    has_own_lines: bool = True
     generated: bool = False
     only_data: bool = False
     masks: dict[int, str] = field(default_factory=dict)
@@ -203,11 +205,12 @@ def _text(version: _Version, data: bytes | None) -> str | None:
         return data.decode(errors="backslashreplace") + "\n"
     else:
         try:
-            decoded = decode(data, version.place, allow_empty=True, cr_ends_line=False)
+            decoded = shown_text(data, version.place, cr_ends_line=False)
         except InputError:
             decoded = None
         if decoded and not (data.startswith(b"#!") and b"\0" in data):
             version.is_text, version.encoding, version.line_ends = True, decoded.encoding, decoded.line_ends
+            version.has_own_lines = decoded.has_own_lines
             return decoded.text
         if may_be_code(version.place, data, executable=executable):
             version.problem = "it may be code, but has NUL or other bytes that are not text"
@@ -236,6 +239,8 @@ def _notes(pair: _Pair) -> Iterator[str]:
             yield f"its encoding changes from {old.encoding} to {new.encoding}"
         if old.line_ends and new.line_ends and old.line_ends != new.line_ends:
             yield f"its line ends change from {old.line_ends} to {new.line_ends}"
+        elif not pair.hunks and not new.has_own_lines:
+            yield "its cells and their output are the same, but for counts, metadata or the layout of its JSON"
         elif not pair.hunks and old.encoding == new.encoding:
             yield "its text is the same, but for line ends, a byte order mark or bytes that are not valid"
 
@@ -268,6 +273,7 @@ def _file(pair: _Pair, shown: Callable[[str], str]) -> FileChange:
         excluded=excluded,
         unseen=unseen,
         plain=all(
-            version.is_text and not version.encoding.startswith(("utf-16", "utf-32")) for version in pair.versions
+            version.is_text and version.has_own_lines and not version.encoding.startswith(("utf-16", "utf-32"))
+            for version in pair.versions
         ),
     )

@@ -8,9 +8,9 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from disputatio.core.base.stored import Stored
-from disputatio.core.base.text import decode, encode_like, lines_of
+from disputatio.core.base.text import lines_of
 from disputatio.core.errors import InputError
-from disputatio.core.workspace.documents import is_document
+from disputatio.core.workspace.documents import bytes_of, is_document, text_of
 from disputatio.core.workspace.secrets import holds_mask, masked
 
 _SINGLE, _DOUBLE = "'‘’‚‛", '"“”„‟«»'
@@ -189,9 +189,9 @@ def revised_bytes(data: bytes | None, path: str, edits: Sequence[Edit]) -> bytes
         raise InputError(f"{path} is missing, or cannot be read.")
     if is_document(data, path):
         raise InputError(f"{path} is a PDF or a Word document, which cannot be edited here.")
-    text = decode(data, path, allow_empty=True).text
+    text = text_of(data, path)
     try:
-        return encode_like(revised(text, edits), data)
+        return bytes_of(revised(text, edits), data, path)
     except Misfit as cause:
         raise InputError(f"An edit does not fit {path}: {cause}.") from None
     except InputError as error:

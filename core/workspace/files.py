@@ -13,7 +13,7 @@ from disputatio.core.base.text import cannot_read, read_bytes
 from disputatio.core.errors import InputError
 from disputatio.core.workspace.documents import text_of
 from disputatio.core.workspace.git import Repository, fields
-from disputatio.core.workspace.names import escaped, excluded_by, is_glob, is_valid_pattern, relative
+from disputatio.core.workspace.names import escaped, excluded_by, is_glob, is_valid_pattern, readings, relative
 from disputatio.core.workspace.withholding import ENCRYPTED, SECRET, encrypted_on_disk, holds_secrets, start_of
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Workspace(Readable):
 
     def __init__(self, named: Sequence[str], cwd: Path, exclude: Sequence[str] = ()) -> None:
         self.cwd = cwd.resolve()
-        self._excluded = excluded_by(exclude, lambda glob: relative(self.cwd / glob, self.cwd))
+        self._excluded = excluded_by(exclude, lambda glob: relative(self.cwd / glob, self.cwd), self._has)
         self.skipped: dict[str, str] = {}  # path -> reason; filled when the files are listed
         self.links: list[str] = []  # those that lead inside; what they lead to is listed under its own name
         self._named: dict[Path, str] = {}  # real path -> the path shown
@@ -88,6 +88,9 @@ class Workspace(Readable):
         except (OSError, ValueError):  # no file can have this name, so none that may be read does
             return self.cwd / path
 
+    def _has(self, path: str) -> bool:
+        return os.path.lexists(self.cwd / path)
+
     def _add(self, name: str) -> None:
         path = self.cwd / os.path.expanduser(name)  # noqa: PTH111 - Path.expanduser raises on a file called "~draft"
         if not os.path.lexists(path) and is_glob(name):
@@ -108,7 +111,7 @@ class Workspace(Readable):
     def _add_glob(self, name: str) -> None:
         pattern = os.path.expanduser(name)  # noqa: PTH111
         start = (self.cwd / re.split(r"[^/]*[*?\[]", pattern)[0]).resolve()
-        found = glob.glob(pattern, root_dir=self.cwd, recursive=True)  # noqa: PTH207 - it may be absolute
+        found = [m for one in readings(pattern, self._has) for m in glob.glob(one, root_dir=self.cwd, recursive=True)]  # noqa: PTH207
         if not found:
             raise InputError(f"{name} matches no file. Check the pattern; it is taken from the current folder.")
         self._matched.append((start, {(self.cwd / match).resolve() for match in found}))

@@ -198,9 +198,12 @@ class Repository:
     def on_disk(self, path_from_root: str) -> Path:
         return self.root / unescaped(path_from_root)
 
+    def has(self, path_from_root: str) -> bool:
+        return os.path.lexists(self.on_disk(path_from_root))
+
     def within(self, scope: Sequence[str]) -> Callable[[str], bool]:
         """A test of whether a path from the root is in `scope`: files, folders and globs."""
-        return in_scope([self.from_root(path) for path in scope])
+        return in_scope([self.from_root(path) for path in scope], self.has)
 
     def git(self, *arguments: str) -> bytes:
         with self.stream(*arguments) as output:

@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 
-from disputatio.core.base.text import MAX_TEXT_BYTES, decode
+from disputatio.core.base.text import MAX_TEXT_BYTES
 from disputatio.core.errors import InputError
 from disputatio.core.workspace.change_set import INDEX, WORKING, ChangeSet, Side
-from disputatio.core.workspace.documents import is_document, text_of
+from disputatio.core.workspace.documents import text_of
 from disputatio.core.workspace.files import EXCLUDED, Readable, out_of_reach
 from disputatio.core.workspace.git import LINK_MODE, SUBMODULE_MODE, Entry, Repository, fields, sha256_of
 from disputatio.core.workspace.names import escaped, excluded_by, relative, unescaped
@@ -54,7 +54,7 @@ class Snapshot(Readable):
 
     @cached_property
     def is_excluded(self) -> Callable[[str], bool]:
-        return excluded_by(self._exclude, self.repository.from_root)
+        return excluded_by(self._exclude, self.repository.from_root, self.repository.has)
 
     @cached_property
     def skipped(self) -> dict[str, str]:
@@ -145,9 +145,7 @@ class Sides:
 
 def git_text(data: bytes, name: str) -> str:
     """With lines numbered as git numbers them."""
-    if is_document(data, name):
-        return text_of(data, name)
-    return decode(data, name, allow_empty=True, cr_ends_line=False).text
+    return text_of(data, name, cr_ends_line=False)
 
 
 def _bounded(chunks: Iterable[bytes]) -> bytes:

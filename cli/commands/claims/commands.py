@@ -10,6 +10,7 @@ import click
 from disputatio.cli import output
 from disputatio.cli.commands.claims import printing as show
 from disputatio.cli.commands.claims import runs
+from disputatio.core.base.text import Notes, reading_as
 from disputatio.core.claims import checks, wording
 from disputatio.core.errors import Exit, InputError
 
@@ -208,10 +209,14 @@ def accept(record: str, as_json: bool) -> None:
 
 @claims.command("import")
 @click.argument("file", type=click.Path(path_type=Path))
+@click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not UTF-8. Default: a guess.")
 @json_option
-def import_file(file: Path, as_json: bool) -> None:
+def import_file(file: Path, encoding: str | None, as_json: bool) -> None:
     """Add all of a CSV, xlsx, JSON or JSON Lines file, or none of it."""
-    show.imported(_register().import_file(file), as_json)
+    with reading_as(encoding, (notes := Notes()).add):
+        show.imported(_register().import_file(file), as_json)
+    for note in notes:
+        output.tell(note)
 
 
 @claims.command()

@@ -18,7 +18,6 @@ from disputatio.core.workspace.edits import (
     changed_lines,
     edits_of_diff,
     is_made,
-    revised,
     revised_bytes,
     unified_hunks,
 )
@@ -54,19 +53,20 @@ def line_edits(review: Review, finding: Objection) -> list[tuple[str, LineRun]]:
         if data is None or re.search(rb"\r(?!\n)", data):  # editors and git would number its lines differently
             return []
         try:
-            text = decode(data, path, allow_empty=True).text
-            runs = [_run(text, edits)]
+            runs = [_run(data, path, edits)]
         except InputError:
             return []
         with suppress(InputError):
-            apart = sorted(_run(text, [edit]) for edit in edits)
+            apart = sorted(_run(data, path, [edit]) for edit in edits)
             runs = apart if all(above.end_line < below.line for above, below in pairwise(apart)) else runs
         found += [(path, run) for run in runs if run.old != run.new]
     return found
 
 
-def _run(text: str, edits: Sequence[Edit]) -> LineRun:
-    return changed_lines(masked(text), masked(revised(text, edits)))
+def _run(data: bytes, path: str, edits: Sequence[Edit]) -> LineRun:
+    """In the file's own lines, which in a notebook are not those that the parties saw."""
+    before, after = (decode(one, path, allow_empty=True).text for one in (data, revised_bytes(data, path, edits)))
+    return changed_lines(masked(before), masked(after))
 
 
 def patch(review: Review) -> bytes:

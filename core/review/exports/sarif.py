@@ -13,6 +13,7 @@ from disputatio.core.review.exports.patch import line_edits
 from disputatio.core.review.ledger import fingerprint
 from disputatio.core.review.objection import Objection
 from disputatio.core.review.stored_review import Review
+from disputatio.core.workspace.documents import place_in_file
 from disputatio.core.workspace.names import unescaped
 from disputatio.core.workspace.secrets import holds_mask
 
@@ -42,7 +43,9 @@ def _locations(review: Review, finding: Objection) -> list[dict[str, Any]]:
     if finding.side == "base":
         line = review.line_at_head(finding.path, line)
         return [_location(review, finding.path, line, line)]
-    return [_location(review, finding.path, line, finding.end_line or line)]
+    data = review.original(finding.path)
+    first, last = (place_in_file(data, finding.path, one)[0] for one in (line, finding.end_line or line))
+    return [_location(review, finding.path, first, max(first, last))]
 
 
 def _fixes(review: Review, finding: Objection) -> list[dict[str, Any]]:

@@ -11,6 +11,7 @@ from disputatio.core.review.exports.patch import all_edits, known_to_break, line
 from disputatio.core.review.objection import Objection
 from disputatio.core.review.stored_review import Review, by_attention
 from disputatio.core.review.summary import need_of, tally
+from disputatio.core.workspace.documents import place_in_file
 from disputatio.core.workspace.edits import as_diff
 
 _LONGEST_REASON = 700
@@ -33,6 +34,9 @@ def place_of(review: Review, finding: Objection, *, from_root: bool = False) -> 
     if finding.path is None:
         return ""
     path = review.from_root(finding.path) if from_root else finding.path
+    data = review.original(finding.path) if path.endswith(".ipynb") and finding.side == "head" else None
+    if cell := place_in_file(data, path, finding.line or 0)[1]:
+        return f"{path}, cell {cell}"
     return path + (f":{finding.line}" if finding.line else "") + (" (removed)" if finding.side == "base" else "")
 
 

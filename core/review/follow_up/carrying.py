@@ -157,7 +157,8 @@ def _is_out_of_scope(entry: Objection, now: Now) -> bool:
         return False
     repository = Repository(now.cwd)
     place = relative(now.cwd.resolve() / entry.path, repository.root)
-    return not repository.within(now.scope)(place) or excluded_by(now.case.exclude, repository.from_root)(place)
+    excluded = excluded_by(now.case.exclude, repository.from_root, repository.has)
+    return not repository.within(now.scope)(place) or excluded(place)
 
 
 def _fits(edit: Edit, now: Now) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from disputatio.core.base.stored import Stored
-from disputatio.core.base.text import encode_like, read_bytes
+from disputatio.core.base.text import read_bytes
 from disputatio.core.engine.blocks import Block, Bullets, Pairs, Paragraph, Table
 from disputatio.core.engine.material import files_section
 from disputatio.core.engine.roles import INPUT_LIMIT, Role
@@ -26,6 +26,7 @@ from disputatio.core.review.records.verify import verify_command
 from disputatio.core.review.roles import BindingJudgement, Survey
 from disputatio.core.review.stage import Stage
 from disputatio.core.review.subject.case import sha256
+from disputatio.core.workspace.documents import bytes_of
 from disputatio.core.workspace.files import Workspace
 from disputatio.core.workspace.git import Repository
 
@@ -91,7 +92,7 @@ class Manifest(Stage):
 
     def _revised_hash(self, path: str, text: str) -> str:
         try:
-            return sha256(encode_like(text, base64.b64decode(self.pins.originals[path])))
+            return sha256(bytes_of(text, base64.b64decode(self.pins.originals[path]), path))
         except InputError:  # the file's encoding cannot hold the revision, so it would have to be saved as UTF-8
             return sha256(text.encode())
 

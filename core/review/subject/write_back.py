@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from disputatio.core.base.text import decode, encode_like
+from disputatio.core.base.text import read_bytes
 from disputatio.core.engine.blocks import Paragraph
 from disputatio.core.engine.run import Run
 from disputatio.core.errors import InputError
 from disputatio.core.review.details import Details
 from disputatio.core.review.subject.revised import Subject
-from disputatio.core.workspace.documents import is_document
+from disputatio.core.workspace.documents import bytes_of, is_document, text_of
 from disputatio.core.workspace.git import sha256_of
 from disputatio.core.workspace.writing import writing
 
@@ -33,8 +33,8 @@ def _write(run: Run, revised: Mapping[str, str], hashes: Mapping[str, str]) -> s
                 if sha256_of([now]) == hashes[path]:
                     inside = [part.replace("..", "__") for part in Path(path).parts if part != "/"]
                     run.folder.write(Path(_ORIGINALS, *inside), now, durable=True)
-                    writes.write(path, encode_like(text, now))
-                elif decode(now, path, allow_empty=True).text != text:  # equal: written just before a crash
+                    writes.write(path, bytes_of(text, now, path))
+                elif text_of(now, path) != text:  # equal: written just before a crash
                     raise InputError(f"{path} has changed since the run began.")
     except InputError as error:
         return str(error)
@@ -45,8 +45,12 @@ def _keep_proposal(run: Run, subject: Subject) -> Path:
     """The revised file if there is just one, and otherwise the diff."""
     [(path, text), *others] = subject.draft.changed.items()
     diff = run.folder.write("proposal.diff", subject.draft.diff)
-    name = Path(path).name + (".md" if path.lower().endswith((".pdf", ".docx")) else "")
-    return diff if others else run.folder.write(f"proposal/{name}", text)
+    name, content = Path(path).name, text.encode(errors="replace")
+    try:  # with the pictures that its text only names
+        content = bytes_of(text, read_bytes(run.cwd / path), path)
+    except InputError:
+        name += ".md" if path.lower().endswith((".pdf", ".docx", ".ipynb")) else ""
+    return diff if others else run.folder.write(f"proposal/{name}", content)
 
 
 async def hand_over(run: Run, subject: Subject, *, write: bool, barred: str = "") -> Handed:

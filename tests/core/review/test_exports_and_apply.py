@@ -50,7 +50,7 @@ def run(server, cli, project, write, monkeypatch):
     rulings = dict.fromkeys(["O1", "O2", "O3", "O4"], "concede")
     server.script({"debate/critic-r1": critic(*points), "debate/lead-r1": lead(*edits, **rulings, O5="rebut")})
     monkeypatch.chdir("src")
-    assert cli("debate", "--diff", "main...HEAD", "--max-rounds", 1).code == 1
+    assert cli("debate", "--diff", "main...HEAD", "--max-rounds", 1, "--encoding", "cp1252").code == 1
     monkeypatch.chdir(project)
     return Store.of().find("last")
 

@@ -58,6 +58,14 @@ def test_paths_and_commands_start_in_the_current_folder(ours):
     assert ours.run("cat code ../tests/new", variant=variant, cwd=ours.root / "src").output == "one\r\nthree\r\nadded\n"
 
 
+def test_an_edit_reaches_the_cell_of_a_notebook(ours):
+    commit(
+        ours.root, {"n.ipynb": '{"cells": [{"cell_type": "code", "source": ["a = \\"x\\"\\n", "b"], "outputs": []}]}'}
+    )
+    variant = Variant(edits=[("n.ipynb", 'a = "x"\nb', "c\nd")])
+    assert '"source": ["c\\n", "d"]' in ours.run("cat n.ipynb", variant=variant).output
+
+
 async def test_every_run_sees_the_files_as_they_first_were(ours):
     with Sandbox(ours.settings()) as sandbox:
         await sandbox.prepare()
