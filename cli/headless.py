@@ -87,7 +87,7 @@ def run_headless(session: Session, *, as_json: bool, events: bool) -> int:
     view = session.view
     for event in session.events:
         printer.emit(event)
-    output.tell(f"{view.card.name} · {one_line(view.title, 60)} · run {view.id}")
+    output.tell(f"{view.started.command or view.card.name} · {one_line(view.title, 60)} · run {view.id}")
     for warning in view.warnings:
         output.tell(f"warning: {one_line(warning)}")
     with _interrupted_by_signals(session):

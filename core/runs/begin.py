@@ -49,6 +49,7 @@ def start(order: RunRequest) -> Session:
             roles=tuple(role.name for role, times in plan.calls.items() if times),
             writes=plan.writes,
             grants=tuple(dict.fromkeys([*grants_of(prepared.spec.options, prepared.order.values), *plan.grants])),
+            command=prepared.spec.name if prepared.spec.stored_as else "",
             branch=plan.branch,
             recall=prepared.order["recall"],
             about=order.about,

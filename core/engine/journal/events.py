@@ -53,6 +53,7 @@ class RunStarted(Event):
     roles: tuple[str, ...] = ()  # those that this order may call on
     writes: bool = False  # among the user's files
     grants: tuple[str, ...] = ()  # what else its options let it do, which an agent may not take further unasked
+    command: str = ""  # that began it, where that is not the method's name
     branch: str = ""  # that a review is about
     recall: bool = False
     about: str = ""  # the contradiction in the register that this run works on
