@@ -11,7 +11,7 @@ CHECK_MARKS = {True: "✓ passed", False: "✗ failed", None: "– not judged"}
 
 _LIVE = r"<(?![\s=\d]|$)|&(?=#?\w+;)|(?<=!)\[|(?<=\])[(:]|(?<![A-Za-z0-9])@(?=\w)"
 _ANY_LIVE = re.compile(rf"{_LIVE}|```|~~~")
-_TO_ESCAPE = re.compile(rf"{_LIVE}|\\(?=[!-/:-@\[-`{{-~]|$)|`|~(?=~~)")
+_TO_ESCAPE = re.compile(rf"{_LIVE}|\\(?=[!-/:-@\[-`{{-~]|$)|`|~(?=~~)|(?<![A-Za-z0-9])_(?=_?[A-Za-z]\w*__)")
 _ESCAPES = {"<": "&lt;", "&": "&amp;", "@": "@\u200b"}  # a backslash does not stop a mention on GitHub
 # A span that every renderer takes for one: a backtick that follows an address or a bracket may belong to that.
 _SPAN = re.compile(r"(?<!\S)([(\"'*_]*)((`{1,2})(?!`)(?:[^`|]|(?<!`)(?!\3(?!`))`+(?!`)){1,500}?(?<!`)\3(?!`))")
@@ -19,7 +19,7 @@ _FENCE = re.compile(r"(`{3,20})[\w+-]*")
 
 
 def inert(line: str) -> str:
-    """One line that renders as text, with its code spans. Emphasis is left alone, as it does no harm."""
+    """One line that renders as text, with its code spans. Emphasis is left alone, but for names like __init__."""
     parts, done = [], 0
     for span in _SPAN.finditer(line):
         parts += [_escaped(line[done : span.start(2)]), span[2]]

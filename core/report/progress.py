@@ -28,7 +28,10 @@ def _line(view: RunView, event: ev.Event) -> str | None:
             return activity and f"{event.role} · {activity}"
         case ev.EntryChanged():
             entry = event.entry
-            is_new = len(view.threads[event.within, entry.group, entry.id].moves) == 1
+            earlier = view.threads[event.within, entry.group, entry.id].moves[:-1]
+            if event.by == "code" and any((one.move, one.reason) == (event.move, event.reason) for one in earlier):
+                return None
+            is_new = not earlier
             words = entry.title or entry.text if is_new else event.reason
             rank = f" ({entry.rank})" if is_new and entry.rank else ""
             return f"{entry.id}{rank} {event.move}" + (f": {words}" if words else "")

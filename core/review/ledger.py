@@ -338,7 +338,7 @@ class Ledger:
 
     def set_fix(self, id: str, fix: Fix | None) -> None:
         if fix != self[id].fix:
-            found = f"The {fix.by}'s fix is {fix.status.replace('breaks', 'of no use')}. {fix.note}" if fix else ""
+            found = f"The {fix.by}'s fix is {fix.status.replace('breaks', 'not offered')}. {fix.note}" if fix else ""
             self._note(id, CODE, "tried its fix", found.strip(), fix=fix)
 
     def _confirm_if_due(self, id: str) -> None:

@@ -55,11 +55,11 @@ def standing(review: Review, finding: Objection) -> str:
         "old": "not this change's",
     }
     marks += [needs.get(need_of(finding, review.details)), "waits for its turn" * finding.waiting]
-    state = (
-        "applied" if finding.id in review.details.applied else fix and fix.status.replace("breaks", "fails its test")
-    )
+    state = "applied" if finding.id in review.details.applied else fix and fix.status
     cure = "in the revision" if review.is_revision and state == "untested" else state
-    return ", ".join(filter(None, marks)) + (f"; fix {cure}" if cure else "")
+    return ", ".join(filter(None, marks)) + (
+        "; no fix that works" if cure == "breaks" else f"; fix {cure}" if cure else ""
+    )
 
 
 def argument(review: Review, finding: Objection) -> Iterator[tuple[str, str]]:
@@ -139,5 +139,5 @@ def _again(review: Review) -> str:
     words = ["disputatio", command, *values.get("paths", review.details.scope or ())]
     for name in ("diff", "base", "staged", "binding", "prove"):
         words += [f"--{name}", *([] if values[name] is True else [values[name]])] if values.get(name) else []
-    words += ["--prove"] if values.get("check") and not values.get("prove") else []
+    words += ["--prove"] if values.get("check") and not (values.get("prove") or command == "review") else []
     return shlex.join(words if command == "review" else [*words, "--since", review.view.id])

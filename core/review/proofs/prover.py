@@ -196,10 +196,11 @@ class Prover(Stage):
         async def mend(part: int) -> list[ProposedEdit]:
             due = [objection.id for objection in broken if objection.part == part]
             reply = await self._exchange.ask(self._mender, part, facts={"due": due})
+            standing = [objection.id for objection in self._ledger.in_play if objection.part == part]
             return [
                 edit.model_copy(update={"objection": id})
                 for edit in reply.edits
-                for id in due
+                for id in standing
                 if id in (edit.objection or due[0], *edit.also)
             ]
 
