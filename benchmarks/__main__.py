@@ -11,6 +11,7 @@ NAMES = (
     "cache",
     "console",
     "review",
+    "follow_up",
     "proofs",
     "corpus",
     "intervals",

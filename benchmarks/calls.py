@@ -21,7 +21,9 @@ def _overhead() -> list[Row]:
         with scratch_project() as (server, project):
             replies = {role: Slow(reply, CALL_SECONDS) for role, reply in debates.AGREEMENT.items()}
             whole = time_of(*COMMAND, *debates.arrange(server, project, replies), "--json")
-            gaps.append(max(later.started - earlier.ended for earlier, later in pairwise(server.requests)))
+            gaps.append(
+                max(later.started - earlier.ended for earlier, later in pairwise(server.requests[1:]))
+            )  # the first waits for an SDK
             return whole - CALL_SECONDS * len(server.requests)
 
     ours, importing = medians(beyond_its_calls, lambda: time_of(sys.executable, "-c", "import openai"))
@@ -34,7 +36,7 @@ def _overhead() -> list[Row]:
             "1.75x",
             ours <= 1.75 * importing,
         ),
-        Row("From a reply's end to the next request, a run's longest", f"{gap:.0f} ms", "", "25 ms", gap <= 25),
+        Row("From a reply's end to the next request, after a run's first gap", f"{gap:.0f} ms", "", "25 ms", gap <= 25),
     ]
 
 

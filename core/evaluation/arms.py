@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from disputatio.core.evaluation.suite import Flaw, Place
-from disputatio.core.review.objection import UNSETTLED, at_least
+from disputatio.core.review.objection import Objection, at_least
 
 NEAR = 2  # lines between two places that count as one
 WIDEST = 10  # lines; a wider quote or citation points at nothing
-
-Objection = Mapping[str, Any]  # a row of a result's ledger
 
 
 @dataclass(frozen=True)
@@ -21,11 +19,11 @@ class Arm:
 
 
 def _stands(objection: Objection) -> bool:
-    return objection["ruling"] == "conceded" or objection["status"] in UNSETTLED
+    return objection.ruling == "conceded" or objection.unsettled
 
 
 def _is_proved(objection: Objection) -> bool:
-    return bool(objection.get("proof") and objection["proof"]["status"] == "proved")
+    return objection.proof is not None and objection.proof.status == "proved"
 
 
 ARMS = {
@@ -45,10 +43,10 @@ class Reported:
 
 def _finding(objection: Objection) -> Reported:
     place = None
-    if objection.get("line"):
-        lines = (objection["line"], objection["end_line"] or objection["line"])
-        place = Place(path=objection["path"], lines=lines, side=objection.get("side") or "head")
-    return Reported(objection["text"], objection["severity"], place)
+    if objection.line:
+        lines = (objection.line, objection.end_line or objection.line)
+        place = Place(path=objection.path, lines=lines, side=objection.side)
+    return Reported(objection.text, objection.severity, place)
 
 
 def _is_narrow(place: Place) -> bool:
@@ -73,7 +71,7 @@ def findings(arm: Arm, ledgers: Sequence[Sequence[Objection]]) -> list[Reported]
         [
             _finding(objection)
             for objection in ledger
-            if at_least(objection["severity"], "medium") and arm.counts(objection)
+            if at_least(objection.severity, "medium") and arm.counts(objection)
         ]
         for ledger in ledgers
     ]

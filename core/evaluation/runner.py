@@ -24,6 +24,8 @@ from disputatio.core.evaluation.options import CHANGEABLE
 from disputatio.core.evaluation.plan import Plan, Trial, plan_of
 from disputatio.core.evaluation.scores import Json, Ran, most_of, scores, total_cost
 from disputatio.core.evaluation.staging import Subject
+from disputatio.core.review.objection import Objection
+from disputatio.core.review.upgrades import objection_of
 from disputatio.core.runs.results import Result
 from disputatio.core.workspace.quotes import find_evidence
 
@@ -42,7 +44,7 @@ def _ran(trial: Trial, result: Result) -> Ran:
         error = f"{failure.party} ({failure.role}): {failure.message}" if failure.party else failure.message
     return Ran(
         status=result.status if result.status in ("finished", "failed") else "unfinished",
-        ledger=[_as_submitted(entry.to_dict(), trial.subject) for entry in result.ledger],
+        ledger=[_as_submitted(objection_of(entry.to_dict()), trial.subject) for entry in result.ledger],
         calls=result.usage.calls,
         cost=result.usage.cost_usd,
         error=error,
@@ -50,16 +52,16 @@ def _ran(trial: Trial, result: Result) -> Ran:
     )
 
 
-def _as_submitted(objection: Json, subject: Subject) -> Json:
+def _as_submitted(objection: Objection, subject: Subject) -> Objection:
     """A later round counts lines in the lead's revision, and a flaw's lines are those of the twin."""
-    if objection["round"] == 1 or not (objection["line"] and objection["quote"]):
+    if objection.round == 1 or not (objection.line and objection.quote):
         return objection
-    if (original := subject.before_edits(objection["path"])) is None:
+    if (original := subject.before_edits(objection.path or "")) is None:
         return objection
-    texts, same_line = {"": original}, f":{objection['line']}"
-    found = find_evidence(objection["quote"], same_line, texts)
-    found = found if found.line else find_evidence(objection["quote"], None, texts)
-    return objection | {"line": found.line, "end_line": found.end_line}
+    texts, same_line = {"": original}, f":{objection.line}"
+    found = find_evidence(objection.quote, same_line, texts)
+    found = found if found.line else find_evidence(objection.quote, None, texts)
+    return objection.changed(line=found.line, end_line=found.end_line)
 
 
 class _Evaluation:

@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 from disputatio.core.base.plain import counted
 from disputatio.core.errors import Exit
-from disputatio.core.evaluation.arms import ARMS, Objection, findings, finds
+from disputatio.core.evaluation.arms import ARMS, findings, finds
 from disputatio.core.evaluation.intervals import newcombe, wilson
 from disputatio.core.evaluation.plan import Plan
 from disputatio.core.evaluation.suite import TWINS, Case
+from disputatio.core.review.objection import Objection
 
 FORMAT = 1
 RATES = {"found": "found", "false_alarms": "false_alarm", "right": "right"}  # of an arm -> of one of its pairs
@@ -97,9 +98,9 @@ def _difference(arm: str, other: str, cases: Sequence[Json]) -> Json:
 
 
 def _warnings(runs: Sequence[Ran]) -> list[str]:
-    proofs = [objection["proof"] for run in runs for objection in run.ledger if objection.get("proof")]
+    proofs = [objection.proof for run in runs for objection in run.ledger if objection.proof]
     warnings = []
-    if broken := sum(proof["status"] == "error" for proof in proofs):
+    if broken := sum(proof.status == "error" for proof in proofs):
         warnings.append(
             f"{broken} of {counted(len(proofs), 'proof')} could not be run, and proved nothing. "
             "If the sandbox lacks what the code needs, the arm `proved` looks worse than it is."

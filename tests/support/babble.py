@@ -99,7 +99,7 @@ def any_answer(chance, question):
 
 def any_act(chance):
     kind = chance.choice(["note", "object", "uphold", "dismiss", "split", "merge", "grade", "mode"])
-    ids = tuple(f"O{chance.randint(1, 5)}" for _ in range(2 if kind == "merge" else 1))
+    ids = tuple(f"O{chance.randint(1, 5)}" for _ in range({"merge": 2, "object": 0}.get(kind, 1)))
     text = chance.choice(["auto", "deadlock", "interactive"] if kind == "mode" else WORDS)
     return act_of(
         {

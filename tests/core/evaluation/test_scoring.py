@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from disputatio.core.evaluation.arms import ARMS, findings, finds
 from disputatio.core.evaluation.intervals import newcombe, wilson
 from disputatio.core.evaluation.suite import Flaw, Place
+from disputatio.core.review.objection import Objection
 
 
 @pytest.mark.parametrize(  # Newcombe, Statistics in Medicine 17 (1998), 857-872
@@ -43,7 +44,7 @@ def test_the_paired_interval_holds_the_difference_and_turns_round_with_it(pairs)
 
 def objection(line=20, end_line=None, **more):
     known = {"text": "Wrong.", "severity": "medium", "status": "open", "ruling": None, "path": "a.py", "side": "head"}
-    return known | {"line": line, "end_line": end_line or line} | more
+    return Objection(**known | {"line": line, "end_line": end_line or line} | more)
 
 
 @pytest.mark.parametrize(
@@ -79,8 +80,8 @@ def test_a_flaw_is_found_within_two_lines_by_a_span_of_at_most_ten(raised, found
         ("debate", objection(status="resolved", ruling="rebutted"), False),
         ("debate", objection(status="withdrawn", ruling="rebutted"), False),
         ("proved", objection(status="conceded", ruling="conceded", proof=None), False),
-        ("proved", objection(proof={"status": "failing"}), False),
-        ("proved", objection(proof={"status": "proved"}), True),
+        ("proved", objection(proof={"command": "test", "status": "failing"}), False),
+        ("proved", objection(proof={"command": "test", "status": "proved"}), True),
     ],
 )
 def test_what_each_arm_counts(arm, raised, counts):

@@ -11,8 +11,7 @@ import pytest
 
 from disputatio.core.engine.flow import RunRequest
 from disputatio.core.engine.journal import events as ev
-from disputatio.core.review.critiques import Heard
-from disputatio.core.review.ledger import Ledger
+from disputatio.core.review.objection import Objection
 from disputatio.core.runs.begin import start
 from tests.support import debates, inferences
 from tests.support import server as s
@@ -104,9 +103,8 @@ def test_critics_who_keep_saying_that_they_agree_bring_no_false_agreement(server
     assert fought["agreement"] >= 3 and fought["dispute_remains"] >= 1, fought
 
 
-def test_that_check_catches_a_ledger_that_forgets_what_is_unsettled(server, cli, project, monkeypatch):
-    monkeypatch.setattr(Ledger, "unsettled", [])
-    monkeypatch.setattr(Heard, "objects", False)
+def test_that_check_catches_a_debate_that_forgets_what_is_unsettled(server, cli, project, monkeypatch):
+    monkeypatch.setattr(Objection, "unsettled", False)
     assert any(map(agrees_falsely, agreeable_debates(server, cli, project, 8)))
 
 
