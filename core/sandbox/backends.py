@@ -5,15 +5,21 @@ import os
 import platform
 import shutil
 import sys
+import tempfile
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from disputatio.core.errors import InputError
 from disputatio.core.sandbox import syscalls
 from disputatio.core.sandbox.copies import Copy, ended
-from disputatio.core.sandbox.jobs import Backend, Job, Limits
+from disputatio.core.sandbox.jobs import Backend, Job, Limits, View
 from disputatio.core.sandbox.view import system_view
+
+T = TypeVar("T")
 
 
 class NoSandbox(InputError):
@@ -36,26 +42,47 @@ def find_backend() -> Backend:
     return Bubblewrap(program)
 
 
-async def working_backend() -> Backend:
-    """One that has just run an empty job."""
-    backend, root = find_backend(), Path("/project")
+async def _failure(backend: Backend, view: View, root: Path = Path("/project")) -> str:
+    """Why an empty job does not run with this view, if it does not."""
     with closing(ended(Copy([]))) as nothing:
-        result = await backend.run(Job("exit 7", root, root, [nothing.archive], 0, system_view(), {}, Limits()))
-    if result.exit_code != 7:
-        failure = result.problem or result.output.decode(errors="replace").strip()
+        result = await backend.run(Job("exit 7", root, root, [nothing.archive], 0, view, {}, Limits()))
+    if result.exit_code == 7:
+        return ""
+    return result.problem or result.output.decode(errors="replace").strip() or f"exit {result.exit_code}"
+
+
+async def working_backend() -> Backend:
+    """A back end that has just run an empty job."""
+    backend = find_backend()
+    if failure := await _failure(backend, system_view()):
         raise NoSandbox(f"{backend.describe()} does not work here: {failure}. {backend.cure(failure)}")
     return backend
 
 
-def require_backend() -> Backend:
+async def lack_of_overlays(backend: Backend, view: View, root: Path = Path("/project")) -> str:
+    """What the user loses, and why, if the view's folders cannot take writes here."""
+    if not view.writable or not (failure := await _failure(backend, view, root)):
+        return ""
+    cause = "That takes bubblewrap 0.11 or later; conda-forge has one" if "Unknown option" in failure else failure
+    return (
+        f"With {backend.describe()}, dependency folders are read-only here, and a compiled project builds from "
+        f"nothing for each command. {cause[0].upper()}{cause[1:]}."
+    )
+
+
+def waited_for(work: Coroutine[object, object, T]) -> T:
     """For code that cannot await, whether or not its thread has a running loop."""
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(lambda: asyncio.run(working_backend())).result()
+        return thread.submit(asyncio.run, work).result()
 
 
 def diagnose() -> tuple[bool, str]:
-    """Whether there is a working sandbox; and its name, or else the cause and the cure."""
+    """Whether the sandbox works here; and its name with what it lacks, or else the cause and the cure."""
     try:
-        return True, require_backend().describe()
+        backend = waited_for(working_backend())
     except NoSandbox as error:
         return False, error.cause
+    with tempfile.TemporaryDirectory() as name:
+        system, folder = system_view(), Path(name).resolve()
+        lack = waited_for(lack_of_overlays(backend, replace(system, shown=[*system.shown, folder], writable=[folder])))
+    return True, lack or backend.describe()

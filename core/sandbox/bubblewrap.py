@@ -4,17 +4,19 @@ import asyncio
 import json
 import os
 import platform
+import random
 import resource
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from disputatio.core.base.child_process import tethered
-from disputatio.core.sandbox.jobs import HOME, MB, Ended, Job, Limits
+from disputatio.core.sandbox.jobs import HOME, MB, REPORT, Ended, Job, Limits
 from disputatio.core.sandbox.syscalls import seccomp_filter
 from disputatio.core.sandbox.usage import Usage
 
@@ -24,6 +26,8 @@ _SHARED_MEMORY = Path("/dev/shm")
 _SECONDS_TO_START = 120
 _SECONDS_BETWEEN_LOOKS = 0.05
 _BYTES_KEPT = 2**16
+_LONGEST_REPORT = 64 * MB
+_MB_FOR_A_CORE = 512
 _DISK_MARGIN = 16 * MB
 
 # Standard input is a socket to us. A dot on it says that the disks are mounted, and another that the copy is whole.
@@ -34,13 +38,18 @@ umask 022
 echo "sandbox:x:$1:$2::{HOME}:/bin/sh" >/etc/passwd
 echo "sandbox:x:$2:" >/etc/group
 printf '127.0.0.1 localhost sandbox\\n::1 localhost\\n' >/etc/hosts
+[ -z "$6" ] || PATH={_SYSTEM_PATH} mkfifo "$6"
 printf . >&0
-PATH={_SYSTEM_PATH} TAR_OPTIONS= tar -x -o -f - -C "$3"
+PATH={_SYSTEM_PATH} TAR_OPTIONS= tar -x -o $7 -f - -C "$3"
 [ -d "$4" ] || PATH={_SYSTEM_PATH} mkdir -p "$4"
 cd "$4"
 unset OLDPWD
 printf . >&0
-exec /bin/sh -c "$5" </dev/null
+exec </dev/null
+[ -n "$6" ] || exec /bin/sh -c "$5"
+/bin/sh -c "$5" && code=0 || code=$?
+PATH={_SYSTEM_PATH} cat "$6".* >"$6" 2>/dev/null || true
+exit $code
 """
 
 
@@ -63,7 +72,7 @@ class Bubblewrap:
             return "Install bubblewrap 0.8 or later, not setuid; conda-forge has one."
         return (
             "bubblewrap needs user namespaces. On Ubuntu 24.04 and later, give bwrap an AppArmor profile that allows "
-            "`userns`; in a container, start it with namespaces allowed. The manual's page on proofs has both."
+            "`userns`; in a container, start it with namespaces allowed. The manual's page on the sandbox has both."
         )
 
     async def run(self, job: Job) -> Ended:
@@ -79,22 +88,29 @@ class Bubblewrap:
 class _Pipe:
     """Takes in all that is written to it, and keeps the end."""
 
-    def __init__(self, cleanup: ExitStack) -> None:
-        self._source, writer = os.pipe()
-        os.fchmod(writer, 0o622)  # or a user other than ours could not open /dev/stdout
+    def __init__(self, cleanup: ExitStack, kept: int = _BYTES_KEPT, ends: tuple[int, int] | None = None) -> None:
+        self._source, writer = ends or os.pipe()
+        if not ends:
+            os.fchmod(writer, 0o622)  # or a user other than ours could not open /dev/stdout
         os.set_blocking(self._source, False)
         self.writer = cleanup.enter_context(os.fdopen(writer, "wb"))
-        self.end, self.size = b"", 0
+        self._data, self._kept, self.size = bytearray(), kept, 0
         self.closed = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self._source, self._take)
         cleanup.callback(os.close, self._source)
         cleanup.callback(self._loop.remove_reader, self._source)
 
+    @property
+    def end(self) -> bytes:
+        return bytes(self._data)
+
     def _take(self) -> None:
         with suppress(BlockingIOError):
             data = os.read(self._source, _BYTES_KEPT)
-            self.end, self.size = (self.end + data)[-_BYTES_KEPT:], self.size + len(data)
+            self._data += data
+            del self._data[: -self._kept]
+            self.size += len(data)
             if not data:
                 self._loop.remove_reader(self._source)
                 self.closed.set()
@@ -105,7 +121,9 @@ class _Execution:
         self._job = job
         self._cleanup = cleanup
         self._leaves_root = _is_real_root()
-        self.output, self._stdout, self._info = _Pipe(cleanup), _Pipe(cleanup), _Pipe(cleanup)
+        self.output = _Pipe(cleanup, job.limits.output_mb * MB if job.reports else _BYTES_KEPT)
+        self._stdout, self._info = _Pipe(cleanup), _Pipe(cleanup)
+        self._report: _Pipe | None = None
         self._control, self._their_control = map(cleanup.enter_context, socket.socketpair())
         self._release, self._their_release = map(cleanup.enter_context, socket.socketpair())
         self._control.setblocking(False)
@@ -124,13 +142,14 @@ class _Execution:
         if self._leaves_root:
             descriptors["--userns-block-fd"] = self._their_release.fileno()
         options = [str(part) for pair in descriptors.items() for part in pair]
+        files = {path: self._holding(text) for path, text in job.view.files.items()}
         try:
             async with tethered(
-                [program, *options, *_isolation(self._leaves_root), *_mounts(job), "--", *self._command()],
+                [program, *options, *_isolation(self._capabilities()), *_mounts(job, files), "--", *self._command()],
                 stdin=self._their_control,
                 stdout=(self._stdout if job.stdout_apart else self.output).writer,
                 stderr=self.output.writer,
-                pass_fds=tuple(descriptors.values()),
+                pass_fds=(*descriptors.values(), *files.values()),
                 env=job.environment,  # not bwrap's own options: the first process shows both its command line and this
                 cwd="/",
             ) as process:
@@ -142,13 +161,27 @@ class _Execution:
             self._control.close()
             with suppress(TimeoutError):  # the pipes close when the last process has gone
                 async with asyncio.timeout(10):
-                    await self.output.closed.wait()
-                    await self._stdout.closed.wait()
+                    for pipe in filter(None, (self.output, self._stdout, self._report)):
+                        await pipe.closed.wait()
         problem = problem or self._excess_output()
-        return Ended(None if problem else process.returncode, self.output.end, self._stdout.end, problem)
+        report = self._report.end if self._report else b""
+        return Ended(None if problem else process.returncode, self.output.end, self._stdout.end, problem, report)
+
+    def _holding(self, text: str) -> int:
+        file = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        os.pwrite(file.fileno(), text.encode(), 0)
+        return file.fileno()
+
+    def _capabilities(self) -> list[str]:
+        """Those of root's job. It must read what only root may read, and write below the top of root's folders.
+
+        All else of the host is mounted read-only. CAP_FOWNER is left out, as it could change the host's devices."""
+        if not self._leaves_root:
+            return []
+        return ["dac_read_search", "dac_override"] if self._job.view.writable else ["dac_read_search"]
 
     def _close_their_ends(self) -> None:
-        for pipe in (self.output, self._stdout, self._info):
+        for pipe in filter(None, (self.output, self._stdout, self._info, self._report)):
             pipe.writer.close()
         self._their_control.close()
         self._their_release.close()
@@ -156,14 +189,16 @@ class _Execution:
     def _command(self) -> list[str]:
         job = self._job
         ids = (NOBODY, NOBODY) if self._leaves_root else (os.getuid(), os.getgid())
-        script = ["/bin/sh", "-c", _SET_UP, "sandbox", *map(str, (*ids, job.root, job.cwd)), job.command]
+        # A build tool must find every file newer than what it built before, however late that was.
+        report, renew = REPORT if job.reports else "", "-m" if job.view.writable else ""
+        script = ["/bin/sh", "-c", _SET_UP, "sandbox", *map(str, (*ids, job.root, job.cwd, job.command, report, renew))]
         if not self._leaves_root:
             return script
         if not (setpriv := shutil.which("setpriv", path=_SYSTEM_PATH)):
             raise _NotStarted("as root it needs setpriv, from util-linux")
-        reads = "-all,+dac_read_search"  # what is shown must stay readable where only root may read it
+        kept = ",+".join(["-all", *self._capabilities()])
         user = [f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-        return [setpriv, *user, f"--inh-caps={reads}", f"--ambient-caps={reads}", *script]
+        return [setpriv, *user, f"--inh-caps={kept}", f"--ambient-caps={kept}", *script]
 
     async def _start(self) -> Usage:
         job, loop = self._job, asyncio.get_running_loop()
@@ -173,11 +208,15 @@ class _Execution:
                 first = json.loads(self._info.end)["child-pid"]
                 _bound(first, job.limits)
                 if self._leaves_root:
-                    for name in ("uid_map", "gid_map"):
-                        Path(f"/proc/{first}/{name}").write_text(f"0 0 1\n{NOBODY} {NOBODY} 1\n")
+                    _map_owners(first, job)
                 self._release.sendall(b"..")  # one for each place where it may wait
                 await self._dot()
-                usage = Usage(first, (Path("/"), job.root, _SHARED_MEMORY), job, self._cleanup)
+                # The writes to all overlays go to one disk, which any of them reports.
+                usage = Usage(first, (Path("/"), job.root, _SHARED_MEMORY, *job.view.writable[:1]), job, self._cleanup)
+                if job.reports:
+                    pipe = f"/proc/{first}/root{REPORT}"
+                    ends = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), os.open(pipe, os.O_WRONLY)
+                    self._report = _Pipe(self._cleanup, _LONGEST_REPORT, ends)
                 for archive in job.archives:
                     await loop.sock_sendfile(self._control, archive, 0, fallback=False)
                 self._control.shutdown(socket.SHUT_WR)
@@ -217,6 +256,13 @@ def _is_real_root() -> bool:
     return any(first <= NOBODY < first + count for first, _, count in ranges)
 
 
+def _map_owners(process: int, job: Job) -> None:
+    """A folder takes writes only if its owner has a name inside."""
+    folders = [path.stat() for path in job.view.writable]
+    for name, owners in (("uid_map", {f.st_uid for f in folders}), ("gid_map", {f.st_gid for f in folders})):
+        Path(f"/proc/{process}/{name}").write_text("".join(f"{id} {id} 1\n" for id in {0, NOBODY, *owners}))
+
+
 def _bound(process: int, limits: Limits) -> None:
     """The kernel's limits stop what is too quick to be seen. They are the wider, so that most excess gets a name."""
     for kind, most in (
@@ -227,18 +273,23 @@ def _bound(process: int, limits: Limits) -> None:
         ours = resource.getrlimit(kind)[1]
         allowed = most if ours == resource.RLIM_INFINITY else min(most, ours)
         resource.prlimit(process, kind, (allowed, allowed))
+    # Runners start a worker for each core that they see, and on a large machine those would pass the bounds.
+    cores = sorted(os.sched_getaffinity(0))
+    count = min(len(cores), max(2, limits.memory_mb // _MB_FOR_A_CORE))
+    with suppress(OSError):
+        os.sched_setaffinity(process, random.sample(cores, count))
     with suppress(OSError):  # should the machine run out of memory after all, the job goes first
         Path(f"/proc/{process}/oom_score_adj").write_text("1000")
 
 
-def _isolation(leaves_root: bool) -> Iterator[str]:
+def _isolation(capabilities: list[str]) -> Iterator[str]:
     yield from ("--unshare-all", "--unshare-user", "--hostname", "sandbox", "--new-session", "--die-with-parent")
     yield from ("--cap-drop", "ALL")
-    if leaves_root:
-        yield from ("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--cap-add", "CAP_DAC_READ_SEARCH")
+    for name in ("setuid", "setgid", *capabilities) if capabilities else ():
+        yield from ("--cap-add", f"CAP_{name.upper()}")
 
 
-def _mounts(job: Job) -> list[str]:
+def _mounts(job: Job, files: dict[Path, int]) -> list[str]:
     room = job.limits.disk_mb * MB + _DISK_MARGIN
 
     def disk(path: Path, size: int) -> list[str]:
@@ -247,14 +298,21 @@ def _mounts(job: Job) -> list[str]:
     def folder(path: Path) -> list[str]:
         return ["--perms", "0777", "--dir", str(path)]
 
+    def host(path: Path) -> list[str]:
+        if path in view.writable:
+            return ["--overlay-src", str(path), "--tmp-overlay", str(path)]
+        return ["--ro-bind", str(path), str(path)]
+
     view = job.view
     # bwrap would make these itself, but for root alone.
-    above = {parent for path in (*view.shown, *view.links, job.root, HOME) for parent in path.parents[:-1]}
-    taken = {job.root, *view.hidden}
+    places = (*view.shown, *view.links, *files, job.root, HOME, *([REPORT] if job.reports else []))
+    above = {parent for path in places for parent in path.parents[:-1]}
+    taken = {job.root, *view.hidden, *view.shown}
     steps = [
         (Path("/"), disk(Path("/"), room)),
         *((path, folder(path)) for path in sorted({Path("/tmp"), Path("/etc"), HOME, *above} - taken)),
-        *((path, ["--ro-bind", str(path), str(path)]) for path in view.shown),
+        *((path, host(path)) for path in view.shown),
+        *((path, ["--perms", "0555", "--ro-bind-data", str(fd), str(path)]) for path, fd in files.items()),
         *((path, disk(path, MB)) for path in view.hidden),
         *((path, ["--symlink", target, str(path)]) for path, target in view.links.items()),
         (job.root, disk(job.root, room + job.size)),

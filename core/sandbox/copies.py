@@ -1,29 +1,35 @@
 """One version of the project as a tar stream in a file without a name, which no way of ending can leave behind."""
 
+import fnmatch
 import os
 import posixpath
+import re
 import tarfile
 import tempfile
 import time
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO
+from functools import cached_property
+from typing import IO, Literal
 
 from disputatio.core.errors import InputError
 from disputatio.core.sandbox.jobs import MB, disk_cost
-from disputatio.core.workspace.change_set import WORKING
-from disputatio.core.workspace.git import EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE
-from disputatio.core.workspace.names import unescaped
+from disputatio.core.sandbox.settings import SandboxSettings
+from disputatio.core.workspace.change_set import INDEX, WORKING
+from disputatio.core.workspace.files import IGNORED, SECRET, Workspace, holds_secrets
+from disputatio.core.workspace.git import EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE, Repository, fields
+from disputatio.core.workspace.names import relative, unescaped
 from disputatio.core.workspace.snapshots import Snapshot
-from disputatio.core.workspace.uncommitted import disk_chunks
+from disputatio.core.workspace.uncommitted import disk_chunks, index_entries
 
 PLAIN_MODE = "100644"
 MOST_MB = 2048
+DEPENDENCY_FOLDERS = (".venv", "venv", "node_modules")
 _NEVER_CHECKED_OUT = {"", ".", "..", ".git"}  # a commit made by hand can hold such names
 
 File = tuple[str, str, bytes]  # its path from the root, its mode as git writes it, and its content
+Reason = Literal["secret", "submodule", "ignored"]  # why a copy lacks a file
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,7 @@ class Copy:
         self.archive: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115 - `close` does
         self.files: dict[str, Packed] = {}
         self.folders = {"."}
+        self.left_out: dict[str, Reason] = {}
         self.size = self.checksum = 0
         self._time = int(time.time())
         try:
@@ -69,6 +76,14 @@ class Copy:
         packed = self.files[path]
         return os.pread(self.archive.fileno(), packed.size, packed.offset)
 
+    def text(self, path: str) -> str:
+        return self.read(path).decode("utf-8-sig", "replace")
+
+    def named(self, *patterns: str) -> list[str]:
+        """The files whose own name matches one of these globs."""
+        wanted = re.compile("|".join(map(fnmatch.translate, patterns)))
+        return [path for path in self.files if wanted.match(path.rpartition("/")[2])]
+
     def holds(self, path: str) -> bool:
         """Whether it has anything at this path, in it, or in the way of it."""
         return path in self.folders or any(step in self.files for step in (path, *parents(path)))
@@ -89,26 +104,96 @@ def parents(path: str) -> Iterator[str]:
         yield path
 
 
-def files_on_disk(root: Path, paths: Iterable[str]) -> Iterator[File]:
-    for path in paths:
-        yield path, EXECUTABLE_MODE if (root / path).stat().st_mode & 0o100 else PLAIN_MODE, (root / path).read_bytes()
+class Versions:
+    """The files of the subject and of its base. All paths are from the root."""
+
+    def __init__(self, settings: SandboxSettings) -> None:
+        self._settings = settings
+        self._in_git = settings.named is None
+        subject = settings.head or (INDEX if settings.staged else WORKING)
+        self._subject = Snapshot(settings.root, subject)
+        self._base = Snapshot(settings.root, settings.base) if settings.base else self._subject
+
+    def copy(self, *, base: bool) -> Copy:
+        left_out: dict[str, Reason] = {}
+        try:
+            copy = Copy(_in_git(self._base if base else self._subject, left_out) if self._in_git else self._named())
+        except OSError as error:
+            raise InputError(f"Cannot make the sandbox's copy of the project: {error}.") from None
+        copy.left_out = left_out
+        return copy
+
+    @cached_property
+    def changed(self) -> set[str] | None:
+        """The files that differ between the two. Without a base it is None, and every file is under review."""
+        if self._base is self._subject:
+            return None
+        return {unescaped(place) for place, _ in self._subject.entries.items() ^ self._base.entries.items()}
+
+    @cached_property
+    def tracked(self) -> set[str]:
+        """With their folders. What is checked out need not be the subject, and is no more to be trusted."""
+        paths = fields(self._subject.repository.git("ls-files", "-z")) if self._in_git else []
+        folders = {path[: path.rfind("/") + 1] for path in paths}
+        return {*paths, *(step for folder in folders for step in parents(folder))}
+
+    @cached_property
+    def ignored(self) -> list[str]:
+        """The files and folders that are on disk and in no copy."""
+        if self._in_git:
+            listed = fields(self._subject.repository.git("ls-files", "-z", "-oi", "--exclude-standard", "--directory"))
+            return [unescaped(path).rstrip("/") for path in listed]
+        self._workspace.files()
+        return [self._from_root(path) for path, why in self._workspace.skipped.items() if why in (IGNORED, SECRET)]
+
+    @cached_property
+    def _workspace(self) -> Workspace:
+        return Workspace(self._settings.named or (), self._settings.cwd)
+
+    def _from_root(self, path: str) -> str:
+        return relative(self._settings.cwd / path, self._settings.root)
+
+    def _named(self) -> Iterator[File]:
+        for path in map(self._from_root, self._workspace.files()):
+            if {"..", *DEPENDENCY_FOLDERS}.isdisjoint(path.split("/")) and not holds_secrets(path):
+                file = self._settings.root / path
+                yield path, EXECUTABLE_MODE if file.stat().st_mode & 0o100 else PLAIN_MODE, file.read_bytes()
 
 
-def files_in_git(root: Path, version: str) -> Iterator[File]:
-    snapshot = Snapshot(root, version)
-    repository = snapshot.repository
-    entries = {
-        place: entry
-        for place, entry in snapshot.entries.items()
-        if entry.mode != SUBMODULE_MODE
-        and place not in snapshot.withheld
-        and _NEVER_CHECKED_OUT.isdisjoint(place.lower().split("/"))
-        and (version != WORKING or os.path.lexists(repository.on_disk(place)))  # a sparse checkout lacks some
-    }
+def _in_git(snapshot: Snapshot, left_out: dict[str, Reason], prefix: str = "") -> Iterator[File]:
+    repository, on_disk = snapshot.repository, snapshot.version == WORKING
+    entries = {}
+    for place, entry in snapshot.entries.items():
+        path = prefix + unescaped(place)
+        if not _NEVER_CHECKED_OUT.isdisjoint(place.lower().split("/")):
+            continue
+        if holds_secrets(path):
+            left_out[path] = "secret"
+        elif entry.mode != SUBMODULE_MODE:
+            if not on_disk or os.path.lexists(repository.on_disk(place)):  # a sparse checkout lacks some
+                entries[place] = entry
+        elif inner := _submodule(snapshot, place):
+            yield from _in_git(inner, left_out, f"{path}/")
+        else:
+            left_out[path] = "submodule"
     contents: Iterable[Iterable[bytes]] = (
         (disk_chunks(repository.on_disk(place)) for place in entries)
-        if version == WORKING
+        if on_disk
         else repository.blobs([entry.id for entry in entries.values()])
     )
     for (place, entry), chunks in zip(entries.items(), contents, strict=True):
-        yield unescaped(place), entry.mode, b"".join(chunks)
+        yield prefix + unescaped(place), entry.mode, b"".join(chunks)
+
+
+def _submodule(outer: Snapshot, place: str) -> Snapshot | None:
+    """A submodule that is checked out. It must hold the commit that git records, so no other clone can pass for it."""
+    folder, on_disk = outer.repository.on_disk(place), outer.version == WORKING
+    recorded = (index_entries(outer.repository, allow_conflicts=True) if on_disk else outer.entries).get(place)
+    if not recorded or folder.resolve() != folder or not os.path.lexists(folder / ".git"):
+        return None
+    inner = Snapshot(folder, WORKING if on_disk else recorded.id)
+    try:
+        inner.repository = Repository(folder, alone=True)
+    except InputError:
+        return None
+    return inner if inner.repository.root == folder and inner.repository.commit(recorded.id) else None

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 MB = 2**20
 FILE_COST = 1024  # what an empty file takes of the kernel's memory
 HOME = Path("/home/sandbox")
+REPORT = Path("/run/sandbox/report")  # a pipe for test runners' reports. Each file `report.*` follows, at the end
 
 
 def disk_cost(size: int) -> int:
@@ -35,6 +36,13 @@ class View:
     shown: Sequence[Path] = ()  # read-only
     hidden: Sequence[Path] = ()  # folders inside those
     links: Mapping[Path, str] = field(default_factory=dict)
+    writable: Sequence[Path] = ()  # those of `shown` that take writes, which each job throws away
+    files: Mapping[Path, str] = field(default_factory=dict)  # our own texts, read-only, over whatever is there
+
+    def shows(self, path: Path, root: Path) -> bool:
+        """Whether the host's own file is at this path, with the copy at `root`."""
+        mounts = (step for step in (path, *path.parents) if step in self.shown or step in self.hidden or step == root)
+        return next(mounts, None) in self.shown
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,7 @@ class Job:
     environment: Mapping[str, str]
     limits: Limits
     stdout_apart: bool = False
+    reports: bool = False  # make `REPORT`, and keep all of the output
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,7 @@ class Ended:
     output: bytes  # the end of it; with `stdout_apart`, of stderr alone
     stdout: bytes = b""
     problem: str = ""  # why there is no exit code
+    report: bytes = b""  # what was written to `REPORT`
 
 
 class Backend(Protocol):

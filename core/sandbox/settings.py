@@ -21,5 +21,6 @@ class SandboxSettings(BaseModel):
     reads: tuple[Path, ...] = ()
     environments: tuple[Path, ...] = ()  # Python's, as they were active when the run began
     search_path: str = "/usr/local/bin:/usr/bin:/bin"
+    locations: dict[str, str] = {}  # where the user's tools keep their files, such as CARGO_HOME; never a secret
     variables: tuple[str, ...] = ()  # names only: no value is stored
     limits: Limits = Limits()

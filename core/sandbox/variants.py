@@ -44,7 +44,7 @@ def differences(variant: Variant, copy: Copy, view: View, settings: SandboxSetti
         if in_the_way := next((step for step in parents(path) if step in copy.files), None):
             raise Refused(f"{_shown(name)} cannot be made, since {_shown(in_the_way)} is a file")
         if any(_overlap(settings.root / path, shown) for shown in view.shown if shown.is_relative_to(settings.root)):
-            raise Refused(f"{_shown(name)} is among the project's dependencies, which are read-only")
+            raise Refused(f"{_shown(name)} is among the project's dependencies or its build output")
         if any(_overlap(Path(path), Path(other)) for other in added):
             raise Refused(f"{_shown(name)} collides with another of the proof's files")
         added[path] = content.encode()

@@ -38,6 +38,11 @@ def need_sandbox():
     need(*_diagnosis())
 
 
+def need_overlays():
+    works, said = _diagnosis()
+    need(works and "read-only" not in said, said)
+
+
 def git(folder, *arguments):
     who = ("-c", "user.name=T", "-c", "user.email=t@example.invalid", "-c", "safe.directory=*")
     return subprocess.run(
@@ -54,6 +59,13 @@ def put(folder, files):
             path.symlink_to(content)
         else:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def programs(folder, *names, script='echo "${0##*/}"'):
+    """By default each says the name by which it was called."""
+    for name in names:
+        put(folder, {name: f"#!/bin/sh\n{script}\n"})
+        (folder / name).chmod(0o755)
 
 
 def commit(folder, files=()):
@@ -94,12 +106,29 @@ class Machine:
         named = None if (self.root / ".git").exists() else (".",)
         return SandboxSettings(**{"root": self.root, "cwd": self.root, "named": named, "limits": limits, **changes})
 
-    def run(self, *commands, variant=None, **settings):
+    def run(self, *commands, variant=None, each_test=False, **settings):
         """Each on a fresh copy. Gives the last one's execution."""
 
+        async def use(sandbox):
+            return [await sandbox.run(command, variant or Variant(), each_test=each_test) for command in commands][-1]
+
+        return self._with_sandbox(use, settings)
+
+    def both(self, command, **settings):
+        """A check's executions on the base and on the subject."""
+
+        async def use(sandbox):
+            return [await sandbox.run(command, Variant(base=base), each_test=True) for base in (True, False)]
+
+        return self._with_sandbox(use, settings)
+
+    def ask(self, method, **settings):
+        return self._with_sandbox(lambda sandbox: getattr(sandbox, method)(), settings)
+
+    def _with_sandbox(self, use, settings):
         async def work():
             with Sandbox(self.settings(**settings)) as sandbox:
-                return [await sandbox.run(command, variant or Variant()) for command in commands][-1]
+                return await use(sandbox)
 
         if not self._drops:
             return asyncio.run(work())

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from disputatio.core.base.stored import Stored
 from disputatio.core.engine.flow import RunRequest
 from disputatio.core.errors import InputError
 from disputatio.core.review.proofs import OPTIONS, PROVE
-from disputatio.core.sandbox.backends import require_backend
+from disputatio.core.sandbox.backends import waited_for, working_backend
 from disputatio.core.sandbox.jobs import Limits
 from disputatio.core.sandbox.settings import SandboxSettings
-from disputatio.core.sandbox.view import active_environments, check_read
+from disputatio.core.sandbox.toolchains import active_environments, user_locations, user_search_path
+from disputatio.core.sandbox.view import check_read
 from disputatio.core.workspace.git import GitError, Repository
 
 
@@ -54,33 +56,62 @@ def _proves(order: RunRequest) -> bool:
 
 
 def _settings(order: RunRequest, subject: Sequence[str] | None) -> SandboxSettings:
-    """With no `subject`, it is a change to the repository."""
-    config, cwd = load_config().sandbox, order.cwd.resolve()
+    flags = {"reads": order["sandbox_read"], "variables": order["sandbox_env"], "seconds": order["proof_timeout"]}
+    return settings_for(order.cwd, subject, files=order["file"], **flags)
+
+
+def settings_for(
+    cwd: Path,
+    subject: Sequence[str] | None = None,
+    *,
+    files: Sequence[str] = (),
+    reads: Sequence[str] = (),
+    variables: Sequence[str] = (),
+    seconds: float | None = None,
+) -> SandboxSettings:
+    """With no `subject`, the project is the repository. It raises NoSandbox where the sandbox does not work."""
+    config, cwd = load_config().sandbox, cwd.resolve()
     root, in_git = (Repository(cwd).root, True) if subject is None else _project(cwd, subject)
-    reads = [*map(_configured, config.read), *(_absolute(name, cwd) for name in order["sandbox_read"])]
-    for path in reads:
+    paths = [*map(_configured, config.read), *(_absolute(name, cwd) for name in reads)]
+    for path in paths:
         check_read(path, root)
-    variables = [*config.env, *order["sandbox_env"]]
-    for name in variables:
+    names = [*config.env, *variables]
+    for name in names:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or name == "HOME":
             shown = name.partition("=")[0] + ("=..." if "=" in name else "")
             raise InputError(f"--sandbox-env takes the name of a variable other than HOME, not {shown!r}.")
-    require_backend()
+    waited_for(working_backend())
+    search_path = user_search_path(cwd)
     return SandboxSettings(
         root=root,
         cwd=cwd,
-        named=None if in_git else (*(subject or ()), *order["file"]),
-        reads=tuple(dict.fromkeys(reads)),
-        environments=active_environments(),
-        search_path=os.environ.get("PATH", os.defpath),
-        variables=tuple(dict.fromkeys(variables)),
+        named=None if in_git else (*(subject or ()), *files),
+        reads=tuple(dict.fromkeys(paths)),
+        environments=active_environments(search_path),
+        search_path=search_path,
+        locations=user_locations(),
+        variables=tuple(dict.fromkeys(names)),
         limits=Limits(
-            seconds=order["proof_timeout"] or config.timeout,
+            seconds=seconds or config.timeout,
             memory_mb=config.memory_mb,
             disk_mb=config.disk_mb,
             processes=config.processes,
         ),
     )
+
+
+def let_in_here(cwd: Path) -> list[str]:
+    """What the sandbox lets in for the repository that holds `cwd`, or outside one for no project; else why not."""
+    from disputatio.core.sandbox.project import let_in
+
+    top = places.repository_root(cwd)
+    try:
+        if top and not Path.home().resolve().is_relative_to(top):
+            return let_in(settings_for(cwd))
+        with tempfile.TemporaryDirectory() as empty:
+            return let_in(settings_for(Path(empty), ["."]))
+    except InputError as error:
+        return [str(error)]
 
 
 def _absolute(name: str, cwd: Path) -> Path:

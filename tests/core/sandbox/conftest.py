@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import tomlkit  # noqa: F401 - the sandbox imports it late, when an ordinary user could not read it
 
 from disputatio.core.sandbox.project import Sandbox
 from tests.support.sandboxes import USERS, Machine, need_sandbox, put

@@ -154,13 +154,6 @@ def test_an_environment_cannot_name_any_file_as_its_interpreter(machine):
     assert "SECRET" not in ran.output
 
 
-def test_real_dependency_folders_are_there_and_read_only(machine):
-    commit(machine.root, {".gitignore": "node_modules\n", "web/index.js": ""})
-    put(machine.root, {"node_modules/a": "a\n", "web/node_modules/b": "b\n"})
-    ran = machine.run("cat node_modules/a web/node_modules/b && touch web/new && ! touch node_modules/a 2>/dev/null")
-    assert (ran.output, ran.passed) == ("a\nb\n", True)
-
-
 # Each would end soon and do no harm, were its guard missing.
 EXCESS = {
     "time": ("echo begun; sleep 20", {"seconds": 0.2}, "timed out after 0.2 s"),

@@ -10,8 +10,9 @@ import pytest
 from disputatio.core.errors import InputError
 from disputatio.core.sandbox.backends import diagnose
 from disputatio.core.sandbox.project import AT_ONCE, Sandbox
+from disputatio.core.sandbox.toolchains import active_environments
 from disputatio.core.sandbox.variants import Variant
-from disputatio.core.sandbox.view import active_environments, check_read
+from disputatio.core.sandbox.view import check_read
 from tests.support.sandboxes import commit, git, put, running
 
 
