@@ -17,11 +17,12 @@ from disputatio.core.errors import InputError
 from disputatio.core.sandbox.jobs import MB, disk_cost
 from disputatio.core.sandbox.settings import SandboxSettings
 from disputatio.core.workspace.change_set import INDEX, WORKING
-from disputatio.core.workspace.files import IGNORED, SECRET, Workspace, holds_secrets
+from disputatio.core.workspace.files import IGNORED, Workspace
 from disputatio.core.workspace.git import EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE, Repository, fields
 from disputatio.core.workspace.names import relative, unescaped
 from disputatio.core.workspace.snapshots import Snapshot
 from disputatio.core.workspace.uncommitted import disk_chunks, index_entries
+from disputatio.core.workspace.withholding import ENCRYPTED, SECRET, holds_secrets, withheld
 
 PLAIN_MODE = "100644"
 MOST_MB = 2048
@@ -111,8 +112,8 @@ class Versions:
         self._settings = settings
         self._in_git = settings.named is None
         subject = settings.head or (INDEX if settings.staged else WORKING)
-        self._subject = Snapshot(settings.root, subject)
-        self._base = Snapshot(settings.root, settings.base) if settings.base else self._subject
+        self._subject = Snapshot(settings.root, subject, beside=settings.base)
+        self._base = Snapshot(settings.root, settings.base, beside=subject) if settings.base else self._subject
 
     def copy(self, *, base: bool) -> Copy:
         left_out: dict[str, Reason] = {}
@@ -144,7 +145,8 @@ class Versions:
             listed = fields(self._subject.repository.git("ls-files", "-z", "-oi", "--exclude-standard", "--directory"))
             return [unescaped(path).rstrip("/") for path in listed]
         self._workspace.files()
-        return [self._from_root(path) for path, why in self._workspace.skipped.items() if why in (IGNORED, SECRET)]
+        skipped = self._workspace.skipped
+        return [self._from_root(path) for path in skipped if skipped[path] in (IGNORED, SECRET, ENCRYPTED)]
 
     @cached_property
     def _workspace(self) -> Workspace:
@@ -154,9 +156,10 @@ class Versions:
         return relative(self._settings.cwd / path, self._settings.root)
 
     def _named(self) -> Iterator[File]:
-        for path in map(self._from_root, self._workspace.files()):
-            if {"..", *DEPENDENCY_FOLDERS}.isdisjoint(path.split("/")) and not holds_secrets(path):
-                file = self._settings.root / path
+        files = {self._settings.root / path: path for path in map(self._from_root, self._workspace.files())}
+        secret = withheld(files)
+        for file, path in files.items():
+            if {"..", *DEPENDENCY_FOLDERS}.isdisjoint(path.split("/")) and file not in secret:
                 yield path, EXECUTABLE_MODE if file.stat().st_mode & 0o100 else PLAIN_MODE, file.read_bytes()
 
 
@@ -167,7 +170,7 @@ def _in_git(snapshot: Snapshot, left_out: dict[str, Reason], prefix: str = "") -
         path = prefix + unescaped(place)
         if not _NEVER_CHECKED_OUT.isdisjoint(place.lower().split("/")):
             continue
-        if holds_secrets(path):
+        if place in snapshot.withheld or (entry.mode == SUBMODULE_MODE and holds_secrets(path)):
             left_out[path] = "secret"
         elif entry.mode != SUBMODULE_MODE:
             if not on_disk or os.path.lexists(repository.on_disk(place)):  # a sparse checkout lacks some

@@ -13,8 +13,8 @@ from disputatio.core.base.plain import one_line
 from disputatio.core.base.stored import Stored
 from disputatio.core.sandbox.copies import DEPENDENCY_FOLDERS, Reason
 from disputatio.core.sandbox.settings import SandboxSettings
-from disputatio.core.workspace.files import holds_secrets
 from disputatio.core.workspace.names import relative
+from disputatio.core.workspace.withholding import holds_secrets
 
 _INSTALL = "Install the project's dependencies as its README says, since the sandbox has no network."
 _LET_IN = "--sandbox-read, or `read` under [sandbox] in your config"
@@ -70,7 +70,7 @@ _MISSING = re.compile(
 _CACHES = {*DEPENDENCY_FOLDERS, "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", "target"}
 _MODULES = (".py", ".js", ".ts", ".so")
 _WHY: dict[Reason, str] = {
-    "secret": "its name is that of a file of secrets",
+    "secret": "it may hold secrets",
     "ignored": "git ignores it",
     "submodule": "it is a submodule that is not checked out at that commit",
 }
