@@ -1,25 +1,20 @@
 """Which sandbox this machine has, and whether it works."""
 
-import asyncio
 import os
 import platform
 import shutil
 import sys
 import tempfile
-from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
+from disputatio.core.base.event_loop import in_own_loop
 from disputatio.core.errors import InputError
 from disputatio.core.sandbox import syscalls
 from disputatio.core.sandbox.copies import Copy, ended
 from disputatio.core.sandbox.jobs import Backend, Job, Limits, View
 from disputatio.core.sandbox.view import system_view
-
-T = TypeVar("T")
 
 
 class NoSandbox(InputError):
@@ -70,19 +65,13 @@ async def lack_of_overlays(backend: Backend, view: View, root: Path = Path("/pro
     )
 
 
-def waited_for(work: Coroutine[object, object, T]) -> T:
-    """For code that cannot await, whether or not its thread has a running loop."""
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, work).result()
-
-
 def diagnose() -> tuple[bool, str]:
     """Whether the sandbox works here; and its name with what it lacks, or else the cause and the cure."""
     try:
-        backend = waited_for(working_backend())
+        backend = in_own_loop(working_backend())
     except NoSandbox as error:
         return False, error.cause
     with tempfile.TemporaryDirectory() as name:
         system, folder = system_view(), Path(name).resolve()
-        lack = waited_for(lack_of_overlays(backend, replace(system, shown=[*system.shown, folder], writable=[folder])))
+        lack = in_own_loop(lack_of_overlays(backend, replace(system, shown=[*system.shown, folder], writable=[folder])))
     return True, lack or backend.describe()

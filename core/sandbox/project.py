@@ -10,10 +10,11 @@ from dataclasses import replace
 from itertools import islice
 from typing import Self
 
+from disputatio.core.base.event_loop import in_own_loop
 from disputatio.core.base.plain import one_line
 from disputatio.core.base.stored import Stored
 from disputatio.core.sandbox import reports
-from disputatio.core.sandbox.backends import lack_of_overlays, waited_for, working_backend
+from disputatio.core.sandbox.backends import lack_of_overlays, working_backend
 from disputatio.core.sandbox.copies import Copy, File, Reason, Versions, ended
 from disputatio.core.sandbox.failures import Withheld, first_error, withheld
 from disputatio.core.sandbox.jobs import HOME, Backend, Ended, Job
@@ -216,7 +217,7 @@ class Sandbox:
 def let_in(settings: SandboxSettings) -> list[str]:
     """`Sandbox.let_in`, for code that cannot await."""
     with Sandbox(settings) as sandbox:
-        return waited_for(sandbox.let_in())
+        return in_own_loop(sandbox.let_in())
 
 
 def _text(output: bytes) -> str:

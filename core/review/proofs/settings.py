@@ -8,11 +8,12 @@ from pathlib import Path
 
 from disputatio.core.base import places
 from disputatio.core.base.config import config_path, load_config
+from disputatio.core.base.event_loop import in_own_loop
 from disputatio.core.base.stored import Stored
 from disputatio.core.engine.flow import RunRequest
 from disputatio.core.errors import InputError
 from disputatio.core.review.proofs import OPTIONS, PROVE
-from disputatio.core.sandbox.backends import waited_for, working_backend
+from disputatio.core.sandbox.backends import working_backend
 from disputatio.core.sandbox.jobs import Limits
 from disputatio.core.sandbox.settings import SandboxSettings
 from disputatio.core.sandbox.toolchains import active_environments, user_locations, user_search_path
@@ -80,7 +81,7 @@ def settings_for(
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or name == "HOME":
             shown = name.partition("=")[0] + ("=..." if "=" in name else "")
             raise InputError(f"--sandbox-env takes the name of a variable other than HOME, not {shown!r}.")
-    waited_for(working_backend())
+    in_own_loop(working_backend())
     search_path = user_search_path(cwd)
     return SandboxSettings(
         root=root,
