@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         dismiss,
         export,
         fork,
+        init,
         load,
         object,
         profile,
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 __all__ = [  # noqa: RUF022
     "run", "arun", "resume", "aresume", "fork", "load", "runs",
-    "review", "dismiss", "reopen", "object",
+    "init", "review", "dismiss", "reopen", "object",
     "ask", "compare", "export", "verify", "apply", "profile", "retest", "evaluate",
     "Result", "Entry", "Question", "InputError",
 ]  # fmt: skip

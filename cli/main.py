@@ -19,6 +19,7 @@ from disputatio.core.methods.table import METHODS, UNUSABLE
 
 # Each command's module, and its line in `--help`, which is here so that `--help` loads none of them.
 _COMMANDS = {
+    "init": ("init", "Find the project's tests, try them in the sandbox, and write .disputatio.toml."),
     "runs": ("runs", "List or search this project's runs."),
     "show": ("runs", "Print a run's report."),
     "resume": ("resume", "Go on from where a run stopped."),

@@ -248,6 +248,12 @@ def object(
     return deciding.object(_find(run, **where), _cwd(where.get("cwd")), text, at or "", severity, front="library")
 
 
+def init(*, check: str | Sequence[str] = (), cwd: Folder | None = None) -> dict[str, Any]:
+    from disputatio.core.runs.init import init
+
+    return in_own_loop(init(_cwd(cwd), [check] if isinstance(check, str) else check)).to_json()
+
+
 def profile(paths: Folder | Sequence[Folder], /, *, cwd: Folder | None = None, **reading: Any) -> dict[str, Any]:
     from disputatio.core.measuring.profile import profile, profile_json
 

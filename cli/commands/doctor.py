@@ -13,6 +13,7 @@ from disputatio.core.base.plain import one_line
 from disputatio.core.doctor.parties import PartyStatus, check_parties, locations
 from disputatio.core.errors import Exit, InputError
 from disputatio.core.parties.naming import CHOICES
+from disputatio.core.review.proofs.settings import let_in_here
 from disputatio.core.sandbox.backends import diagnose
 
 _TIMEOUT, _FULL_TIMEOUT = 30, 300
@@ -41,6 +42,7 @@ def doctor(names: tuple[str, ...], offline: bool, full: bool, timeout: float | N
     timeout = timeout or (_FULL_TIMEOUT if full else _TIMEOUT)
     places, findings, problem = locations(), [], None
     works, about_sandbox = diagnose()
+    let_in = let_in_here(Path.cwd()) if works else []
     try:
         findings = asyncio.run(check_parties(names, load_config(), timeout=timeout, call=not offline, full=full))
     except InputError as error:  # whoever has a broken config needs most to see where it is
@@ -48,10 +50,11 @@ def doctor(names: tuple[str, ...], offline: bool, full: bool, timeout: float | N
     if as_json:
         paths = {name: str(path) for name, path in places.items()}
         error_text = str(problem) if problem else None
-        parties, sandbox = list(map(asdict, findings)), {"works": works, "detail": about_sandbox}
+        parties, sandbox = list(map(asdict, findings)), {"works": works, "detail": about_sandbox, "let_in": let_in}
         output.result_json({"format": 1, "parties": parties, "sandbox": sandbox, "places": paths, "error": error_text})
     else:
         note = f"The sandbox for --prove {'works' if works else 'does not work'}: {one_line(about_sandbox)}"
+        note += "\n  ".join(["\nHere it lets in:", *map(one_line, let_in)]) if let_in else ""
         output.result("\n\n".join(filter(None, [_parties(findings), _places(places), note])))
     if problem:
         raise problem

@@ -43,7 +43,17 @@ def tools(granted: Granted) -> list[Tool]:
     def object(run: str, text: str, at: str | None, severity: str) -> Result:
         return deciding.object(Store.of().find(run), Path.cwd(), text, at or "", severity, front="mcp")
 
+    def init(check: list[str]) -> Result:
+        require(["run", "write"], granted, "Ask the user to run `disputatio init`.")
+        return api.init(check=check)
+
     return [
+        plain_tool(
+            "init",
+            "Find the project's tests, try them in the sandbox, and write .disputatio.toml. It calls no model.",
+            init,
+            Option("check", "The test command, if it is not found.", repeat=True),
+        ),
         plain_tool(
             "runs",
             "List or search this project's runs, newest first.",

@@ -17,6 +17,7 @@ from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.engine.roles import Role
 from disputatio.core.engine.run import Run
 from disputatio.core.engine.settings import Independence, Settings
+from disputatio.core.sandbox.settings import SandboxSettings
 
 Inputs = TypeVar("Inputs", bound=Stored)
 Options = TypeVar("Options", bound=Stored)
@@ -59,6 +60,7 @@ class Plan(Generic[Inputs]):
     warnings: Sequence[str] = ()
     rounds: int | None = None  # the cap, where an option of the method's own sets it
     writes: bool = False  # among the user's files
+    sandbox: SandboxSettings | None = None  # where its commands run, for `--dry-run`
     grants: tuple[Grant, ...] = ()  # what it does by default that an option would have asked for
     branch: str = ""  # that it reviews
 

@@ -11,6 +11,7 @@ from disputatio.core.parties.table import provider_of
 from disputatio.core.runs import register
 from disputatio.core.runs.likely_cost import basis, likely_cost
 from disputatio.core.runs.prepare import Prepared, caveats, independence_warnings
+from disputatio.core.sandbox.project import let_in
 
 _LEDGER_TOKENS = 8_000  # what the ledger and earlier replies are assumed to add to a prompt at most
 
@@ -55,6 +56,7 @@ def dry_run(prepared: Prepared) -> dict[str, Any]:
         "roles": roles,
         "sections": {name: text for name, text in {**plan.material, RECALLED: recalled}.items() if text},
         "reads": list(plan.reads),
+        "sandbox": let_in(plan.sandbox) if plan.sandbox else [],
         "max_replies": sum(plan.calls.values()),
         "max_calls": sum(role["max_calls"] for role in roles),
         "max_cost_usd": _total(roles, "max_cost_usd", 2),
@@ -110,6 +112,7 @@ def dry_run_sections(facts: dict[str, Any]) -> list[Section]:
             for name, text in facts["sections"].items()
         },
         "Sent when a model reads it": _bullets(facts["reads"]),
+        "Let into the sandbox, where a command can print it": _bullets(facts["sandbox"]),
         "The most that the run could take": (
             Table(columns=("Role", "Party", "Sees and uses", "Most calls", "Most cost", "Likely"), rows=rows),
             Paragraph(text=f"Likely cost: {_dollars(facts['likely_cost_usd'])}. {facts['likely_cost_basis']}"),

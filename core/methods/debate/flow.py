@@ -270,6 +270,7 @@ def plan(request: RunRequest, subject: Inputs | None = None) -> Plan[Inputs]:
         writes=case.write,
         grants=("run",) if inputs.proving else (),
         branch=change.branch if change else "",
+        sandbox=inputs.proving.sandbox if inputs.proving else None,
     )
 
 

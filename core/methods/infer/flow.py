@@ -213,6 +213,7 @@ def plan(order: RunRequest) -> Plan[Inputs]:
         {"problem": problem, "files": material.section},
         reads=sources.patterns,
         warnings=[*material.warnings, *no_data],
+        sandbox=sandbox,
     )
 
 
