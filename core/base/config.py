@@ -48,7 +48,7 @@ class ClaimsConfig(Thresholds):
 class SandboxConfig(_Table):
     read: list[str] = []
     env: list[str] = []
-    timeout: float = Field(default=120, gt=0, allow_inf_nan=False)
+    timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     memory_mb: int = Field(default=2048, ge=16)
     disk_mb: int = Field(default=1024, ge=1)
     processes: int = Field(default=512, ge=8)

@@ -92,11 +92,6 @@ class Sandbox:
         _, surroundings = await self._version(base=False)
         return surroundings.listing()
 
-    def missed_in(self, output: str) -> list[str]:
-        """The ignored files and folders that this output seems to miss."""
-        absent: dict[str, Reason] = dict.fromkeys(self._versions.ignored, "ignored")
-        return [file.path for file in withheld(output, "", absent, self._settings)]
-
     async def fault(self, command: str, variant: Variant) -> str:
         """The rule that this would break, if any."""
         try:
@@ -113,9 +108,10 @@ class Sandbox:
         *,
         each_test: bool = False,
     ) -> Execution:
-        result = await self._run(command, variant, on_start, each_test=each_test)
+        seconds = self._settings.check_seconds if each_test else None
+        result = await self._run(command, variant, on_start, seconds, each_test=each_test)
         if each_test and result.exit_code != 0 and reports.is_in_the_way(result):
-            result, each_test = await self._run(command, variant, on_start), False
+            result, each_test = await self._run(command, variant, on_start, seconds), False
         return await asyncio.to_thread(self._execution, command, variant, result, each_test)
 
     async def measure(self, command: str) -> tuple[float | None, Execution]:
@@ -138,6 +134,7 @@ class Sandbox:
         command: str,
         variant: Variant,
         on_start: Callable[[], None],
+        seconds: float | None = None,
         *,
         stdout_apart: bool = False,
         each_test: bool = False,
@@ -164,8 +161,9 @@ class Sandbox:
             with closing(ended(Copy(files))) as laid:
                 content = (copy.archive, laid.archive), copy.size + laid.size
                 where = settings.root, settings.cwd
+                limits = settings.limits.model_copy(update={"seconds": seconds or settings.limits.seconds})
                 return await backend.run(
-                    Job(command, *where, *content, view, variables, settings.limits, stdout_apart, each_test)
+                    Job(command, *where, *content, view, variables, limits, stdout_apart, each_test)
                 )
 
     def _execution(self, command: str, variant: Variant, result: Ended, each_test: bool) -> Execution:

@@ -24,3 +24,4 @@ class SandboxSettings(BaseModel):
     locations: dict[str, str] = {}  # where the user's tools keep their files, such as CARGO_HOME; never a secret
     variables: tuple[str, ...] = ()  # names only: no value is stored
     limits: Limits = Limits()
+    check_seconds: float | None = None  # where a whole suite of tests may take longer than `limits` allows

@@ -21,6 +21,7 @@ _ABOUT_A_SECRET = re.compile(
     r"\bpublic\b|\b(?:id|name|file|path|dir|url|uri|type|field|label|env|var|arn|header|pattern|regex|format|prefix"
     r"|method|algorithm|class|endpoint|version|oid|encoding|chars|re)s?$"
 )
+_A_TEST_PASSED = re.compile(r"PASS: (?:[Tt]est|Example|Fuzz|Benchmark)")
 _IN_A_QUERY = re.compile(r"(?:key|sig|signature)$")
 
 _GIVEN = re.compile(
@@ -113,6 +114,8 @@ def _value_of(text: str, start: int, end: int, given: re.Match[str], bare_from: 
             return None
         first, last = bare.start(), bare.start() + len(bare[0].rstrip(")]}.:"))
         value = text[first:last][:_JUDGED]
+        if _A_TEST_PASSED.match(text, start):
+            return None
         if not in_query and (_EXPRESSION.match(bare[0][:_JUDGED]) or _VARIABLE.fullmatch(value)):
             return (first, last, "") if len(bare[0]) > _JUDGED else None
         ends_line = last == bare.end() and _LINE_ENDS.match(text, last)

@@ -42,7 +42,6 @@ def plan(request: RunRequest) -> Plan[Inputs]:
         **request.values,
         "diff": span.text if span else given.diff,
         "allow_empty": True,
-        "topic": None,
         "since": given.since or (None if given.fresh else "last"),
         "tolerate": given.tolerate or keys.tolerate or "low",
         "charge": given.charge or keys.charge,

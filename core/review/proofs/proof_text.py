@@ -1,6 +1,5 @@
 """Proofs and checks in words: for the parties' next prompt, and for the boards."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from functools import partial
 from textwrap import indent
@@ -8,6 +7,7 @@ from textwrap import indent
 from disputatio.core.base.plain import one_line, visible
 from disputatio.core.engine.blocks import Block, Check, Checklist, Code, Paragraph, Table
 from disputatio.core.review.proofs.results import NAMES, CheckRun, Ran, Result
+from disputatio.core.workspace.change_set import some
 
 _ORDER = ("proved", "failing", "error", "flaky", "passing")
 _LINES_SHOWN = 15
@@ -71,7 +71,7 @@ def section(
     for check in checks:
         first.setdefault(check.command, check)
     parts = ["In this review, an objection that is not proved does not stand in the way."] if required else []
-    parts += [check_line(check) for check in first.values() if check.passed]
+    parts += [check_line(check) for check in first.values()]
     for most in _TEXT_SIZES:
         proofs = [in_full(id, result, most) for id, result in results.items()]
         if sum(map(len, proofs)) <= _SECTION_SIZE:
@@ -84,25 +84,19 @@ def section(
 
 
 def check_line(check: CheckRun) -> str:
-    outcome = "passes on the subject" if check.passed else f"fails on the subject ({check.ending})"
-    return f"The check `{one_line(check.command, 200)}` {outcome}."
+    said, found = f"The check `{one_line(check.command, 200)}`", check.comparison
+    if found and found.verdict == "same":
+        return f"{said} fails only in tests that fail on the base too: {some(found.already_failing, 3)}."
+    if found and found.reason:
+        return f"{said} is no evidence. {found.reason}"
+    return f"{said} passes on the subject." if check.passed else f"{said} fails on the subject ({check.ending})."
 
 
 def failed_check(result: Result) -> str:
-    on_base = ", and passes on the base" if any(run.on == "base" for run in result.runs) else ""
-    how = "sometimes fails" if result.status == "flaky" else "fails"
-    return f"The check `{one_line(result.command, 200)}` {how} on the subject ({result.runs[0].ending}){on_base}."
-
-
-def useless_check(command: str, ran: Ran, missed: Sequence[str]) -> str:
-    what = "fails on the base too" if ran.on == "base" else "cannot be run"
-    output = f" The end of its output:\n{visible(last_lines(ran.output))}" if ran.output.strip() else ""
-    flags = " ".join(f"--sandbox-read {shlex.quote(path)}" for path in missed[:3])
-    cure = f"with {flags}" if missed else "with what it needs: --sandbox-read, --sandbox-env or --proof-timeout"
-    return (
-        f"The check `{one_line(command, 200)}` {what} ({ran.ending}), so it can show nothing. It runs with no network "
-        f"and no ignored files. Mend it, or start a new run {cure}.{output}"
-    )
+    first, on_base = result.runs[0], [run.verdict for run in result.runs if run.on == "base"]
+    passes = ", and passes on the base" if "passes" in on_base else ""
+    tests = f" Newly failing: {some(first.newly_failing, 5)}." if first.newly_failing and on_base else ""
+    return f"The check `{one_line(result.command, 200)}` fails on the subject ({first.ending}){passes}.{tests}"
 
 
 def last_lines(output: str) -> str:

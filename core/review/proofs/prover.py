@@ -42,9 +42,9 @@ class Prover(Stage):
         self._exchange, self._run, self._ledger = exchange, exchange.run, exchange.ledger
         self._proving, self._mender, self._is_current = proving, mender, is_current
         self._has_base = proving.sandbox.base is not None
-        self._sandbox = self._run.cleanup.enter_context(Sandbox(proving.sandbox))
-        self._executor = Executor(self._run, self._sandbox)
-        self._checks = Checks(self._run, self._executor, self._sandbox, proving.checks, self._has_base)
+        self._executor = Executor(self._run, self._run.cleanup.enter_context(Sandbox(proving.sandbox)))
+        self._checks = Checks(self._run, self._executor, proving.checks, self._has_base)
+        self._doubts: list[str] = []  # that the code which runs is the code under review
         self._tool = run_tool(self._executor, self._revised, has_base=self._has_base)
         self._trials: dict[str, Trials] = {}
         self._offers: dict[str, Offer] = {}  # of objections that wait for their turn
@@ -65,7 +65,9 @@ class Prover(Stage):
 
     @property
     def gap(self) -> str:
-        return self._checks.gap if self._proving.require or self._ledger.rules.binding else ""
+        is_gate = self._proving.require or self._ledger.rules.binding
+        rests_on_runs = self._proving.require or self._proving.checks or self._trials
+        return " ".join([*(self._doubts if rests_on_runs else ()), self._checks.gap if is_gate else ""]).strip()
 
     def _revised(self) -> Mapping[str, str]:
         return {} if self._exchange.case.as_submitted else dict(self._exchange.subject.draft.changed)
@@ -74,19 +76,26 @@ class Prover(Stage):
 
     async def start(self) -> None:
         with self._run.scope("checks"):
-            await self._executor.prepare()
+            self._doubts = await self._executor.prepare()
+            for doubt in self._doubts:
+                self._run.warn(doubt)
             failed = await self._checks.start()
         earlier = [o for o in self._ledger.all if o.unsettled or (o.status == "resolved" and o.proved)]
-        self._trials = {o.id: Trials(self._executor, o.id, o.proof, carried=True) for o in earlier if o.proof}
-        await self._in_lanes([] if self._is_current else [o.id for o in earlier if o.proof or o.fix], self._again)
+        self._trials = {o.id: self._trials_for(o.id, o.proof, carried=True) for o in earlier if o.proof}
+        due = [o.id for o in earlier if (o.proof or o.fix) and (o.origin == CODE or not self._is_current)]
+        await self._in_lanes(due, self._again)
         known = {o.proof.command for o in self._ledger.unsettled if o.proof and o.proof.check}
         for result in failed:
             if result.command not in known:
                 text, critics = proof_text.failed_check(result), self._exchange.critics
                 raised = Objection(text=text, severity="critical", owners=critics, origin="code", proof=result)
                 id = self._ledger.add(raised, CODE)
-                self._trials[id] = Trials(self._executor, id, result)
+                self._trials[id] = self._trials_for(id, result)
         self._publish()
+
+    def _trials_for(self, id: str, result: Result, *, carried: bool = False) -> Trials:
+        before = self._checks.on_base.get(result.command) if result.check else None
+        return Trials(self._executor, id, result, self._revised(), carried, before)
 
     async def _again(self, id: str) -> list[CheckRun]:
         """An earlier run's proof and fix, on today's subject."""
@@ -94,9 +103,15 @@ class Prover(Stage):
         if trials and not trials.result.blocks:
             trials.result = Result(command=trials.result.command, files=trials.result.files, fix=trials.result.fix)
             return await self._first(trials)
-        if trials:
+        if trials and trials.result.check and trials.result.command in self._proving.checks:
+            trials.set_fixed(trials.result.command in self._checks.passing)
+        elif trials:
             await trials.try_revision({})
-        if (trials and trials.result.fixed) or not (objection.fix and self._exchange.case.as_submitted):
+        if (
+            self._is_current
+            or (trials and trials.result.fixed)
+            or not (objection.fix and self._exchange.case.as_submitted)
+        ):
             return []
         return await self._try_fix([id], objection.fix.by, objection.fix.edits)
 
@@ -122,7 +137,7 @@ class Prover(Stage):
 
     def _trials_of(self, id: str, proof: Proof) -> Trials:
         result = Result(command=proof.command, files=tuple(proof.files), fix=tuple(proof.fix))
-        return Trials(self._executor, id, result, self._revised())
+        return self._trials_for(id, result)
 
     async def _first(self, trials: Trials) -> list[CheckRun]:
         """The controls in their order: the critic's fix, the lead's edits, the base."""
@@ -248,7 +263,11 @@ class Prover(Stage):
         if self._is_current or len({o.usable_fix for o in fixed}) < 2 or not self._exchange.case.as_submitted:
             return
         edits = triples(dict.fromkeys(edit for objection in fixed for edit in objection.usable_fix))
-        proved = {o.id: self._trials[o.id] for o in fixed if o.id in self._trials and o.proof and o.proof.holds_open}
+        proved = {
+            o.id: self._trials[o.id]
+            for o in fixed
+            if o.id in self._trials and o.proof and o.proof.holds_open and not o.proof.check
+        }
         with self._run.scope("together"):
             refused = await self._executor.fault("true", Variant(edits=edits))
             tried = Tried() if refused else await self._checks.on("together", Variant(edits=edits))
@@ -257,7 +276,7 @@ class Prover(Stage):
             for id, trials in {} if refused else proved.items():
                 variant = Variant(edits=edits, added=trials.subject.added, may_replace=trials.carried)
                 ran = await self._executor.once(id, trials.result.command, "together", variant)
-                failing += [] if ran.passed or trials.result.check else [id]
+                failing += [] if ran.passed else [id]
         why = tried.breaks or (f"the proof of {', '.join(failing)} fails" if failing else "")
         is_tested = bool(proved or tried.runs) and not (refused or tried.unsure)
         together = Together(

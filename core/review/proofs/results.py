@@ -8,6 +8,7 @@ from pydantic import computed_field
 
 from disputatio.core.base.stored import Stored
 from disputatio.core.review.proofs.replies import NewFile
+from disputatio.core.sandbox.checks import Comparison
 from disputatio.core.workspace.edits import Edit
 
 TIMES = 3
@@ -45,10 +46,22 @@ class Ran(Stored):
     exit_code: int | None = None
     output: str = ""
     problem: str = ""
+    comparison: Comparison | None = None  # of a check that did not exit 0, with how it did before
+
+    @property
+    def verdict(self) -> str:
+        if self.comparison:
+            return self.comparison.verdict
+        return "passes" if self.exit_code == 0 and not self.problem else "fails"
 
     @property
     def passed(self) -> bool:
-        return self.exit_code == 0 and not self.problem
+        """A check also passes if only those tests fail that failed before."""
+        return self.verdict in ("passes", "same")
+
+    @property
+    def newly_failing(self) -> tuple[str, ...]:
+        return self.comparison.newly_failing if self.comparison else ()
 
     @property
     def ending(self) -> str:

@@ -1,4 +1,4 @@
-"""From an order and the user's config to what a run may execute. Nothing here comes from the repository."""
+"""From the flags and the user's config to what a run may execute. Nothing here comes from the repository."""
 
 import os
 import re
@@ -20,6 +20,8 @@ from disputatio.core.sandbox.toolchains import active_environments, user_locatio
 from disputatio.core.sandbox.view import check_read
 from disputatio.core.workspace.git import GitError, Repository
 
+CHECK_SECONDS = 600
+
 
 class Proving(Stored):
     sandbox: SandboxSettings
@@ -27,38 +29,57 @@ class Proving(Stored):
     require: bool = False
 
 
+class _Options(Stored):
+    prove: bool = False
+    check: list[str] = []
+    require_proof: bool = False
+    proof_timeout: float | None = None
+    sandbox_read: list[str] = []
+    sandbox_env: list[str] = []
+    file: list[str] = []
+    paths: list[str] = []
+    topic: str | None = None
+
+
 def proving_of(
-    order: RunRequest, *, head: str | None = None, staged: bool = False, base: str | None = None
+    request: RunRequest, *, head: str | None = None, staged: bool = False, base: str | None = None
 ) -> Proving | None:
     """For a debate. A change has a `base`; with no `head`, and unless `staged`, the subject is on disk."""
-    if not _proves(order):
+    given = request.options(_Options)
+    if not _proves(given):
         return None
-    if order["topic"] or "-" in order["paths"]:
+    if given.topic or "-" in given.paths:
         raise InputError("--prove needs code to run: a diff, a folder or files, not a topic or piped text.")
-    if not all(command.strip() for command in order["check"]):
+    if not all(command.strip() for command in given.check):
         raise InputError('--check needs a command, as in --check "pytest -q".')
-    sandbox = _settings(order, None if base else order["paths"]).model_copy(
-        update={"head": head, "staged": staged, "base": base}
-    )
-    return Proving(sandbox=sandbox, checks=tuple(dict.fromkeys(order["check"])), require=order["require_proof"])
+    sandbox = _settings(given, request.cwd, None if base else given.paths)
+    sandbox = sandbox.model_copy(update={"head": head, "staged": staged, "base": base})
+    return Proving(sandbox=sandbox, checks=tuple(dict.fromkeys(given.check)), require=given.require_proof)
 
 
-def sandbox_of(order: RunRequest, *, paths: Sequence[str]) -> SandboxSettings | None:
+def sandbox_of(request: RunRequest, *, paths: Sequence[str]) -> SandboxSettings | None:
     """For a method that only runs commands. With no `paths`, the project is the current folder."""
-    return _settings(order, paths or ["."]) if _proves(order) else None
+    given = request.options(_Options)
+    return _settings(given, request.cwd, paths or ["."]) if _proves(given) else None
 
 
-def _proves(order: RunRequest) -> bool:
-    if order.values.get("prove") or order.values.get("check"):
+def _proves(given: _Options) -> bool:
+    if given.prove or given.check:
         return True
-    if stray := [option.flag for option in OPTIONS if order.values.get(option.name)]:
+    if stray := [option.flag for option in OPTIONS if getattr(given, option.name)]:
         raise InputError(f"{stray[0]} needs {PROVE.flag}.")
     return False
 
 
-def _settings(order: RunRequest, subject: Sequence[str] | None) -> SandboxSettings:
-    flags = {"reads": order["sandbox_read"], "variables": order["sandbox_env"], "seconds": order["proof_timeout"]}
-    return settings_for(order.cwd, subject, files=order["file"], **flags)
+def _settings(given: _Options, cwd: Path, subject: Sequence[str] | None) -> SandboxSettings:
+    return settings_for(
+        cwd,
+        subject,
+        files=given.file,
+        reads=given.sandbox_read,
+        variables=given.sandbox_env,
+        seconds=given.proof_timeout,
+    )
 
 
 def settings_for(
@@ -93,11 +114,12 @@ def settings_for(
         locations=user_locations(),
         variables=tuple(dict.fromkeys(names)),
         limits=Limits(
-            seconds=seconds or config.timeout,
+            seconds=seconds or config.timeout or Limits().seconds,
             memory_mb=config.memory_mb,
             disk_mb=config.disk_mb,
             processes=config.processes,
         ),
+        check_seconds=seconds or config.timeout or CHECK_SECONDS,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from disputatio.core.review.proofs.executor import Executor
 from disputatio.core.review.proofs.results import TIMES, Code, Control, History, Ran, Result
+from disputatio.core.sandbox.project import Execution
 from disputatio.core.sandbox.variants import Variant
 from disputatio.core.workspace.edits import Edit
 
@@ -21,6 +22,7 @@ class Trials:
     result: Result
     revised: Mapping[str, str] = field(default_factory=dict)  # the subject as it stood when the proof was brought
     carried: bool = False  # from an earlier run, so its files may have been applied and its fix may be stale
+    before: Execution | None = None  # of a check: how it did on the base
     _on_base: Ran | None = None
 
     @property
@@ -110,7 +112,10 @@ class Trials:
 
     async def once(self, on: Code, variant: Variant, trial: int | None = None) -> Ran:
         trial = self._next_trial if trial is None else trial
-        ran = await self.executor.once(self.id, self.result.command, on, variant, trial)
+        if self.result.check:
+            ran = await self.executor.check(self.result.command, on, variant, self.before, trial)
+        else:
+            ran = await self.executor.once(self.id, self.result.command, on, variant, trial)
         self.result = self.result.with_run(ran)
         self._on_base = ran if on == "base" else self._on_base
         return ran

@@ -126,6 +126,8 @@ auth_token = "§"
 PLACES += ["- name: DB_PASSWORD\n  value: §"]
 ORDINARY = """
 password = request.form["password"]
+--- PASS: TestDouble2X (0.00s)
+PASS: test-v2.sh
 password = get_password(user)
 self.password = password
 def login(user, password: str, token: Token2 = None, secret=None):

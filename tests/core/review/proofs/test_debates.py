@@ -10,6 +10,7 @@ from mcp import Client
 
 from disputatio.cli.mcp.jobs import Jobs
 from disputatio.cli.mcp.server import make_server
+from disputatio.core.review.proofs.results import NAMES
 from disputatio.core.sandbox.bubblewrap import Bubblewrap
 from tests.support.debates import agrees, critic
 from tests.support.product import assert_resumes_at_every_cut, events_of
@@ -305,9 +306,9 @@ def test_a_failing_check_is_an_objection_that_no_party_can_withdraw(debate, serv
 
 @pytest.mark.parametrize(
     ("subject", "check", "said"),
-    [(DIFF, "echo broken $((6 * 7)); exit 1", "broken 42"), (["lib.sh"], "no-such-program", "not found")],
+    [(DIFF, "python3 -m no_such_runner", "no_such_runner"), (["lib.sh"], "no-such-program", "not found")],
 )
-def test_a_check_that_can_show_nothing_exits_2_before_any_call(server, cli, subject, check, said):
+def test_a_check_that_cannot_start_exits_2_before_any_call(server, cli, subject, check, said):
     done = cli("debate", *subject, "--check", check)
     assert (done.code, server.requests) == (2, [])
     assert said in done.err
@@ -315,7 +316,7 @@ def test_a_check_that_can_show_nothing_exits_2_before_any_call(server, cli, subj
 
 def test_a_check_that_misses_an_ignored_file_is_told_how_to_get_it(debate, cli, project):
     put(project, {".git/info/exclude": "*.gen\n", "built.gen": "", "other.gen": ""})
-    assert "new run with --sandbox-read built.gen. " in cli("debate", *DIFF, "--check", "cat built.gen").err
+    assert "let it in with --sandbox-read built.gen" in cli("debate", *DIFF, "--check", "cat built.gen").err
     assert debate(agrees(), flags=("--check", "cat built.gen", "--sandbox-read", "built.gen"))["code"] == 0
 
 
@@ -392,7 +393,7 @@ def test_a_resume_repeats_no_finished_execution(server, cli, project, commands):
     result = cli(*arrange(server, project), "--json").json
     assert statuses(result) == [("conceded", "proved"), ("withdrawn", "passing"), ("conceded", "proved")]
     events, journal = events_of(result), Path(result["dir"], "events.jsonl")
-    executions = [n for n, e in enumerate(events) if e["type"] == "recorded" and "exit_code" in str(e["value"])]
+    executions = [n for n, e in enumerate(events) if e["type"] == "recorded" and e["key"].endswith(tuple(NAMES))]
     assert len(executions) == len(commands)
 
     lines = journal.read_bytes().splitlines(keepends=True)
