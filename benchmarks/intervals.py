@@ -1,19 +1,11 @@
-"""How often intervals mislead, on seeded data whose truth is known, and what they cost.
-
-Every interval comes from the worker's own job on a snapshot, and every verdict from the methods' own rule.
-"""
+"""How often a whole loop misleads, and what its intervals cost. `whole_runs` has the data and the method."""
 
 import asyncio
-import math
-import random
 import resource
 import sys
-import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -21,117 +13,39 @@ import duckdb
 
 from benchmarks.rows import Row, medians, seconds
 from benchmarks.scratch import scratch_project
-from disputatio.core.corpus.measures import DEFAULT_TIMEOUT, MEMORY_CAP, Result, run_measure
+from benchmarks.whole_runs import CASES, tally
+from disputatio.core.corpus.measures import DEFAULT_TIMEOUT, Result, run_measure
 from disputatio.core.corpus.snapshot import Corpus, load_corpus
-from disputatio.core.corpus.worker.__main__ import perform
 from disputatio.core.measuring.measurer import AT_ONCE
-from disputatio.core.measuring.replies import Condition, Taken
-from disputatio.core.measuring.verdicts import judge
 
-TRIALS = 200  # of each shape at each size
-SIZES = (30, 300, 3_000)
+SEEDS = 1_000
 LARGE_BYTES = 10**9
 
-_MEAN = "SELECT avg(x) FROM records"
-_DIFFERENCE = "SELECT avg(x) FILTER (arm = 1) - avg(x) FILTER (arm = 0) FROM records"
-_LOGNORMAL_SPREAD = math.sqrt((math.e - 1) * math.e)
-_CLUSTERS = {30: 10, 300: 30, 3_000: 100}
+_BATCH = 25
 
 
-@dataclass(frozen=True)
-class Shape:
-    """The true value of its query is zero."""
-
-    name: str
-    query: str
-    sampling: str
-    values: Callable[[random.Random, int], list[float]]
-    error: Callable[[int], float]  # the true standard error, on so many rows
-
-
-def _normal(chance: random.Random, rows: int) -> list[float]:
-    return [chance.gauss() for _ in range(rows)]
-
-
-def _skewed(chance: random.Random, rows: int) -> list[float]:
-    return [chance.lognormvariate(0, 1) - math.sqrt(math.e) for _ in range(rows)]
-
-
-def _clustered(chance: random.Random, rows: int) -> list[float]:
-    """Half of the variance is shared within a cluster."""
-    shared = _normal(chance, _CLUSTERS[rows])
-    return [shared[row % len(shared)] + chance.gauss() for row in range(rows)]
-
-
-SHAPES = (
-    Shape("a difference of normal means", _DIFFERENCE, "rows", _normal, lambda rows: 2 / math.sqrt(rows)),
-    Shape("a difference of lognormal means", _DIFFERENCE, "rows", _skewed, lambda n: 2 * _LOGNORMAL_SPREAD / n**0.5),
-    Shape("a lognormal mean", _MEAN, "rows", _skewed, lambda rows: _LOGNORMAL_SPREAD / math.sqrt(rows)),
-    Shape("a mean over clusters", _MEAN, "cluster:site", _clustered, lambda n: math.sqrt(1 / _CLUSTERS[n] + 1 / n)),
-)
-
-
-def trial(shape: int, rows: int, seed: int) -> Counter[str]:
-    """One data set. Moving the threshold by four standard errors is the same as an effect of that size."""
-    kind = SHAPES[shape]
-    values = kind.values(random.Random(f"{kind.name}/{rows}/{seed}"), rows)
-    with tempfile.TemporaryDirectory() as scratch:
-        database = str(Path(scratch, "snapshot.duckdb"))
-        with duckdb.connect(database, config={"threads": 1}) as connection:
-            connection.execute(
-                f"""CREATE TABLE records AS SELECT unnest('{values}'::DOUBLE[]) AS x,
-                    unnest(range({rows})) % 2 AS arm, unnest(range({rows})) % {_CLUSTERS[rows]} AS site"""
-            )
-        request = {"database": database, "memory": MEMORY_CAP, "seconds": 3600, "code": kind.query}
-        found = perform("sql", request | {"sampling": kind.sampling, "exact": False, "text": []}, lambda *_: None)
-    taken = Taken.model_validate(found)
-
-    def verdict(threshold: float) -> str:
-        return judge(taken, Condition(op=">", value=threshold), Condition(op="<=", value=threshold))
-
-    covered = taken.interval is not None and taken.interval[0] <= 0 <= taken.interval[1]
-    told = verdict(-4 * kind.error(rows)) == "supported"
-    return Counter({verdict(0): 1, "covered": int(covered), "told": int(told), "all": 1})
-
-
-def errors(trials: int = TRIALS, processes: int | None = None) -> list[Row]:
-    """With the threshold at the truth, where a wrong verdict either way is likeliest."""
+def errors(seeds: int = SEEDS, processes: int | None = None, names: tuple[str, ...] = ()) -> list[Row]:
     rows = []
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
-        for number, shape in enumerate(SHAPES):
-            sizes = [
-                sum(pool.map(trial, [number] * trials, [size] * trials, range(trials), chunksize=10), Counter[str]())
-                for size in SIZES
-            ]
-            rows.append(_errors_row(shape, sizes))
+        for name, effect, least in CASES:
+            if name in names or not names:
+                batches = [range(start, min(start + _BATCH, seeds)) for start in range(0, seeds, _BATCH)]
+                found = sum(pool.map(tally, [name] * len(batches), [effect] * len(batches), batches), Counter[str]())
+                held, rejected = (100 * found[key] / seeds for key in ("exit 0", "rejected"))
+                what = f"{name}, {f'an effect of {effect} standard errors' if effect else 'no effect'}, {seeds:,} seeds"
+                measured = f"in 100, {held:.1f} exit 0 and {rejected:.1f} are rejected"
+                target = f"at least {least} exit 0" if effect else "at most 5 and 5"
+                rows.append(Row(what, measured, "", target, held >= least if effect else max(held, rejected) <= 5))
     return rows
-
-
-def _errors_row(shape: Shape, sizes: Sequence[Counter[str]]) -> Row:
-    def rates(counts: Counter[str]) -> list[float]:
-        return [100 * counts[key] / counts["all"] for key in ("supported", "refuted", "covered", "told")]
-
-    def text(counts: Counter[str]) -> str:
-        return " / ".join(f"{rate:.1f}" for rate in rates(counts))
-
-    pooled = sum(sizes, Counter[str]())
-    supported, refuted, covered, told = rates(pooled)
-    return Row(
-        f"{shape.name}, {pooled['all']} data sets; in 100: false supports / false refutations / covered / "
-        "4 standard errors supported",
-        text(pooled),
-        "; ".join(f"{size:,} rows: {text(counts)}" for size, counts in zip(SIZES, sizes, strict=True)),
-        "5 / 5 / 90 / 90",
-        max(supported, refuted) <= 5 and min(covered, told) >= 90,
-    )
 
 
 _RECORD = """
     range AS id, ['search', 'cart', 'login', 'feed'][1 + (hash(range) % 4)::INT] AS service,
     (hash(range + 1e10::BIGINT) % 50 = 0)::INT AS failed, hash(range + 2e10::BIGINT) % 90000 / 100 AS latency,
-    (hash(range + 3e10::BIGINT) % 50000)::INT AS bytes, md5(range::VARCHAR) AS trace
+    (hash(range + 3e10::BIGINT) % 50000)::INT AS bytes, md5(range::VARCHAR)[:8] AS trace,
+    TIMESTAMP '2024-01-01' + to_seconds(range) AS time, (hash(range + 4e10::BIGINT) % 2000)::INT AS user_id
 """
-_RECORD_BYTES = 62
+_RECORD_BYTES = 63
 _ROUND = (
     ("sql", "SELECT corr(latency, bytes) FROM records"),
     ("sql", "SELECT avg(failed) FILTER (service = 'cart') - avg(failed) FILTER (service <> 'cart') FROM records"),
@@ -168,14 +82,14 @@ def _round(corpus: Corpus, sampling: str) -> list[tuple[Result, float]]:
 
 def small_cost() -> Row:
     with scratch_project() as (_, project), _loaded(project, 10_000) as corpus:
-        rounds = [lambda sampling=sampling: seconds(lambda: _round(corpus, sampling)) for sampling in ("rows", "")]
+        rounds = [lambda sampling=sampling: seconds(lambda: _round(corpus, sampling)) for sampling in ("auto", "")]
         ours, plain = medians(*rounds, repeats=3)
     gain = ours - plain
     return Row("five intervals on 10,000 rows", f"{gain:.1f} s more", f"{plain:.1f} s without", "10 s", gain < 10)
 
 
 def _slowest_and_largest(corpus: Corpus) -> tuple[float, int]:
-    slowest = max(took for _, took in _round(corpus, "rows"))
+    slowest = max(took for _, took in _round(corpus, "auto"))
     return slowest, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
@@ -192,5 +106,5 @@ def large_cost(size: int = LARGE_BYTES) -> Row:
     )
 
 
-def measure(trials: int = TRIALS, size: int = LARGE_BYTES) -> list[Row]:
-    return [*errors(trials), small_cost(), large_cost(size)]
+def measure(seeds: int = SEEDS, size: int = LARGE_BYTES) -> list[Row]:
+    return [*errors(seeds), small_cost(), large_cost(size)]

@@ -1,7 +1,6 @@
 """What a corpus holds and what was left out of it: for the journal, for prompts and for the user."""
 
 import hashlib
-import shlex
 
 from pydantic import BaseModel, ConfigDict
 
@@ -44,11 +43,25 @@ class Column(Frozen):
         return f"{listed}, …" if listed else ""
 
 
-class Hint(Frozen):
-    """A sign that the rows are not an independent sample."""
+class Structure(Frozen):
+    """The ways in which a table's rows may be other than an independent sample."""
 
-    sampling: str  # as `--sampling` takes it
-    reason: str
+    times: tuple[tuple[str, ...], ...] = ()  # the likeliest first; one time may span several columns
+    units: tuple[str, ...] = ()  # columns whose values recur
+    counts: str = ""  # the column that says for how many cases a row stands
+    sampled: tuple[str, ...] = ()  # of text: the files whose lines are a sample, as those of a log are
+
+    @property
+    def hints(self) -> dict[str, str]:
+        """Each sampling that may apply, as `--sampling` takes it, and why."""
+        if self.sampled:
+            return {"rows": f"the lines of {some(list(self.sampled))} are taken as a sample"}
+        counts = f"{self.counts} looks like a count, so each row may stand for that many cases"
+        return {
+            **({f"counts:{self.counts}": counts} if self.counts else {}),
+            **{f"series:{','.join(time)}": f"{' with '.join(time)} looks like a time" for time in self.times},
+            **{f"cluster:{unit}": f"the values of {unit} recur, so rows may belong together" for unit in self.units},
+        }
 
 
 class Table(Frozen):
@@ -58,7 +71,7 @@ class Table(Frozen):
     sample: list[list[str | None]]
     paths: list[str]
     profile: tuple[Column, ...] = ()  # empty in the runs of the first release
-    hints: tuple[Hint, ...] = ()
+    structure: Structure = Structure()
 
     @property
     def is_text(self) -> bool:
@@ -97,9 +110,9 @@ class Account(Frozen):
 
     def sampling_hints(self) -> list[str]:
         return [
-            f"In {table.name}, {hint.reason}. If so, give --sampling {shlex.quote(hint.sampling)}."
+            f"In {table.name}, {reason} ({sampling})."
             for table in self.tables
-            for hint in table.hints
+            for sampling, reason in table.structure.hints.items()
         ]
 
     def summary(self) -> str:

@@ -1,25 +1,28 @@
 """A model's code run over a corpus, in a worker that can be killed."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from disputatio.core.base.plain import one_line
 from disputatio.core.base.tools import Tool, ToolResult
-from disputatio.core.corpus.intervals.sampling import CENSUS, OUT_OF_TIME
+from disputatio.core.corpus.intervals.sampling import AUTO, CENSUS, OUT_OF_TIME
 from disputatio.core.corpus.jobs import run_job
-from disputatio.core.corpus.snapshot import Corpus
+from disputatio.core.corpus.snapshot import Corpus, Part
 from disputatio.core.errors import InputError
 from disputatio.core.workspace.files import Readable
 from disputatio.core.workspace.reading import MAX_RESULT_CHARS, reading_tools
 
 DEFAULT_TIMEOUT = 60.0
 MEMORY_CAP = 2 * 2**30
-LANGUAGES = ("sql", "python")
+LANGUAGES = ("sql", "python", "model")
+MODEL_FIELDS = ("formula", "family", "term")
 
-_ABOUT = "Run SQL or Python on the corpus and see its result or first rows: to explore, find examples or try a measure."
-_ABOUT_ROWS = "See rows of the corpus with SQL, or check a measure. Of an aggregate or a script you get no result."
+_ABOUT = "Run a measure on the corpus and see its result or first rows: to explore, find examples or try it out."
+_ABOUT_ROWS = (
+    "See rows of the corpus with SQL, or check a measure. Of an aggregate, a script or a model you get no result."
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,9 @@ class Result:
     missing: dict[str, int] = field(default_factory=dict)  # for each column that it uses and that has missing values
     missing_of: dict[str, int] = field(default_factory=dict)  # the rows of that column's table
     interval: Sequence[float] | None = None
+    strict_interval: Sequence[float] | None = None  # at the level that allows for the other tests
+    influence: dict[str, list[float]] = field(default_factory=dict)  # of each block of rows, by how they were dealt
+    total: bool = False  # it grows with the rows, and was given half of them
     no_interval: str = ""  # why no sound one can be had
     resampled: Sequence[str] = ()  # tables
     rows: int = 0  # in those; under `counts`, the cases that they count
@@ -39,27 +45,33 @@ class Result:
 
 
 async def run_measure(
-    corpus: Corpus,
+    corpus: Part,
     language: str,
     code: str,
     timeout: float = DEFAULT_TIMEOUT,
     memory: int = MEMORY_CAP,
     *,
+    model: Mapping[str, str] | None = None,
     sampling: str = "",
+    counts: str = AUTO,
     exact: bool = False,
+    tests: int = 1,
     rows_only: bool = False,
 ) -> Result:
-    """With a `sampling`, its missing values too and, unless it is `exact`, its interval: all within the one limit."""
+    """With a `sampling`, its missing values too and, unless it is `exact`, its interval: all within the one limit.
+
+    A `model` has MODEL_FIELDS, and weights its rows by the column `counts`. `tests` is the number of measures that
+    could each refute the same claim.
+    """
     if language not in LANGUAGES or not code.strip():
-        return Result(error="Give `language` (sql or python) and `code`.")
+        return Result(error="Give `language` (sql, python or model) and `code`.")
     request: dict[str, object] = {"database": str(corpus.database), "code": code, "seconds": timeout, "memory": memory}
-    if sampling:
-        text = [table.name for table in corpus.account.tables if table.is_text]
-        request |= {"sampling": sampling, "exact": exact, "text": text}
+    request |= {"model": dict(model or {}), "sampling": sampling, "counts": counts, "exact": exact, "tests": tests}
+    request |= {"structures": {table.name: table.structure.model_dump() for table in corpus.account.tables}}
     early: dict[str, Any] = {}  # the number, which comes before its interval
     try:
         async with asyncio.timeout(timeout):
-            return Result(**await run_job(language, early.update, **request, rows_only=rows_only))
+            return Result(**await run_job(language, early.update, **request, half=corpus.is_half, rows_only=rows_only))
     except TimeoutError:
         error, why = f"The measure timed out after {timeout:g} s (--measure-timeout).", OUT_OF_TIME
     except InputError as failure:
@@ -70,7 +82,7 @@ async def run_measure(
 
 
 async def run_table(
-    corpus: Corpus, query: str, most: int, timeout: float = DEFAULT_TIMEOUT
+    corpus: Part, query: str, most: int, timeout: float = DEFAULT_TIMEOUT
 ) -> tuple[list[str], list[list[float | str | None]]]:
     """The columns of a query and up to `most` of its rows, or an InputError."""
     try:
@@ -83,9 +95,7 @@ async def run_table(
     return found["columns"], found["rows"]
 
 
-async def check_examples(
-    corpus: Corpus, examples: Sequence[str], timeout: float = DEFAULT_TIMEOUT
-) -> list[bool | None]:
+async def check_examples(corpus: Part, examples: Sequence[str], timeout: float = DEFAULT_TIMEOUT) -> list[bool | None]:
     """Whether each occurs in a text or a row of the corpus; None when the check could not be finished."""
     try:
         async with asyncio.timeout(timeout):
@@ -96,20 +106,26 @@ async def check_examples(
 
 
 def corpus_tools(
-    snapshot: Callable[[], Awaitable[Corpus]],
+    snapshot: Callable[[], Awaitable[Part]],
     timeout: float = DEFAULT_TIMEOUT,
     *,
+    counts: str = AUTO,
     rows_only: bool = False,
     send_secrets: bool = False,
 ) -> tuple[Tool, ...]:
     """Reading and `measure`, over whichever corpus `snapshot` gives at each use. `rows_only` shows no aggregate."""
 
     async def workspace() -> Readable:
-        return (await snapshot()).workspace
+        if isinstance(corpus := await snapshot(), Corpus):
+            return corpus.workspace
+        raise InputError("The files hold sealed rows, so they cannot be read. Use the tool measure.")
 
     async def use(arguments: dict[str, Any]) -> ToolResult:
         language, code = (str(arguments.get(name) or "") for name in ("language", "code"))
-        result = await run_measure(await snapshot(), language.strip().lower(), code, timeout, rows_only=rows_only)
+        model = {name: str(arguments.get(name) or "") for name in MODEL_FIELDS}
+        result = await run_measure(
+            await snapshot(), language.strip().lower(), code, timeout, model=model, counts=counts, rows_only=rows_only
+        )
         if result.output is None:
             return ToolResult(result.error, f"measure failed: {one_line(result.error, 100)}", failed=True)
         text = result.output
@@ -123,5 +139,6 @@ def corpus_tools(
 
     about = _ABOUT_ROWS if rows_only else _ABOUT
     properties = {"language": {"type": "string", "enum": list(LANGUAGES)}, "code": {"type": "string"}}
-    schema = {"type": "object", "properties": properties, "required": list(properties)}
+    of_a_model = {name: {"type": "string", "description": "Only for a model."} for name in MODEL_FIELDS}
+    schema = {"type": "object", "properties": properties | of_a_model, "required": list(properties)}
     return (*reading_tools(workspace, send_secrets=send_secrets), Tool("measure", about, schema, use))

@@ -6,13 +6,14 @@ import uuid
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from filelock import BaseFileLock, FileLock
 
 from disputatio.core.base import places
-from disputatio.core.corpus.account import Account
+from disputatio.core.corpus.account import Account, Table
 from disputatio.core.corpus.database_logs import logs_of
 from disputatio.core.corpus.jobs import run_job
 from disputatio.core.corpus.reading import Reading
@@ -22,17 +23,31 @@ from disputatio.core.workspace.files import Workspace
 OnProgress = Callable[[int, int, str], None]  # bytes done, bytes in all, the file being read
 
 
-class Corpus:
-    """One snapshot of the files. It is deleted on `close`, at exit, or by the next load after a kill."""
+@dataclass(eq=False)
+class Part:
+    """Rows that measures run on."""
 
+    database: Path
     account: Account
+    is_half: bool = False
+
+
+@dataclass(frozen=True)
+class Halves:
+    open: Part
+    sealed: Part
+    by: dict[str, str]  # what each table was cut by; one that is not here is whole in both
+
+
+class Corpus(Part):
+    """One snapshot of the files. It is deleted on `close`, at exit, or by the next load after a kill."""
 
     def __init__(self, patterns: Sequence[str], cwd: Path) -> None:
         self.workspace = _find(patterns, cwd)
         self._patterns = patterns
         self._stamps = _stamps(self.workspace)
         folder = places.cache_dir() / "snapshots" / uuid.uuid4().hex
-        self.database = folder / "snapshot.duckdb"
+        super().__init__(folder / "snapshot.duckdb", Account())
         try:
             places.make_private(folder.parent)
             remove_abandoned_snapshots()
@@ -49,6 +64,35 @@ class Corpus:
             return _stamps(Workspace(self._patterns, self.workspace.cwd)) != self._stamps
         except InputError:
             return True
+
+    async def halves(self, sampling: str) -> Halves | None:
+        """The same files are always cut in the same way. None if there are too few rows."""
+        paths = [self.database.with_name(f"{side}.duckdb") for side in ("open", "sealed")]
+        found = await run_job(
+            "split",
+            database=str(self.database),
+            halves=list(map(str, paths)),
+            tables=self._tables,
+            sampling=sampling,
+            salt=int(self.account.fingerprint, 16),
+        )
+        if not found["by"]:
+            return None
+        # A note on how a file was read may quote any of its cells.
+        accounts = ({"tables": list(map(Table.model_validate, tables)), "notes": []} for tables in found["tables"])
+        first, second = (
+            Part(path, self.account.model_copy(update=own), True) for path, own in zip(paths, accounts, strict=True)
+        )
+        return Halves(first, second, found["by"])
+
+    async def repeated_in(self, holdout: "Corpus") -> list[str]:
+        """The tables of the holdout that share more rows with these than chance explains."""
+        databases = [str(self.database), str(holdout.database)]
+        return list(await run_job("shared", databases=databases, tables=[self._tables, holdout._tables]))
+
+    @property
+    def _tables(self) -> list[dict[str, object]]:
+        return [table.model_dump() for table in self.account.tables]
 
     def close(self) -> None:
         self._remove()

@@ -1,8 +1,10 @@
 """How measures are shown, in the console and the report alike."""
 
 import math
+from collections.abc import Iterable
 
 from disputatio.core.base.plain import one_line
+from disputatio.core.corpus.intervals.sampling import read_sampling
 from disputatio.core.engine.blocks import Block, Code, Gauge, Mark, Paragraph, Tone
 from disputatio.core.measuring.replies import Condition, Taken
 
@@ -43,6 +45,15 @@ def sampling_words(taken: Taken) -> str:
     return f"Sampling: {taken.sampling}{resampled}"
 
 
+def sampling_sentence(results: Iterable[Taken]) -> str:
+    """For an answer: how the rows were taken, wherever that was not as an independent sample."""
+    samplings = dict.fromkeys(taken.sampling for taken in results if taken.sampling and not taken.exact)
+    found = [read_sampling(one) for one in samplings if read_sampling(one).columns]
+    found = [one for one in found if not any(set(one.columns) < set(other.columns) for other in found)]
+    said = "; ".join(f"{one.meaning} ({one})" for one in found)
+    return f"The intervals allow for this: {said}." if said else ""
+
+
 def missing_words(taken: Taken) -> str:
     return "; ".join(_missing(taken, column) for column in taken.missing)
 
@@ -71,7 +82,9 @@ def gauge(found: Taken | float | None, *thresholds: tuple[Condition, str, Tone],
 def measure_blocks(taken: Taken, label: str = "Measure") -> tuple[Block, ...]:
     blocks: list[Block] = [Paragraph(text=f"{label}: {result_words(taken)}")]
     if taken.measure:
-        blocks.append(Code(text=taken.measure.code, language=taken.measure.language))
+        model = taken.measure.model_words
+        blocks += [Paragraph(text=f"It is {model}:")] if model else []
+        blocks.append(Code(text=taken.measure.code, language="sql" if model else taken.measure.language))
     if taken.printed:
         blocks += [Paragraph(text="It printed:"), Code(text=taken.printed)]
     if remarks := [remark for remark in (sampling_words(taken), missing_words(taken)) if remark]:

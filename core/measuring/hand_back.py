@@ -28,7 +28,7 @@ class HandBack:
     @property
     def sections(self) -> dict[str, str]:
         parts = [
-            f"{id or 'The measure'}, attempt {number} ({taken.measure.language}):\n"
+            f"{id or 'The measure'}, attempt {number} ({taken.measure.label}):\n"
             f"{taken.measure.code}\nError: {taken.error}"
             for id, attempts in self.attempts.items()
             for number, taken in enumerate(attempts, 1)

@@ -11,9 +11,9 @@ from disputatio.core.base.stored import Stored
 from disputatio.core.base.tools import Tool
 from disputatio.core.corpus import dialect
 from disputatio.core.corpus.account import Account, some
-from disputatio.core.corpus.intervals.sampling import AUTO, read_sampling
+from disputatio.core.corpus.intervals.sampling import AUTO, CENSUS, ROWS, read_sampling
 from disputatio.core.corpus.measures import check_examples, corpus_tools, run_measure, run_table
-from disputatio.core.corpus.snapshot import Corpus, load_corpus
+from disputatio.core.corpus.snapshot import Corpus, Part, load_corpus
 from disputatio.core.engine.blocks import CHART_ROWS, Block, Bullets, Chart, Paragraph
 from disputatio.core.engine.calls.replies import Reply
 from disputatio.core.engine.calls.schema import Hints
@@ -24,17 +24,21 @@ from disputatio.core.measuring.blocks import missing_warnings
 from disputatio.core.measuring.profile_blocks import profile_blocks
 from disputatio.core.measuring.replies import AnyMeasure, Drawing, Taken
 from disputatio.core.measuring.sources import Sources, check_sampling
+from disputatio.core.parties.table import provider_of
 from disputatio.core.report.chart_data import chart_of
 
 _ORDER = 80  # in the report, after the ledger
 AT_ONCE = min(os.cpu_count() or 1, 4)  # more would spend a measure's time limit on waiting for a core
 _TRIAL_MEASURES = 8
+_HINTS = 20
+_MAY_HAVE_SEEN = "the author of its conditions reads the files by its own means, and may have seen the number"
 _NO_SHELL = "No command is run without --prove. Give sql or python, or leave the test to a person."
 
 
 class _Loaded(Stored):
     account: Account | None = None  # None when it is as before
     problem: str = ""  # why changed files could not be loaded
+    is_half: bool = False
 
 
 class Drawn(Stored):
@@ -48,36 +52,38 @@ class Terms:
 
     exact: bool = False
     bare: bool = False  # only its number is wanted
+    tests: int = 1  # the number of measures that could each refute the same claim
     author: Role[Reply] | None = None  # of its conditions, if that role could also look at the corpus
 
 
-async def take(corpus: Corpus, sources: Sources, measure: AnyMeasure, terms: Terms) -> Taken:
+async def take(part: Part, sources: Sources, measure: AnyMeasure, terms: Terms) -> Taken:
     sampling = "" if terms.bare else sources.sampling
     result = await run_measure(
-        corpus, measure.language, measure.code, sources.timeout, sampling=sampling, exact=terms.exact
+        *(part, measure.language, measure.code, sources.timeout),
+        model=measure.model,
+        sampling=sampling,
+        counts=sources.counts,
+        exact=terms.exact,
+        tests=terms.tests,
     )
-    return Taken.model_validate(vars(result) | {"measure": measure, "exact": terms.exact and bool(sampling)})
+    own = {"measure": measure, "exact": terms.exact and not terms.bare, "beyond_the_seal": result.total}
+    return Taken.model_validate(vars(result) | own)
 
 
 class Measurer:
     def __init__(
-        self,
-        run: Run,
-        sources: Sources,
-        title: str = "Corpus",
-        shell: Callable[[AnyMeasure], Awaitable[Taken]] | None = None,
+        self, run: Run, sources: Sources, shell: Callable[[AnyMeasure], Awaitable[Taken]] | None = None
     ) -> None:
         self.sources = sources
         self.account = Account()
-        tools = partial(corpus_tools, self._snapshot, sources.timeout, send_secrets=run.settings.send_secrets)
+        secrets = run.settings.send_secrets
+        tools = partial(corpus_tools, self._snapshot, sources.timeout, counts=sources.counts, send_secrets=secrets)
         self.tools: tuple[Tool, ...] = tools() if sources else ()
-        # For a role that has yet to register its conditions.
-        self.row_tools = self.tools and tools(rows_only=bool(sources.sampling))
+        self.row_tools = self.tools and tools(rows_only=True)  # for a role that has yet to register its conditions
         self._shell = shell
         self._run = run
-        self._title = title
-        self._name = title.lower()
         self._corpus: Corpus | None = None
+        self._part: Part | None = None  # of it, that roles may see
         self._reloads: list[str] = []
         self._loading = asyncio.Lock()
         self._workers = asyncio.Semaphore(AT_ONCE)
@@ -91,16 +97,29 @@ class Measurer:
         return bool(self.sources or self._shell)
 
     @property
+    def may_be_a_census(self) -> bool:
+        """Whether a measure may get no interval although it is not exact."""
+        tables, sampling = self.account.tables, self.sources.sampling
+        logs = {path for table in tables for path in table.structure.sampled}
+        has_sources = any(table.is_text and not logs.issuperset(table.paths) for table in tables)
+        return sampling == CENSUS or (has_sources and sampling != ROWS)
+
+    @property
     def sampling_words(self) -> str:
-        if not (self.sources and self.sources.sampling):
+        if not self.sources:
             return ""
         sampling = read_sampling(self.sources.sampling)
-        if sampling.kind == AUTO:
-            kinds = {"census" if table.is_text else "rows" for table in self.account.tables}
-            if len(kinds) > 1:
-                return f"Sampling: rows for tables and census for text ({sampling.meaning})."
-            sampling = read_sampling(kinds.pop() if kinds else "rows")
-        return f"Sampling: {sampling} ({sampling.meaning})."
+        if sampling.kind != AUTO:
+            return f"Sampling: {sampling} ({sampling.meaning})."
+        if all(table.is_text and not table.structure.sampled for table in self.account.tables):
+            return "Sampling: census (these files are all that there is)."
+        if not (found := self.account.sampling_hints()):
+            found = ["The rows of a table are taken as an independent sample (rows)."]
+        found += ["Other text is all that there is (census)."] if self.may_be_a_census else []
+        return " ".join(["Sampling: code finds it for each measure.", *found[:_HINTS]])
+
+    def tools_for(self, role: Role[Reply], seat: str = "") -> tuple[Tool, ...]:
+        return self.tools
 
     async def refresh(self) -> list[str]:
         """Load the files, or load them again if they have changed, and return those that did.
@@ -109,26 +128,23 @@ class Measurer:
         """
         if not self.sources:
             return []
-        loaded = await self._run.step(f"load-{self._name}", _Loaded, self._load_if_changed)
+        loaded = await self._run.step("load-corpus", _Loaded, self._load_if_changed)
         if loaded.problem:
-            self._run.warn(f"The {self._name} changed, and the earlier snapshot stays in use. {loaded.problem}")
+            self._run.warn(f"The corpus changed, and the earlier snapshot stays in use. {loaded.problem}")
         if loaded.account is None:
             return []
         changed = loaded.account.changed_since(self.account) if self.account.tables else []
         self.account = loaded.account
         if changed:
-            self._reloads.append(f"The {self._name} changed between rounds and was loaded again: {some(changed)}.")
+            self._reloads.append(f"The corpus changed between rounds and was loaded again: {some(changed)}.")
             self._run.warn(self._reloads[-1])
-        self._run.say(f"{self._title}: {self.account.summary()}.")
-        hints = self.account.sampling_hints() if self.sources.sampling in (AUTO, "rows") else []
-        for warning in (*self.account.warnings(), *hints):
+        self._run.say(f"Corpus: {self.account.summary()}.")
+        for warning in self.account.warnings():
             self._run.warn(warning)
-        blocks: list[Block] = [*profile_blocks(self.account)]
-        if self.sampling_words:
-            blocks.append(Paragraph(text=self.sampling_words))
-        if remarks := (*hints, *self._reloads):
-            blocks.append(Bullets(items=remarks))
-        self._run.publish(self._name, self._title, *blocks, order=_ORDER)
+        blocks: list[Block] = [*profile_blocks(self.account), Paragraph(text=self.sampling_words)]
+        if self._reloads:
+            blocks.append(Bullets(items=tuple(self._reloads)))
+        self._run.publish("corpus", "The open rows" if loaded.is_half else "Corpus", *blocks, order=_ORDER)
         return changed
 
     async def take(self, name: str, measure: AnyMeasure, terms: Terms) -> Taken:
@@ -137,9 +153,9 @@ class Measurer:
                 return await self._shell(measure) if self._shell else Taken(measure=measure, error=_NO_SHELL)
             if not self.sources:
                 return Taken(measure=measure, error="There is no corpus to measure.")
-            corpus = await self._snapshot()
-            async with self._workers:
-                return await take(corpus, self.sources, measure, terms)
+            taken = await self._measure(await self._snapshot(), measure, terms)
+            seen = terms.author is not None and self._reads_by_itself(terms.author)
+            return taken.model_copy(update={"exploratory": _MAY_HAVE_SEEN if seen else ""})
 
         taken = await self._run.step(f"measure-{name}" if name else "measure", Taken, work)
         for warning in missing_warnings(taken):
@@ -186,37 +202,55 @@ class Measurer:
             queries += [f"SELECT {cell} FROM {table.name}" for cell in cells]
         return {f"{field}.code": {"x-tiny": {"enum": queries[:_TRIAL_MEASURES]}}} if queries else {}
 
+    async def _measure(self, part: Part, measure: AnyMeasure, terms: Terms) -> Taken:
+        async with self._workers:
+            return await take(part, self._sources_of(part), measure, terms)
+
+    def _sources_of(self, part: Part) -> Sources:
+        return self.sources
+
+    def _reads_by_itself(self, role: Role[Reply], seat: str = "") -> bool:
+        return provider_of(self._run.settings.party(role.name, seat or role.seat)).reads_by_itself
+
     async def _load_if_changed(self) -> _Loaded:
         earlier = self._corpus
         if earlier is None or await asyncio.to_thread(earlier.is_stale):
             try:
-                self._corpus = await self._load()
+                await self._load_corpus()
             except InputError as error:
                 if earlier is None:
                     raise
                 return _Loaded(problem=str(error))
             if earlier:
                 earlier.close()
-        assert self._corpus
-        return _Loaded(account=None if self._corpus.account == self.account else self._corpus.account)
+        assert self._part
+        account = self._part.account
+        return _Loaded(account=None if account == self.account else account, is_half=self._part.is_half)
 
-    async def _snapshot(self) -> Corpus:
+    async def _snapshot(self) -> Part:
         """After a resume the snapshot is gone, and is made again from the files as they are now."""
         async with self._loading:
-            if self._corpus is None:
-                self._corpus = await self._load()
-                if changed := self._corpus.account.changed_since(self.account):
+            if self._part is None:
+                await self._load_corpus()
+                assert self._part
+                if changed := self._part.account.changed_since(self.account):
                     self._run.warn(
-                        f"The {self._name} changed while the run was stopped, so the measures taken before and after "
+                        "The corpus changed while the run was stopped, so the measures taken before and after "
                         f"the resume saw different data: {some(changed)}."
                     )
-            return self._corpus
+            return self._part
 
-    async def _load(self) -> Corpus:
+    async def _load_corpus(self) -> None:
+        corpus = await self._load(self.sources, "corpus")
+        self._corpus, self._part = corpus, await self._open_part(corpus)
+
+    async def _open_part(self, corpus: Corpus) -> Part:
+        return corpus
+
+    async def _load(self, sources: Sources, what: str) -> Corpus:
         def report(done: int, total: int, _path: str) -> None:
-            self._run.progress(f"Loading the {self._name}", done, total)
+            self._run.progress(f"Loading the {what}", done, total)
 
-        sources = self.sources
         corpus = await load_corpus(sources.patterns, self._run.cwd, report, reading=sources)
         self._run.cleanup.enter_context(corpus)
         check_sampling(sources, corpus.account)

@@ -8,8 +8,8 @@ CORPUS = (
     *READING,
     Option(
         "sampling",
-        "What the rows are: rows (an independent sample; the default for tables), cluster:COLUMN, counts:COLUMN, "
-        "or census (the default for text).",
+        "What the rows are: rows (an independent sample), cluster:COLUMN, series:COLUMN, counts:COLUMN or census. "
+        "Default: auto, which finds it from the data.",
         metavar="KIND",
     ),
     Option("measure_timeout", "The limit for one measure.", "number", "SECONDS", default=60.0, minimum=0.001),

@@ -24,7 +24,7 @@ def profile_blocks(account: corpus.Account, *, whole: bool = False) -> tuple[Blo
     remarks = account.warnings(len(account.notes)) if whole else account.warnings()
     if left_out := len(account.tables) - len(tables):
         remarks.insert(0, f"And {counted(left_out, 'more table')}, which `disputatio profile` lists.")
-    if whole:  # a run gives these itself, when its sampling is another
+    if whole:  # a run says which of them it applied
         remarks += account.sampling_hints()
     return (*blocks, Bullets(items=tuple(remarks))) if remarks else tuple(blocks)
 
@@ -36,7 +36,7 @@ def profile_json(account: corpus.Account) -> dict[str, Any]:
             "rows": table.rows,
             "paths": table.paths,
             "columns": [_column_json(column) for column in table.profile],
-            "hints": [hint.model_dump() for hint in table.hints],
+            "hints": [{"sampling": sampling, "reason": why} for sampling, why in table.structure.hints.items()],
         }
         for table in account.tables
     ]

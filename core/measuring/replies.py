@@ -3,10 +3,11 @@
 import math
 import operator
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from disputatio.core.base.stored import Stored
 from disputatio.core.corpus.intervals.sampling import CENSUS
@@ -45,14 +46,38 @@ Exact = Annotated[
 ]
 
 
+_UNLESS_EMPTY = Field(exclude_if=operator.not_)
+Family = Literal["linear", "logistic", "poisson"]
+
+
 class AnyMeasure(Reply):
-    language: Literal["sql", "python", "shell"] = steer(tiny={"enum": ["sql"]})
+    language: Literal["sql", "python", "model", "shell"] = steer(tiny={"enum": ["sql"]})
     code: Annotated[str, BeforeValidator(_unfenced)] = steer("Computes one number.")
+    formula: Annotated[str, steer("Only for a model.", tiny={"enum": [""]}), _UNLESS_EMPTY] = ""
+    family: Annotated[Family | None, steer("Only for a model.", tiny={"anyOf": [{"type": "null"}]}), _UNLESS_EMPTY] = (
+        None
+    )
+    term: Annotated[str, steer("Only for a model.", tiny={"enum": [""]}), _UNLESS_EMPTY] = ""
+
+    @property
+    def model(self) -> dict[str, str]:
+        return {"formula": self.formula, "family": self.family or "linear", "term": self.term}
+
+    @property
+    def model_words(self) -> str:
+        if self.language != "model":
+            return ""
+        return "the term {term} of the {family} model {formula}, on these rows".format(**self.model)
+
+    @property
+    def label(self) -> str:
+        """What stands before its code in a prompt."""
+        return self.model_words or self.language
 
 
 class Measure(AnyMeasure):
-    language: Literal["sql", "python"] = steer(tiny={"enum": ["sql"]})
-    code: Annotated[str, BeforeValidator(_unfenced)] = steer("Computes one number from the corpus.")
+    language: Literal["sql", "python", "model"] = steer(tiny={"enum": ["sql"]})
+    code: Annotated[str, BeforeValidator(_unfenced)] = steer("Computes one number from the corpus, or a model's rows.")
 
 
 class Drawing(Reply):
@@ -72,6 +97,11 @@ class Condition(Reply):
         return self.holds(low) and self.holds(high) and (self.holds(self.value) or not low <= self.value <= high)
 
     @property
+    def is_equality(self) -> bool:
+        """No interval of any width can show that a number is, or is not, exactly some value."""
+        return self.op in ("==", "!=")
+
+    @property
     def opposite(self) -> "Condition":
         return Condition.model_validate({"op": _OPPOSITES[self.op], "value": self.value})
 
@@ -86,9 +116,12 @@ class Taken(Stored):
     value: float | None = None
     error: str = ""
     by: Literal["code", "moderator"] = "code"
-    sampling: str = ""  # the one that applied; none to a recompute, a command, or a run from before intervals
+    sampling: str = ""  # the one that applied; none to a recompute or a command
     exact: bool = False
     interval: tuple[float, float] | None = None
+    strict_interval: tuple[float, float] | None = None  # at the level that allows for the other predictions
+    influence: dict[str, tuple[float, ...]] = {}  # of each block of rows, by how they were dealt; of length 1
+    beyond_the_seal: bool = False  # it is a number that the sealed part cannot show
     no_interval: str = ""  # why, where one was due and no sound one can be had
     resampled: tuple[str, ...] = ()  # tables
     rows: int = 0  # in those
@@ -102,19 +135,6 @@ class Taken(Stored):
     def these_rows_only(self) -> bool:
         """It is exact, and the rows are only a sample."""
         return self.exact and self.sampling not in ("", CENSUS)
-
-    @property
-    def facts(self) -> dict[str, Any]:
-        """For the JSON result."""
-        return {
-            "interval": self.interval and list(self.interval),
-            "no_interval": self.no_interval or None,
-            "exact": self.exact,
-            "missing": dict(self.missing),
-            "sampling": self.sampling or None,
-            "resampled": list(self.resampled),
-            "exploratory": bool(self.exploratory),
-        }
 
 
 def read_condition(text: str) -> Condition:
@@ -135,6 +155,12 @@ def can_both_hold(first: Condition, second: Condition) -> bool:
 def require_exclusive(first: Condition, second: Condition, what: str) -> None:
     if can_both_hold(first, second):
         raise BadReply(f"{what} can both hold ({first} and {second}). Choose them so that no number meets both.")
+
+
+def require_inequalities(conditions: Iterable[Condition | None], what: str) -> None:
+    """For a number that gets an interval."""
+    if any(when and when.is_equality for when in conditions):
+        raise BadReply(f"{what}: only an exact number may use == or !=. Use < or >, or set `exact` if it is one.")
 
 
 def exclusive_hints(first: str, second: str) -> Hints:

@@ -1,24 +1,52 @@
 """The data that the user named for measures, as it is stored with a run."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, ConfigDict
 
 from disputatio.core.base.stored import Stored
 from disputatio.core.corpus.account import Account, Column, some
 from disputatio.core.corpus.dialect import NUMERIC
-from disputatio.core.corpus.intervals.sampling import AUTO, read_sampling
+from disputatio.core.corpus.intervals.sampling import AUTO, FEWEST, ROWS, read_sampling
 from disputatio.core.corpus.measures import DEFAULT_TIMEOUT
 from disputatio.core.corpus.reading import Reading
 from disputatio.core.corpus.snapshot import find_corpus
-from disputatio.core.engine.flow import RunRequest
+from disputatio.core.engine.flow import Upgraded
+from disputatio.core.engine.journal.events import RunStarted
 from disputatio.core.errors import InputError
+
+
+class DataOptions(Stored):
+    """The options of CORPUS, and `--file`. Those that say how tables are read are further fields."""
+
+    model_config = ConfigDict(extra="allow")
+
+    corpus: tuple[str, ...] = ()
+    file: tuple[str, ...] = ()
+    sampling: str | None = None
+    measure_timeout: float = DEFAULT_TIMEOUT
+
+    def sources(self, named: Sequence[str], cwd: Path, *, with_files: bool = False) -> "Sources":
+        """What is `named` must hold something by itself, whatever `--file` adds."""
+        reading = Reading.chosen(self.model_extra or {}).model_dump()
+        sources = Sources(**reading, sampling=str(read_sampling(self.sampling or AUTO)), timeout=self.measure_timeout)
+        if named:
+            find_corpus(named, cwd)
+        return sources.over([*named, *(self.file if with_files else ())])
 
 
 class Sources(Reading, Stored):
     patterns: tuple[str, ...] = ()
-    sampling: str = ""  # none in a run from before intervals, which goes on by the rules that it began with
+    sampling: Annotated[str, AfterValidator(lambda text: text or AUTO)] = AUTO  # the first release stored none
     timeout: float = DEFAULT_TIMEOUT  # of one measure
+
+    @property
+    def counts(self) -> str:
+        """The column by which a model weights its rows: the user's, AUTO for the one that was found, or none."""
+        return read_sampling(self.sampling).counts or ("" if self.sampling == ROWS else AUTO)
 
     def __bool__(self) -> bool:
         return bool(self.patterns)
@@ -31,30 +59,28 @@ class Sources(Reading, Stored):
         return find_corpus(self.patterns, cwd)
 
 
-def sources_of(order: RunRequest, option: str = "corpus", *, with_files: bool = False) -> Sources:
-    """For a plan. What `option` names must hold something by itself, whatever `--file` adds."""
-    named = [order[option]] if isinstance(order[option], str) else order[option] or []
-    sampling = read_sampling(order.values.get("sampling") or AUTO)
-    reading = Reading.chosen(order.values).model_dump()
-    sources = Sources(**reading, sampling=str(sampling), timeout=order["measure_timeout"])
-    if named:
-        find_corpus(named, order.cwd)
-    return sources.over([*named, *(order["file"] if with_files else ())])
+def upgrade_of(inputs: dict[str, Any], _: RunStarted) -> Upgraded | None:
+    """For inputs with `sources`. A run of an earlier release is carried over, so that its measures are taken again."""
+    return Upgraded(inputs) if Sources.model_validate(inputs["sources"]) else None
 
 
 def check_sampling(sources: Sources, account: Account) -> None:
-    """An InputError unless the column that the sampling names is there, and can serve."""
-    sampling = read_sampling(sources.sampling or AUTO)
-    if not sampling.column:
-        return
+    """An InputError unless the columns that the sampling names are there, and can serve."""
+    sampling = read_sampling(sources.sampling)
     columns = [column for table in account.tables for column in table.profile]
-    named = [column for column in columns if column.name.casefold() == sampling.column.casefold()]
-    if not named:
+
+    def named(name: str) -> list[Column]:
+        return [column for column in columns if column.name.casefold() == name.casefold()]
+
+    if lacking := [name for name in sampling.columns if not named(name)]:
         names = some(list(dict.fromkeys(column.name for column in columns)))
-        raise InputError(f"--sampling {sampling}: no table has a column {sampling.column}. There are: {names}.")
-    if sampling.kind == "counts" and (wrong := [column for column in named if not _holds_counts(column)]):
+        raise InputError(f"--sampling {sampling}: no table has a column {lacking[0]}. There are: {names}.")
+    if sampling.counts and (wrong := [column for column in named(sampling.counts) if not _holds_counts(column)]):
         held = f"{wrong[0].type}: {wrong[0].values_text()}"
         raise InputError(f"--sampling {sampling}: counts are whole numbers from 0, but {wrong[0].name} is {held}.")
+    times = math.prod(max(column.distinct for column in named(part)) for part in sampling.series)
+    if sampling.series and times < FEWEST:
+        raise InputError(f"--sampling {sampling}: a series needs {FEWEST} times or more, and this has {times}.")
 
 
 def _holds_counts(column: Column) -> bool:

@@ -1,62 +1,128 @@
 """Seeded samples of a table, as SQL. Each draw is a hash of its own number, so the same rows give the same samples."""
 
+import itertools
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import duckdb
 
-from disputatio.core.corpus.dialect import name
-from disputatio.core.corpus.intervals.estimate import Blocks
-from disputatio.core.corpus.intervals.sampling import Sampling
+from disputatio.core.corpus.dialect import NUMERIC, name
+from disputatio.core.corpus.intervals.estimate import LARGE_BLOCKS, Blocks
+from disputatio.core.corpus.intervals.keys import DATED, LINE_ORDER, normal, salted, time_key
 
 SAMPLE = "__sample"  # the column that says which sample a row is in
 PLACE = "__place"  # the row's place in the table
 
 MOST_NUMBERED = 100_000  # beyond so many units, blocks of nearly equal size will do
+_MOST_COPIED = 20_000  # rows
+_MOST_RANKED = 1_000  # times in a large table
 _MOST_LISTED = 200  # a count above this is spread over the blocks by the normal law, not case by case
+_STRETCHES = 100
+_NUMBERS = itertools.count()
 
 
 class Draws:
-    """Of rows, or of clusters of rows. Each method gives a query for the table's columns, SAMPLE and PLACE."""
+    """Samples of rows, or of the clusters that `column` names.
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, table: str, sampling: Sampling) -> None:
+    Each method gives a query for the table's columns, SAMPLE and PLACE. `stored` is the table's full name.
+    """
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, stored: str, column: str = "") -> None:
         self._connection = connection
-        stored = f"{name(self._one('SELECT current_database()'))}.main.{name(table)}"
         has_own = "rowid" in map(str.casefold, connection.sql(f"FROM {stored}").columns)  # which hides DuckDB's
         self._table = f"(SELECT *, {'row_number() OVER ()' if has_own else 'rowid'} AS {PLACE} FROM {stored})"
-        self._column = f"t.{name(sampling.column)}" if sampling.column else f"t.{PLACE}"
-        self.rows = int(self._one(f"SELECT count(*) FROM {self._table}"))
-        self.units = self._number_units(clustered=bool(sampling.column))
+        self._column = f"t.{name(column)}" if column else f"t.{PLACE}"
+        self.unit = "cluster" if column else "row"
+        self.rows = int(self._one(f"SELECT count(*) FROM {stored}"))
+        self.units = self._number_units()
 
     def resamples(self, numbers: range) -> str:
         return f"""
-            SELECT t.* EXCLUDE (__unit), {SAMPLE} FROM ({self._with_units}) t JOIN (
+            SELECT t.* EXCLUDE (__unit), {SAMPLE} FROM ({self.numbered}) t JOIN (
                 SELECT {SAMPLE}, (hash({SAMPLE} * {self.units} + draw + 1) % {self.units}::UBIGINT)::BIGINT AS __unit
                 FROM range({numbers.start}, {numbers.stop}) samples({SAMPLE}), range({self.units}) draws(draw)
             ) USING (__unit)"""
 
     def of_blocks(self, blocks: int, samples: Sequence[Blocks]) -> str:
+        block = f"(__unit::UBIGINT % {blocks}::UBIGINT)"
         if len(samples) == 1 and len(set(samples[0])) == len(samples[0]):  # a filter costs far less than a join
-            kept = f"({sum(1 << block for block in samples[0])}::UBIGINT >> (__unit::UBIGINT % {blocks}::UBIGINT)) & 1"
-            return f"SELECT t.* EXCLUDE (__unit), 0 AS {SAMPLE} FROM ({self._with_units}) t WHERE {kept} = 1"
+            kept = f"({sum(1 << block for block in samples[0])}::UBIGINT >> {block}) & 1"
+            return f"SELECT t.* EXCLUDE (__unit), 0 AS {SAMPLE} FROM ({self.numbered}) t WHERE {kept} = 1"
         return f"""
-            SELECT t.* EXCLUDE (__unit), {SAMPLE} FROM ({self._with_units}) t
-            JOIN ({_members(samples)}) ON __block = (__unit::UBIGINT % {blocks}::UBIGINT)::BIGINT"""
+            SELECT t.* EXCLUDE (__unit), {SAMPLE} FROM ({self.numbered}) t
+            JOIN ({_members(samples)}) ON __block = {block}::BIGINT"""
 
-    def _number_units(self, *, clustered: bool) -> int:
-        keys = f"SELECT {'DISTINCT' if clustered else ''} {self._column} AS __key FROM {self._table} t"
-        units = int(self._one(f"SELECT count(*) FROM ({keys})")) if clustered else self.rows
+    def without(self, blocks: int, left_out: range) -> str:
+        """One sample for each of these blocks, with all the others."""
+        other = f"__unit::UBIGINT % {blocks}::UBIGINT <> "
+        if len(left_out) == 1:
+            return f"SELECT t.* EXCLUDE (__unit), 0 AS {SAMPLE} FROM ({self.numbered}) t WHERE {other} {left_out[0]}"
+        return f"""
+            SELECT t.* EXCLUDE (__unit), {SAMPLE} FROM ({self.numbered}) t, range({blocks}) samples({SAMPLE})
+            WHERE {other} {SAMPLE}::UBIGINT"""
+
+    def _number_units(self) -> int:
+        """Sets `numbered`, a query for the rows with the number of their unit."""
+        distinct = f"SELECT count(*) FROM (SELECT DISTINCT {self._column} FROM {self._table} t)"
+        units = self.rows if self.unit == "row" else int(self._one(distinct))
         if units > MOST_NUMBERED:
-            self._with_units = f"SELECT t.*, {_salted(self._column)} AS __unit FROM {self._table} t"
-            return units
-        order = f"row_number() OVER (ORDER BY {_salted('__key')}, __key) - 1"
-        self._connection.execute(f"CREATE OR REPLACE TEMP TABLE __units AS SELECT *, {order} AS __unit FROM ({keys})")
-        self._with_units = (
-            f"SELECT t.*, __unit FROM {self._table} t JOIN __units ON {self._column} IS NOT DISTINCT FROM __key"
-        )
+            self.numbered = f"SELECT t.*, {salted(self._column)} AS __unit FROM {self._table} t"
+        else:
+            self._number(self._column, f"dense_rank() OVER (ORDER BY {salted('__key')}, __key) - 1")
         return units
 
-    def _one(self, query: str) -> str:
-        return str(self._connection.execute(query).fetchall()[0][0])
+    def _number(self, key: str, unit: str) -> None:
+        """`unit` is a window over `__key`. A small table is copied with it, which makes every later query quicker."""
+        made = f"temp.main.__units_{next(_NUMBERS)}"
+        if self.rows <= _MOST_COPIED:
+            rows = f"SELECT * EXCLUDE (__key), {unit} AS __unit FROM (SELECT t.*, {key} AS __key FROM {self._table} t)"
+            self.numbered = f"FROM {made}"
+        else:
+            rows = f"SELECT *, {unit} AS __unit FROM (SELECT DISTINCT {key} AS __key FROM {self._table} t)"
+            self.numbered = f"SELECT t.*, __unit FROM {self._table} t JOIN {made} ON {key} IS NOT DISTINCT FROM __key"
+        self._connection.execute(f"CREATE TEMP TABLE {made} AS {rows}")
+
+    def _one(self, query: str) -> Any:
+        return self._connection.execute(query).fetchall()[0][0]
+
+
+class Stretches(Draws):
+    """Its units are stretches of time of equal length, in their order."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, stored: str, columns: Sequence[str]) -> None:
+        self._times = columns
+        super().__init__(connection, stored)
+        self.unit = "time"
+
+    def _number_units(self) -> int:
+        types = self._connection.sql(f"SELECT {', '.join(map(name, self._times))} FROM {self._table}").types
+        key, kind = time_key(dict(zip(self._times, map(str, types), strict=True))), str(types[0])
+        if self.rows > MOST_NUMBERED and tuple(self._times) == LINE_ORDER:
+            return self._cut(PLACE)
+        is_number = len(types) == 1 and (NUMERIC.fullmatch(kind) or DATED.fullmatch(kind))
+        many = f"SELECT approx_count_distinct({key}) > {_MOST_RANKED} FROM {self._table}"
+        if self.rows > MOST_NUMBERED and is_number and self._one(many):
+            return self._cut(f"epoch({key})" if DATED.fullmatch(kind) else key)
+        times = int(self._one(f"SELECT count(DISTINCT {key}) FROM {self._table}")) or 1
+        stretches = times // math.ceil(times / (_STRETCHES if self.rows <= MOST_NUMBERED else LARGE_BLOCKS))
+        self._number(key, f"least((dense_rank() OVER (ORDER BY __key) - 1) * {stretches} // {times}, {stretches - 1})")
+        return stretches
+
+    def _cut(self, key: str) -> int:
+        """To rank very many times would take too long. They are compared with the quantiles of a sample."""
+        shares = [number / LARGE_BLOCKS for number in range(1, LARGE_BLOCKS)]
+        sample = f"FROM {self._table} WHERE hash({PLACE}) % {self.rows // MOST_NUMBERED + 1} = 0"
+        cuts = sorted(set(self._one(f"SELECT quantile_disc(({key})::DOUBLE, {shares}) {sample}") or ()))
+
+        def stretch(low: int, high: int) -> str:
+            if low == high:
+                return str(low)
+            middle = (low + high) // 2
+            return f"if({key} < '{cuts[middle]}'::DOUBLE, {stretch(low, middle)}, {stretch(middle + 1, high)})"
+
+        self.numbered = f"SELECT *, {stretch(0, len(cuts))} AS __unit FROM {self._table}"
+        return len(cuts) + 1
 
 
 class CountDraws(Draws):
@@ -76,7 +142,11 @@ class CountDraws(Draws):
                 FROM __cells JOIN ({_members(samples)}) USING (__block) GROUP BY ALL
             ) ON __row = {PLACE} AND __of = {SAMPLE}"""
 
-    def _number_units(self, *, clustered: bool) -> int:
+    def without(self, blocks: int, left_out: range) -> str:
+        return self.of_blocks(blocks, [tuple(set(range(blocks)) - {block}) for block in left_out])
+
+    def _number_units(self) -> int:
+        self.unit = "counted case"
         return int(self._one(f"SELECT coalesce(sum({self._column}), 0)::HUGEINT FROM {self._table} t"))
 
     def _counting(self, count: str) -> str:
@@ -102,11 +172,6 @@ class CountDraws(Draws):
         self._dealt = blocks
 
 
-def _salted(key: str) -> str:
-    """A column may itself have been made from a hash of the row's number, and the blocks must not follow it."""
-    return f"hash(xor(hash({key}), 7046029254386353131::UBIGINT))"
-
-
 def _members(samples: Sequence[Blocks]) -> str:
     """Lists go as text, since thousands of literals take longer to parse than the query takes to run."""
     numbers = [number for number, sample in enumerate(samples) for _ in sample]
@@ -116,7 +181,6 @@ def _members(samples: Sequence[Blocks]) -> str:
 
 def _poisson(mean: str, draw: str) -> str:
     """By the Cornish-Fisher expansion of a normal draw, which has the right mean and variance within a tenth from 1."""
-    first, second = (f"((hash({draw} * 2 + {half}) >> 11) + 0.5::DOUBLE) / pow(2, 53)" for half in (1, 2))
-    normal = f"(sqrt(-2 * ln({first})) * cos(2 * pi() * {second}))"
-    drawn = f"greatest(round({mean} + sqrt({mean}) * {normal} + (pow({normal}, 2) - 1) / 6), 0)"
+    score = normal(draw)
+    drawn = f"greatest(round({mean} + sqrt({mean}) * {score} + (pow({score}, 2) - 1) / 6), 0)"
     return f"(CASE WHEN {mean} > 0 THEN {drawn} ELSE 0 END)"

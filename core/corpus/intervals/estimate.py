@@ -1,30 +1,33 @@
-"""From a measure's values on samples to its interval. Nothing here knows how the measure is computed.
+"""From a measure's values on samples to its spread. Nothing here knows how the measure is computed.
 
-The units (rows, clusters or counted cases) are dealt at random into blocks. Leaving out each block in turn shows how
-skewed the units' influence is, and putting blocks together shows how small the smallest group is that the number needs.
+The units (rows, clusters, counted cases or stretches of time) are dealt into blocks. Leaving out each block in turn
+shows its influence, and putting blocks together shows how small the smallest group is that the number needs.
 """
 
 import bisect
 import math
 import random
-import statistics
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
+
+import numpy
+
+from disputatio.core.corpus.intervals.sampling import FEWEST
+from disputatio.core.corpus.intervals.spread import Spread
 
 Values = list[float | None]  # None where a sample gives no number
 Blocks = tuple[int, ...]  # a sample, as the blocks that it holds; one that is named twice is there twice
-Interval = tuple[float, float]
 
-FEWEST = 8  # units in a group
 SMALL_BLOCKS = 60
 LARGE_BLOCKS = 30
 
 _SMALL_GROUP = 30
 _MOST_FAILURES = 0.02
-_MOST_LEAN = 1.5  # standard errors
 _SEARCHES = 4
+_PARTS = 20
 _HALVES = 100
-_Z = statistics.NormalDist().inv_cdf(0.975)
+_MOST_CORRELATION = 0.999
 
 _NEVER_VARIES = "it is the same on every resample, which says nothing of how far it could be off"
 _EXTREME = "it rests on an extreme or on one or two {unit}s, whose error resamples cannot show"
@@ -39,11 +42,17 @@ class Unsound(Exception):
         self.group = group  # its size, where a group is too small
 
 
+class Distorted(Unsound):
+    """Repeated rows distort the measure. Whole stretches of time may still be left out."""
+
+
 class Samples(Protocol):
     """A measure, over samples of the units of one table."""
 
+    value: float
     units: int
     unit: str  # what to call one
+    hardly_varies: bool  # it counts events that are so few that it may rightly be the same on many samples
 
     def on_resamples(self, count: int) -> Values:
         """On up to so many samples, each drawn with replacement and as large as the table."""
@@ -51,140 +60,157 @@ class Samples(Protocol):
     def on_blocks(self, blocks: int, samples: Sequence[Blocks]) -> Values:
         """With the units dealt into so many blocks."""
 
+    def without_each(self, blocks: int) -> Values:
+        """With each of so many blocks left out in turn."""
 
-def by_resampling(value: float, samples: Samples, count: int) -> Interval:
-    """For a small table. The bootstrap gives the standard error, which is then widened for small groups and skew."""
+
+def by_resampling(samples: Samples, count: int) -> Spread:
+    """For a small table. The bootstrap gives the standard error, and the blocks give the shape."""
     blocks = min(samples.units, SMALL_BLOCKS)
     group = _smallest_group(samples, blocks)
-    drawn = _numbers(samples.on_resamples(count))
-    error = _error_of_resamples(value, drawn, samples.unit) * math.sqrt(len(group) / (len(group) - 1))
-    influence = _left_out(value, samples, blocks)
-    _require_variation(samples, blocks, group, error)
-    low, high = _around(value, error, *_shape(influence, group))
-    drawn.sort()
+    drawn = sorted(_numbers(samples.on_resamples(count)))
+    error = _error_of_resamples(samples, drawn) * math.sqrt(len(group) / (len(group) - 1))
+    spread = _shaped(samples, error, influence_of(samples, blocks), group)
     tail = len(drawn) // 40
     # Resamples that pile up at one end have met a bound, such as a rate of zero.
-    return (
-        drawn[0] if _same(drawn[0], drawn[tail]) else min(low, drawn[tail]),
-        drawn[-1] if _same(drawn[-1], drawn[-1 - tail]) else max(high, drawn[-1 - tail]),
-    )
+    low = drawn[0] if _same(drawn[0], drawn[tail]) else -math.inf
+    high = drawn[-1] if _same(drawn[-1], drawn[-1 - tail]) else math.inf
+    return replace(spread, seen=(drawn[tail], drawn[-1 - tail]), bounds=(low, high))
 
 
-def by_few_resamples(value: float, samples: Samples, count: int) -> Interval:
+def by_few_resamples(samples: Samples, count: int) -> Spread:
     """For a large table of counts, which would cost too much to deal into blocks."""
     drawn = _numbers(samples.on_resamples(count))
-    return _around(value, _error_of_resamples(value, drawn, samples.unit), len(drawn) - 1, 0)
+    return Spread(_error_of_resamples(samples, drawn), len(drawn) - 1)
 
 
-def by_parts(value: float, samples: Samples) -> Interval:
+def by_parts(samples: Samples) -> Spread:
     """For a large table, at about the cost of one more run: the measure on each block alone, scaled to the whole."""
     parts = _numbers(samples.on_blocks(LARGE_BLOCKS, [(block,) for block in range(LARGE_BLOCKS)]))
-    if _constant(parts):
+    if _constant(parts) and not samples.hardly_varies:
         raise Unsound(_NEVER_VARIES)
-    # A mean stays as it is when the rows are doubled, and a sum doubles.
     largest = max(range(LARGE_BLOCKS), key=lambda block: abs(parts[block]))
-    [doubled] = _numbers(samples.on_blocks(LARGE_BLOCKS, [(largest, largest)]))
-    power = 1 if math.isclose(doubled, 2 * parts[largest], rel_tol=0.1) else 0
-    scaled = [part * LARGE_BLOCKS**power for part in parts]
-    error = statistics.stdev(scaled) / math.sqrt(LARGE_BLOCKS)
-    if abs(statistics.fmean(scaled) - value) > error:
-        raise Unsound(_DISTORTED)
-    return _around(value, error, LARGE_BLOCKS - 1, _lean(scaled))
+    scale = LARGE_BLOCKS if doubles(samples, LARGE_BLOCKS, largest, parts[largest]) else 1
+    scaled = numpy.array(parts) * scale
+    error = float(scaled.std(ddof=1)) / math.sqrt(LARGE_BLOCKS)
+    if abs(scaled.mean() - samples.value) > error + 1e-12 * abs(samples.value):
+        raise Distorted(_DISTORTED)
+    return Spread(error, LARGE_BLOCKS - 1, scaled.tolist(), _skew(scaled.tolist()))
 
 
-def by_leaving_out(value: float, samples: Samples, *, small: bool, may_repeat: bool) -> Interval:
+def by_leaving_out(samples: Samples, *, small: bool, may_repeat: bool) -> Spread:
     """The jackknife over blocks. It keeps a rare group almost whole, and needs no unit to be there twice."""
     blocks = min(samples.units, SMALL_BLOCKS if small else LARGE_BLOCKS)
     group = _smallest_group(samples, blocks)
-    influence = _left_out(value, samples, blocks)
-    if _constant([value - one for one in influence]):
+    influence = influence_of(samples, blocks)
+    if _constant([samples.value - one for one in influence]) and not samples.hardly_varies:
         raise Unsound(_NEVER_VARIES)
-    error = statistics.pstdev(influence) * math.sqrt(blocks - 1)
+    error = jackknife(influence).error
     if small:  # the jackknife can be far too low for a median, and the spread over halves is not
         chooser = random.Random(0)
         halves = [tuple(chooser.sample(range(blocks), blocks // 2)) for _ in range(_HALVES)]
         if len(values := [one for one in samples.on_blocks(blocks, halves) if one is not None]) > 1:
-            error = max(error, statistics.stdev(values))
-    if may_repeat:
+            error = max(error, _deviation(values))
+    if may_repeat and error:
         [twice] = samples.on_blocks(blocks, [tuple(range(blocks // 2)) * 2])
-        if twice is not None and abs(twice - value) > 5 * error:
-            raise Unsound(_DISTORTED)
-    _require_variation(samples, blocks, group, error)
-    return _around(value, error, *_shape(influence, group))
+        if twice is not None and abs(twice - samples.value) > 5 * error:
+            raise Distorted(_DISTORTED)
+    return _shaped(samples, error, influence, group)
 
 
-def combined(value: float, intervals: Sequence[Interval]) -> Interval:
-    """Of a measure over independent tables, from the interval that each gives when the others are held still."""
-    if len(intervals) == 1:
-        return intervals[0]
-    below, above = (math.hypot(*(interval[side] - value for interval in intervals)) for side in (0, 1))
-    return value - below, value + above
+def over_time(influence: Sequence[float], least_error: float) -> Spread:
+    """From the influence of each stretch of a series: the jackknife, widened by as much as neighbours are alike.
 
-
-def student(freedom: float) -> float:
-    """The 97.5th percentile of Student's t, by Fisher's expansion. It is good to 0.001 from 7 degrees of freedom."""
-    terms = (
-        _Z,
-        (_Z**3 + _Z) / 4,
-        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
-        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
-    )
-    return sum(term / freedom**power for power, term in enumerate(terms))
-
-
-def _around(value: float, error: float, freedom: float, lean: float) -> Interval:
-    reach = student(freedom)
-    return value - error * (reach + max(-lean, 0)), value + error * (reach + max(lean, 0))
-
-
-def _shape(influence: Sequence[float], group: Sequence[int]) -> tuple[float, float]:
-    """The degrees of freedom, by Welch's rule for the smallest group and the rest, and the lean."""
-    own = [influence[block] for block in group]
-    influence = own + [one for block, one in enumerate(influence) if one and block not in group]  # that it reads
-    others = len(influence) - len(group)
-    if others < len(group) or _constant(influence):
-        return len(group) - 1, _lean(influence)
-    mean = statistics.fmean(influence)
-    share = sum((one - mean) ** 2 for one in own) / sum((one - mean) ** 2 for one in influence)
-    freedom = 1 / (share**2 / (len(group) - 1) + (1 - share) ** 2 / (others - 1))
-    hidden = others > 2 * len(group) and share > 0.5  # its skew would be lost among the many others
-    return freedom, _lean(own, by_signs=False) if hidden else _lean(influence)
-
-
-def _lean(influence: Sequence[float], *, by_signs: bool = True) -> float:
-    """The standard errors to add on the side of the long tail, where a sample most often understates the truth.
-
-    Both the third moment and the balance of signs must show the skew, since one outlier alone moves the first. The
-    factors were chosen by simulation, as about the least that keep each side's misses under 5% on 30 lognormal rows.
+    `least_error` is that of independent rows, since the jackknife can be far too low for a median.
     """
+    moving = [one for one in influence if one]
+    if len(moving) < FEWEST:
+        raise _too_few(len(moving), "time", "it rests on only")
+    squares = (numpy.array(moving) - numpy.median(moving)) ** 2
+    if len(moving) >= _SMALL_GROUP and squares[0] + squares[-1] > 0.9 * squares.sum() > 0:
+        raise Unsound("it rests on the two ends of the series. Take the changes with lag() in SQL")
+    count = effective_count(moving)
+    if count < 2:
+        raise Unsound("it drifts so slowly that the series cannot show its error. Measure changes, not levels")
+    error = max(jackknife(influence).error, least_error) * math.sqrt(len(moving) / count)
+    return Spread(error, count / 2, influence)
+
+
+def effective_count(series: Sequence[float]) -> float:
+    """How many independent values would tell as much. A lag-1 correlation comes out too low, which is allowed for."""
+    centred = numpy.array(series) - numpy.mean(series)
+    found = 0.0 if _constant(series) else float(centred[1:] @ centred[:-1] / (centred @ centred))
+    correlation = min(max(found + (2 + 4 * found) / len(series), 0), _MOST_CORRELATION)
+    return len(series) * (1 - correlation) / (1 + correlation)
+
+
+def influence_of(samples: Samples, blocks: int) -> list[float]:
+    """How much each block adds to the number. Unsound if there is no number without one of them."""
+    values = _numbers(samples.without_each(blocks), most_failures=0)
+    return [0.0 if _same(samples.value, one) else samples.value - one for one in values]
+
+
+def influence_despite_ties(samples: Samples, blocks: int) -> list[float]:
+    """One block less may not move a median at all. Many more copies of the block do."""
+    influence = influence_of(samples, blocks)
+    if len({f"{one:.9g}" for one in influence}) > blocks / 4:
+        return influence
+    copies = blocks // 4 + 1
+    values = samples.on_blocks(blocks, [(*range(blocks), *[block] * copies) for block in range(blocks)])
+    changes = [0.0 if one is None or _same(samples.value, one) else one - samples.value for one in values]
+    moving = sum(map(bool, changes))
+    return max(influence, [change / (copies + 1) + change / max(moving, 1) for change in changes], key=_deviation)
+
+
+def jackknife(influence: Sequence[float]) -> Spread:
+    moving = sum(map(bool, influence))
+    return Spread(float(numpy.std(influence)) * math.sqrt(len(influence) - 1), max(moving - 1, 1), influence)
+
+
+def doubles(samples: Samples, blocks: int, block: int, alone: float) -> bool:
+    """A mean stays as it is when the rows are doubled, and a total doubles."""
+    [doubled] = samples.on_blocks(blocks, [(block, block)])
+    return doubled is not None and bool(alone) and math.isclose(doubled, 2 * alone, rel_tol=0.1)
+
+
+def _shaped(samples: Samples, error: float, influence: list[float], group: list[int]) -> Spread:
+    """With its skew, and degrees of freedom by Welch's rule for the smallest group and the rest."""
+    if not samples.hardly_varies:
+        if 0 < sum(map(bool, influence)) <= 2:
+            raise Unsound(_EXTREME.format(unit=samples.unit))
+        _require_variation(samples, len(influence), group, error)
+    own = [influence[block] for block in group]
+    read = own + [one for block, one in enumerate(influence) if one and block not in group]
+    others, freedom = len(read) - len(group), len(group) - 1.0
+    if others >= len(group) and not _constant(read):
+        squares = (numpy.array(read) - numpy.mean(read)) ** 2
+        share = float(squares[: len(own)].sum() / squares.sum())
+        freedom = 1 / (share**2 / (len(group) - 1) + (1 - share) ** 2 / (others - 1))
+    return Spread(error, freedom, influence, _skew(read))
+
+
+def _skew(influence: Sequence[float]) -> float:
     if _constant(influence):
         return 0.0
-    mean, spread = statistics.fmean(influence), statistics.pstdev(influence)
-    scores = [(one - mean) / spread for one in influence]
-    moment = 5 * sum(score**3 for score in scores) / len(scores) ** 1.5
-    on_short_side = sum(math.copysign(1, -score * moment) for score in scores)
-    balance = 35 * max(on_short_side - 1, 0) / len(scores) ** 1.5 if by_signs else math.inf
-    return math.copysign(min(abs(moment), balance, _MOST_LEAN), moment)
+    scores = (numpy.array(influence) - numpy.mean(influence)) / numpy.std(influence)
+    return float((scores**3).sum() / (6 * len(scores) ** 1.5))
 
 
-def _error_of_resamples(value: float, drawn: Sequence[float], unit: str) -> float:
+def _error_of_resamples(samples: Samples, drawn: Sequence[float]) -> float:
+    value, error = samples.value, _deviation(drawn)
+    if samples.hardly_varies:
+        return error
     if _constant([value, *drawn]):
         raise Unsound(_NEVER_VARIES)
-    error = statistics.stdev(drawn)
-    if abs(statistics.fmean(drawn) - value) > 1.5 * error:
-        raise Unsound(_DISTORTED)
+    if abs(numpy.mean(drawn) - value) > 1.5 * error:
+        raise Distorted(_DISTORTED)
     if _same(value, min(value, *drawn)) or _same(value, max(value, *drawn)):
         raise Unsound("no resample falls on one side of it, as with an extreme or a number at its bound")
     return error
 
 
-def _left_out(value: float, samples: Samples, blocks: int) -> list[float]:
-    """How much each block adds to the number."""
-    rest = [tuple(other for other in range(blocks) if other != block) for block in range(blocks)]
-    values = _numbers(samples.on_blocks(blocks, rest), most_failures=0)
-    if 0 < sum(not _same(value, one) for one in values) <= 2:
-        raise Unsound(_EXTREME.format(unit=samples.unit))
-    return [0.0 if _same(value, one) else value - one for one in values]
+def _deviation(values: Sequence[float]) -> float:
+    return 0.0 if _constant(values) else float(numpy.std(values, ddof=1))
 
 
 def _smallest_group(samples: Samples, blocks: int) -> list[int]:
@@ -193,6 +219,10 @@ def _smallest_group(samples: Samples, blocks: int) -> list[int]:
         raise _too_few(samples.units, samples.unit, "it rests on only")
 
     smallest = order = list(range(blocks))
+    # No small group reaches into each of many disjoint parts, and one query shows that.
+    parts = [tuple(order[start::_PARTS]) for start in range(_PARTS)]
+    if samples.units > blocks >= SMALL_BLOCKS and None not in samples.on_blocks(blocks, parts):
+        return order
     found: list[list[int]] = []
     for _ in range(_SEARCHES):
         if not (needed := _fewest_first(samples, blocks, order)):  # as for a count
@@ -235,7 +265,7 @@ def _require_variation(samples: Samples, blocks: int, group: list[int], error: f
         return
     rest = tuple(block for block in range(blocks) if block not in group)
     values = [one for one in samples.on_blocks(blocks, [(*rest, block) for block in group]) if one is not None]
-    if _constant(values) or (not alone and statistics.stdev(values) < error / 2):
+    if _constant(values) or (not alone and _deviation(values) < error / 2):
         raise Unsound(f"it rests on a small group of {samples.unit}s that never vary, so their error is not known")
 
 

@@ -1,13 +1,19 @@
 """What DuckDB's parse tree says of a query: its tables and columns, and whatever repeated rows would distort."""
 
+import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
+
+import duckdb
+
+from disputatio.core.corpus.dialect import literal
 
 Node = dict[str, Any]
 Tables = frozenset[str]
 
 _OF_NEIGHBOURS = {"lag", "lead", "row_number", "first_value", "last_value", "nth_value", "fill"}
+_SUMMING = {"avg", "mean", "sum", "median", "quantile", "quantile_cont", "quantile_disc", "stddev", "stddev_samp"}
 _Defined = Mapping[str, tuple[Node, Any]]  # a WITH clause's query, and the clauses that it can see
 
 
@@ -25,6 +31,7 @@ class Usage:
         self._aggregates = aggregates
         self._read: list[str] = []
         self.columns: set[str] = set()
+        self.averaged: set[str] = set()  # the columns that are themselves summed up, as in avg(column)
         self.joined: list[Tables] = []  # the rows of one select or describe those of another
         self.distortions: list[Distortion] = []
 
@@ -51,9 +58,11 @@ class Usage:
         for key, clause in clauses.items():
             self._subqueries(clause, defined, rows, sources if key == "where_clause" else frozenset())
         own = list(nodes(clauses, skip="subquery"))
-        self.columns |= _columns(own)
+        self.columns |= columns_in(own)
         calls = [one for one in own if one.get("class") == "FUNCTION" and one["function_name"] in self._aggregates]
         for call in calls:
+            if call["function_name"] in _SUMMING:
+                self.averaged |= columns_in([one for one in arguments(call)[:1] if one["class"] == "COLUMN_REF"])
             if call["distinct"] or call["function_name"] == "approx_count_distinct":
                 self._distorts("a count of distinct values", rows, [call, node["group_expressions"]])
         if calls or node["group_expressions"] or node["aggregate_handling"] == "FORCE_AGGREGATES":
@@ -75,13 +84,13 @@ class Usage:
         if node["type"] == "JOIN":
             left, right = self._source(node["left"], defined), self._source(node["right"], defined)
             keys = [node.get("condition"), *({"column_names": [key]} for key in node["using_columns"])]
-            self.columns |= _columns(list(nodes(keys)))
+            self.columns |= columns_in(list(nodes(keys)))
             self._distorts("a join of a table with itself", left & right, keys)
             if left and right:
                 self.joined.append(left | right)
             return left | right
         if node["type"] == "PIVOT":
-            self.columns |= _columns(list(nodes(node, skip="source")))
+            self.columns |= columns_in(list(nodes(node, skip="source")))
             rows = self._source(node["source"], defined)
             return frozenset() if node["aggregates"] else rows
         return self._below(node, defined)
@@ -101,7 +110,7 @@ class Usage:
 
     def _distorts(self, what: str, tables: Tables, keys: object) -> None:
         if tables:
-            self.distortions.append(Distortion(what, tables, frozenset(_columns(list(nodes(keys))))))
+            self.distortions.append(Distortion(what, tables, frozenset(columns_in(list(nodes(keys))))))
 
 
 def aggregates_rows(tree: Node, aggregates: Collection[str]) -> bool:
@@ -112,6 +121,35 @@ def aggregates_rows(tree: Node, aggregates: Collection[str]) -> bool:
         or node.get("show_type") == "SUMMARY"
         for node in nodes(tree)
     )
+
+
+def parsed(connection: duckdb.DuckDBPyConnection, query: str) -> dict[str, Any]:
+    """DuckDB's whole answer: `error`, or else `statements`, each with its `node`."""
+    found: Node = json.loads(connection.execute(f"SELECT json_serialize_sql({literal(query)})").fetchall()[0][0])
+    return found
+
+
+def written(connection: duckdb.DuckDBPyConnection, tree: Node) -> str:
+    """A query as DuckDB itself would write it, with no comment."""
+    whole = json.dumps({"error": False, "statements": [{"node": tree}]})
+    return str(connection.execute("SELECT json_deserialize_sql(?)", [whole]).fetchall()[0][0])
+
+
+def selects(tree: object, clauses: tuple[Node, ...] = ()) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+    """Each SELECT, the outer ones first, with the WITH clauses that it can see."""
+    if isinstance(tree, dict) and "cte_map" in tree:
+        own = tuple(tree["cte_map"]["map"])
+        if tree["type"] == "SELECT_NODE":
+            yield tree, (*clauses, *own)
+        for number, clause in enumerate(own):
+            yield from selects(clause, (*clauses, *own[:number]))
+        tree, clauses = [child for key, child in tree.items() if key != "cte_map"], (*clauses, *own)
+    for child in children(tree):
+        yield from selects(child, clauses)
+
+
+def arguments(call: Node) -> list[Node]:
+    return [argument["expression"] for argument in call["arguments"]]
 
 
 def nodes(tree: object, skip: str = "") -> Iterator[Node]:
@@ -127,7 +165,7 @@ def children(tree: object) -> list[object]:
     return list(tree.values()) if isinstance(tree, dict) else tree if isinstance(tree, list) else []
 
 
-def _columns(found: list[Node]) -> set[str]:
+def columns_in(found: list[Node]) -> set[str]:
     """Every part of a dotted name, since the first may be a table or a column of records."""
     return {part.casefold() for node in found for part in node.get("column_names", ())}
 

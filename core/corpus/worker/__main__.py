@@ -5,10 +5,8 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
-from functools import partial
+from contextlib import closing, suppress
 from importlib import import_module
 from typing import Any
 
@@ -20,8 +18,9 @@ def main() -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     job = request.pop("job")
     try:
-        if job != "load":
-            import_module("disputatio.core.corpus.worker.resampling")  # under the limits no bytecode can be written
+        if "memory" in request:
+            for module in _needed(job, request):  # under the limits no bytecode can be written
+                import_module(f"disputatio.core.corpus.worker.{module}")
             _limit(request["memory"])
         _send(result=perform(job, request, lambda *progress: _send(progress=progress)))
     except InputError as error:
@@ -36,31 +35,30 @@ def perform(job: str, request: dict[str, Any], report: Callable[..., None]) -> o
         from disputatio.core.corpus.worker.load import load
 
         return load(**request, report=report)
-    from disputatio.core.corpus.worker.examples import examples_found
-    from disputatio.core.corpus.worker.resampling import Measured, appraise
-    from disputatio.core.corpus.worker.sealed import Snapshot, rows_only, run_sql, run_table, without_terminator
+    if job in ("split", "shared"):
+        from disputatio.core.corpus.worker import halves
 
-    started, code = time.monotonic(), request.get("code", "")
-    snapshot = Snapshot(request["database"], request["memory"])
-    with closing(snapshot.connection), ExitStack() as stack:
+        return (halves.split if job == "split" else halves.shared)(**request)
+    from disputatio.core.corpus.worker.examples import examples_found
+    from disputatio.core.corpus.worker.measure import take
+    from disputatio.core.corpus.worker.sealed import Snapshot, run_table, sealed
+
+    snapshot = Snapshot(*sealed(request["database"], request["memory"]))
+    with closing(snapshot.connection):
         if job == "examples":
             return examples_found(snapshot, request["examples"])
         if job == "table":
-            return run_table(snapshot, code, request["most"])
-        run, words = partial(run_sql, snapshot, code), frozenset[str]()
-        if job == "python":
-            from disputatio.core.corpus.worker.script import interpreter, run_script, strings_in
+            return run_table(snapshot, request["code"], request["most"])
+        return take(snapshot, job, request, report)
 
-            pool, words = stack.enter_context(interpreter()), strings_in(code)
-            run = partial(run_script, pool, snapshot, code, request["seconds"], request["memory"])
-        if request.get("rows_only"):
-            return rows_only(snapshot, job, code, run)
-        found = run()
-        if "value" not in found or not request.get("sampling"):
-            return found
-        report(found)  # so that the number is not lost if the rest takes too long
-        query = without_terminator(code) if job == "sql" else None
-        return found | appraise(snapshot, request, Measured(found["value"], run, query, words), started)
+
+def _needed(job: str, request: dict[str, Any]) -> list[str]:
+    """SciPy and statsmodels are slow to import, so only a job that uses them does."""
+    return [
+        "measure",
+        *(["resampling"] if request.get("sampling") else []),
+        *(["regression"] if job == "model" else []),
+    ]
 
 
 def _limit(memory: int) -> None:

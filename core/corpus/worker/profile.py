@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
-from disputatio.core.corpus.account import TEXT_TABLES, Column, Hint, Table
-from disputatio.core.corpus.dialect import NUMERIC, name, words
+from disputatio.core.corpus.account import TEXT_TABLES, Column, Structure, Table
+from disputatio.core.corpus.dialect import NUMERIC, name
 from disputatio.core.corpus.worker.sql import Connection, columns_of, count
+from disputatio.core.corpus.worker.structure import structure_of, structure_of_lines
 from disputatio.core.workspace.secrets import MASK, masked
 
 EXACT_ROWS = 100_000  # in a longer table, a column of many values has their number estimated
@@ -15,15 +16,9 @@ _ALL_VALUES, _COMMONEST = 10, 5
 _SAMPLE_ROWS, _SHOWN_CHARS, _READ_CHARS = 3, 80, 4_000
 _AT_ONCE = 50  # columns in one query
 _TEMPORAL = re.compile(r"DATE|TIME.*|INTERVAL")
-_UNIT = re.compile(
-    r"(.*_)?(id|uuid|guid|uid|key)|(user|subject|patient|participant|person|customer|client|account|visitor|session"
-    r"|device|respondent|student|household|player|animal|school|clinic|store|site|cluster|batch|email)"
-    r"(_?(id|no|nr|number|name|code))?"
-)
-_COUNTS = re.compile(r"n|(.*_)?(freq|frequency|counts?|cnt)|cases|tally")
 
 
-def describe(connection: Connection, table: str, paths: list[str]) -> Table:
+def describe(connection: Connection, table: str, paths: list[str], structure: Structure | None = None) -> Table:
     columns, rows = columns_of(connection, table), count(connection, table)
     query = f"SELECT left(COLUMNS(*)::VARCHAR, {_READ_CHARS}) FROM {name(table)} LIMIT {_SAMPLE_ROWS}"
     sample = [[cell and excerpt(cell) for cell in row] for row in connection.execute(query).fetchall()]
@@ -31,9 +26,12 @@ def describe(connection: Connection, table: str, paths: list[str]) -> Table:
     pairs = list(columns.items())
     for start in range(0, len(pairs), _AT_ONCE):
         profile += _profile(connection, table, rows, dict(pairs[start : start + _AT_ONCE]))
-    hints = () if table in TEXT_TABLES else (*_repeated_units(profile, rows), *_counts(profile, rows))
+    if structure is None and table in TEXT_TABLES:
+        structure = structure_of_lines(connection) if table == "lines" else Structure()
+    elif structure is None:
+        structure = structure_of(connection, table, rows, profile)
     return Table(
-        name=table, rows=rows, columns=columns, sample=sample, paths=paths, profile=tuple(profile), hints=hints
+        name=table, rows=rows, columns=columns, sample=sample, paths=paths, profile=tuple(profile), structure=structure
     )
 
 
@@ -83,41 +81,3 @@ def excerpt(text: str, width: int = _SHOWN_CHARS) -> str:
     text = masked(text)
     width = next((mask.end() + 1 for mask in MASK.finditer(text) if mask.start() < width <= mask.end()), width)
     return text if len(text) <= width else f"{text[:width]}…"
-
-
-def _repeated_units(profile: list[Column], rows: int) -> list[Hint]:
-    """A column named like a person or an id, in which values come again."""
-    hints = []
-    for column in profile:
-        present = rows - column.missing
-        most = present // 2 if column.approximate else present - 1  # an estimate may be far out
-        if _UNIT.fullmatch("_".join(words(column.name))) and 1 < column.distinct <= most:
-            reason = (
-                f"{column.name} has {column.distinct_text()} values in {present:,} rows, "
-                "so rows that share one may not be independent"
-            )
-            hints.append(Hint(sampling=f"cluster:{column.name}", reason=reason))
-    return hints[:3]
-
-
-def _counts(profile: list[Column], rows: int) -> list[Hint]:
-    """Whole numbers under a name such as Freq, beside nothing but categories."""
-    hints = []
-    for column in profile:
-        others = [other for other in profile if other is not column]
-        if (
-            _COUNTS.fullmatch("_".join(words(column.name)))
-            and _are_counts(column)
-            and others
-            and all(other.type not in ("DOUBLE", "FLOAT") and other.distinct <= _FEW_VALUES for other in others)
-            and not any(other.distinct == rows > 2 * _ALL_VALUES for other in others)
-        ):
-            reason = f"{column.name} looks like a count, so each row may stand for that many cases"
-            hints.append(Hint(sampling=f"counts:{column.name}", reason=reason))
-    return hints[:1]
-
-
-def _are_counts(column: Column) -> bool:
-    """Counts that were written with a mark between thousands are of type DOUBLE, so the type does not tell."""
-    low, high = column.low or "", column.high or ""
-    return low.isdigit() and high.isdigit() and int(high) > 1

@@ -1,111 +1,207 @@
 """What is known of a number beside its value: the missing values behind it, and its interval or why it has none."""
 
-import time
-from collections.abc import Callable, Collection
-from contextlib import suppress
-from dataclasses import dataclass
+import hashlib
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import duckdb
 
-from disputatio.core.corpus.dialect import name
-from disputatio.core.corpus.intervals import estimate
-from disputatio.core.corpus.intervals.estimate import Interval, Unsound
-from disputatio.core.corpus.intervals.reruns import OutOfTime, Reruns
-from disputatio.core.corpus.intervals.sampling import AUTO, CENSUS, OUT_OF_TIME, Sampling, read_sampling
-from disputatio.core.corpus.intervals.trees import Usage
-from disputatio.core.corpus.worker.sealed import Snapshot
-from disputatio.core.corpus.worker.sql import columns_of, count
-from disputatio.core.errors import InputError
+from disputatio.core.corpus.account import TEXT_TABLES, Structure
+from disputatio.core.corpus.dialect import literal, name
+from disputatio.core.corpus.intervals import rewriting
+from disputatio.core.corpus.intervals.estimate import Unsound
+from disputatio.core.corpus.intervals.reruns import OutOfTime, Rerunnable
+from disputatio.core.corpus.intervals.rewriting import Changes, Writer
+from disputatio.core.corpus.intervals.sampling import AUTO, CENSUS, OUT_OF_TIME, ROWS, Sampling
+from disputatio.core.corpus.intervals.spread import Interval, Rare, added
+from disputatio.core.corpus.intervals.trees import Node, Usage, aggregates_rows
+from disputatio.core.corpus.worker.dependence import OfAHalf, Sampled, TableSampler
+from disputatio.core.corpus.worker.measure import Measured, Request
+from disputatio.core.corpus.worker.sealed import Snapshot, without_terminator
+from disputatio.core.corpus.worker.sql import count
 
-RESAMPLES = 400
-SMALL_ROWS = 20_000
-SMALL_ROWS_FOR_A_SCRIPT = 1_000  # it is run once for each sample, where a query is run on all of them at once
+ALPHA = 0.05
 
-_SHARE_OF_TIME = 0.9  # the rest is for starting the worker and for answering
-_FEW_RESAMPLES = 40
-_PART_UNITS = 20  # the fewest in a part that is measured alone
-
-
-@dataclass(frozen=True)
-class Measured:
-    value: float
-    run: Callable[[], dict[str, Any]]
-    query: str | None  # if it is SQL
-    words: frozenset[str] = frozenset()  # a script's strings, in lower case, some of which may name columns
-
-    def again(self) -> float | None:
-        try:
-            return self.run().get("value")
-        except InputError:
-            return None
+_HARDLY_ANY = 5  # events
+_RARE_SHARE = 0.05
 
 
-def appraise(snapshot: Snapshot, request: dict[str, Any], measured: Measured, started: float) -> dict[str, Any]:
-    appraisal = _Appraisal(snapshot, measured)
-    sampling = appraisal.sampling(read_sampling(request["sampling"]), request["text"])
-    found = {"sampling": str(sampling), **appraisal.missing()}
-    if request["exact"] or sampling.kind == CENSUS:
+def appraise(
+    snapshot: Snapshot, request: Request, asked: Sampling, measured: Measured, deadline: float
+) -> dict[str, Any]:
+    appraisal = _Appraisal(snapshot, request, asked, measured)
+    found = {"sampling": ROWS if asked.kind == AUTO else str(asked), **appraisal.missing()}
+    if asked.kind == CENSUS or appraisal.is_of_sources():
+        return found | {"sampling": CENSUS}
+    if request.exact:
         return found
-    return found | appraisal.interval(sampling, started + _SHARE_OF_TIME * request["seconds"])
+    try:
+        appraisal.interval(found, deadline)
+    except Unsound as unsound:
+        return found | {"no_interval": str(unsound), "group": unsound.group, "total": isinstance(unsound, OfAHalf)}
+    except OutOfTime:
+        return found | {"no_interval": OUT_OF_TIME}
+    except (duckdb.Error, OverflowError) as error:
+        return found | {"no_interval": f"it could not be run on resamples ({str(error).splitlines()[0][:200]})"}
+    return found
 
 
 class _Appraisal:
-    def __init__(self, snapshot: Snapshot, measured: Measured) -> None:
+    def __init__(self, snapshot: Snapshot, request: Request, asked: Sampling, measured: Measured) -> None:
+        self._snapshot = snapshot
         self._connection = snapshot.connection
+        self._writer = Writer(snapshot.connection)
+        self._request = request
+        self._asked = asked
         self._measured = measured
-        self._usage = usage = Usage(snapshot.aggregates)
-        for tree in snapshot.trees:
+        self._trees = dict(snapshot.asked)
+        self._changes: dict[str, Changes] = {}
+        self._survey()
+        self._first_tables = list(self._rows)
+
+    def _survey(self) -> None:
+        """Which tables and columns its queries use."""
+        self._usage = usage = Usage(self._snapshot.aggregates)
+        for tree in self._trees.values():
             usage.add(tree)
-        read = usage.tables | ({"files"} if snapshot.opened_a_file else set())
-        tables = [table for table in snapshot.tables if table.casefold() in read]
+        read = usage.tables | ({"files"} if self._snapshot.opened_a_file else set())
+        if "files" in read and self._request.structure("lines").sampled:
+            read = read - {"files"} | {"lines"}
+        tables = [table for table in (*self._snapshot.tables, *self._changes) if table.casefold() in read]
         self._rows = {table: count(self._connection, table) for table in tables}
-        self._columns = {table: list(columns_of(self._connection, table)) for table in tables}
-        self._names = usage.columns | measured.words
+        self._columns = {table: self._connection.sql(f"FROM {self._stored(table)}").columns for table in tables}
+        self._names = usage.columns | self._measured.words
+
+    def _stored(self, table: str) -> str:
+        if table in self._changes:
+            return self._changes[table].stored
+        return f"{self._snapshot.catalog}.main.{name(table)}"
 
     def missing(self) -> dict[str, Any]:
         used = [(t, column) for t in self._rows for column in self._columns[t] if column.casefold() in self._names]
         missing, of = {}, {}
-        for table, column in used:
-            query = f"SELECT count(*) - count({name(column)}) FROM {name(table)}"
-            if absent := self._connection.execute(query).fetchall()[0][0]:
-                key = f"{table}.{column}" if sum(other == column for _, other in used) > 1 else column
-                missing[key], of[key] = absent, self._rows[table]
+        for table, rows in self._rows.items():
+            own = [column for other, column in used if other == table]
+            query = f"SELECT {', '.join(['1', *(f'count({name(column)})' for column in own)])} FROM {name(table)}"
+            for column, present in zip(
+                own, self._connection.execute(query).fetchall()[0][1:] if own else (), strict=True
+            ):
+                if present < rows:
+                    key = f"{table}.{column}" if sum(other == column for _, other in used) > 1 else column
+                    missing[key], of[key] = rows - present, rows
         return {"missing": missing, "missing_of": of}
 
-    def sampling(self, asked: Sampling, text: Collection[str]) -> Sampling:
-        """Text has none of the columns that a sampling can name, and stays a census."""
-        only_text = all(table in text and not self._has(table, asked.column) for table in self._rows)
-        if only_text and asked.kind != "rows":
-            return Sampling(CENSUS)
-        return Sampling("rows") if asked.kind == AUTO else asked
+    def is_of_sources(self) -> bool:
+        """Whether it reads only text that is no log. Source files are all that there is, unless the user says not."""
+        if any(table not in TEXT_TABLES for table in self._rows):
+            return False
+        if "files" in self._usage.tables or self._snapshot.opened_a_file:
+            self._read_files_from_lines()
+        if self._asked.kind != AUTO and all(self._has(table, *self._asked.columns) for table in self._rows):
+            return False
+        if not (logs := self._request.structure("lines").sampled):
+            return True
+        without_logs = f"FROM {self._stored('lines')} WHERE path NOT IN ({', '.join(map(literal, logs))})"
+        if not self._connection.execute(f"{without_logs} LIMIT 1").fetchall():
+            return False
+        measure = self._rerunnable("lines", ())
+        measure.stand_in(without_logs)
+        same = measure.again() == measure.value
+        measure.stand_in(None)
+        return same
 
-    def interval(self, sampling: Sampling, deadline: float) -> dict[str, Any]:
-        tables = self._to_resample(sampling)
-        found: dict[str, Any] = {"resampled": tables, "rows": sum(self._size(table, sampling) for table in tables)}
+    def _read_files_from_lines(self) -> None:
+        """So that a sample of a log's lines is seen by a measure that reads the whole file."""
+        if self._request.structure("lines").sampled:
+            text = "string_agg(text || chr(10), '' ORDER BY line)"
+            self._connection.execute(f"CREATE TEMP VIEW files AS SELECT path, {text} AS text FROM lines GROUP BY path")
+
+    def interval(self, found: dict[str, Any], deadline: float) -> None:
+        """Adds to `found` as it goes, so that what was learnt before an Unsound is kept."""
+        if self._asked.kind == AUTO or self._asked.series:
+            self._take_changes()
+        tables = self._to_resample()
+        found["resampled"] = self._first_tables if self._changes else tables
+        samplers = [self._sampler(table, deadline) for table in tables]
+        found |= {"rows": sum(sampler.size for sampler in samplers), "sampling": str(samplers[0].sampling)}
+        rare = self._rare(samplers[0].sampling.counts)
         try:
-            intervals = [self._of_table(table, sampling, deadline) for table in tables]
-        except Unsound as unsound:
-            return found | {"no_interval": str(unsound), "group": unsound.group}
-        except OutOfTime:
-            return found | {"no_interval": OUT_OF_TIME}
-        except (duckdb.Error, OverflowError) as error:
-            return found | {"no_interval": f"it could not be run on resamples ({str(error).splitlines()[0][:200]})"}
-        return found | {"interval": estimate.combined(self._measured.value, intervals)}
+            results = [
+                sampler.sample(self._rerunnable(table, rare)) for table, sampler in zip(tables, samplers, strict=True)
+            ]
+        finally:
+            found["sampling"] = str(next((s.sampling for s in samplers if s.sampling.columns), Sampling()))
+        value = self._measured.value
+        found["interval"] = _interval(value, results, rare, ALPHA)
+        found["strict_interval"] = _interval(value, results, rare, ALPHA / self._request.tests)
+        found["influence"] = {
+            f"{self._identity(table)} by {draws} in {len(influence)}": _unit_vector(influence)
+            for table, result in zip(tables, results, strict=True)
+            for draws, influence in result.influence.items()
+        }
 
-    def _size(self, table: str, sampling: Sampling) -> int:
-        if sampling.kind == "counts" and self._has(table, sampling.column):
-            with suppress(duckdb.Error):
-                total = f"SELECT coalesce(sum({name(sampling.column)}), 0) FROM {name(table)}"
-                return int(self._connection.execute(total).fetchall()[0][0])
-        return self._rows[table]
+    def _identity(self, table: str) -> str:
+        """The same for two measures only if they sample the same rows."""
+        changes = self._changes.get(table)
+        return hashlib.sha256(changes.query.encode()).hexdigest()[:8] if changes else table
 
-    def _has(self, table: str, column: str) -> bool:
-        return column.casefold() in map(str.casefold, self._columns[table])
+    def _take_changes(self) -> None:
+        made: list[Changes] = []
+        for query, tree in self._trees.items():
+            if rewritten := rewriting.without_lags(self._writer, tree, made):
+                self._snapshot.instead[query], self._trees[query] = rewritten, self._writer.tree(rewritten)
+        if made:
+            self._changes = {changes.table: changes for changes in made}
+            self._survey()
+            again = self._measured.again()
+            if again is None or not math.isclose(again, self._measured.value, rel_tol=1e-6, abs_tol=1e-12):
+                raise Unsound("its lags have no fixed order. Order them by a time that differs from row to row")
 
-    def _to_resample(self, sampling: Sampling) -> list[str]:
+    def _rare(self, counts: str) -> list[Rare]:
+        if self._measured.fitted_error is not None:
+            return []
+        instead, found = self._snapshot.instead, []
+        for query, tree in self._trees.items():
+
+            def change(other: str, query: str = query) -> float | None:
+                self._snapshot.instead = instead | {query: other}
+                value = self._measured.again()
+                self._snapshot.instead = instead
+                return None if value is None else value - self._measured.value
+
+            found += rewriting.rare_counts(self._writer, tree, counts, change)
+        if not self._measured.query and not any(map(self._counts_in_sql, self._trees.values())):
+            self._require_no_rare_flag()
+        return found
+
+    def _counts_in_sql(self, tree: Node) -> bool:
+        return aggregates_rows(tree, self._snapshot.aggregates)
+
+    def _require_no_rare_flag(self) -> None:
+        """What a script counts cannot be seen, and a group with no event would seem to have no error."""
+        for table, columns in self._columns.items():
+            for column in (name(column) for column in columns if column.casefold() in self._names):
+                counted = (
+                    f"SELECT count(*) AS times FROM {name(table)} WHERE {column} NOTNULL GROUP BY {column} LIMIT 3"
+                )
+                times = [row[0] for row in self._connection.execute(counted).fetchall()]
+                if len(times) == 2 and min(times) < _RARE_SHARE * sum(times):
+                    raise Unsound(f"one value of {column} is rare, and such a rate gets an interval only in SQL")
+
+    def _has(self, table: str, *columns: str) -> bool:
+        return {column.casefold() for column in columns} <= {column.casefold() for column in self._columns[table]}
+
+    def _to_resample(self) -> list[str]:
         """Of tables that are joined only one is a sample, and the others describe its rows."""
-        ranked = sorted(self._rows, key=lambda table: (not self._has(table, sampling.column), -self._rows[table]))
+        ranked = sorted(
+            self._rows,
+            key=lambda table: (
+                table not in self._changes,
+                not self._has(table, *self._asked.columns),
+                -self._rows[table],
+            ),
+        )
         linked = {table.casefold(): {table.casefold()} for table in ranked}
         for joined in self._usage.joined:
             merged = {table for one in joined for table in linked.get(one, ())}
@@ -116,39 +212,55 @@ class _Appraisal:
                 chosen.append(table)
         return chosen
 
-    def _of_table(self, table: str, sampling: Sampling, deadline: float) -> Interval:
-        self._require_resamplable(table, sampling)
+    def _sampler(self, table: str, deadline: float) -> TableSampler:
+        asked, structure, shown = self._asked, self._request.structure(table), {}
+        if changes := self._changes.get(table):
+            asked, structure = Sampling(AUTO), Structure(times=((rewriting.TIME,),))
+            structure = structure.model_copy(update={"units": (rewriting.UNIT,) if changes.within else ()})
+            shown = {rewriting.TIME: ",".join(changes.order) or "order", rewriting.UNIT: ",".join(changes.within)}
+        elif lacking := [column for column in asked.columns if not self._has(table, column)]:
+            if table not in TEXT_TABLES:
+                raise Unsound(f"its table {table} has no column {lacking[0]}")
+            asked = Sampling(AUTO)
+        distortions = [one for one in self._usage.distortions if table.casefold() in one.tables]
+        return TableSampler(
+            connection=self._connection,
+            stored=self._stored(table),
+            rows=self._rows[table],
+            asked=asked,
+            structure=structure,
+            names=self._names,
+            averaged=self._usage.averaged,
+            distortions=distortions,
+            measured=self._measured,
+            half=self._request.half,
+            deadline=deadline,
+            shown=shown,
+        )
+
+    def _rerunnable(self, table: str, rare: Sequence[Rare]) -> Rerunnable:
         measured = self._measured
-        reruns = Reruns(self._connection, table, sampling, measured.again, measured.query)
-        small = reruns.rows <= (SMALL_ROWS if measured.query else SMALL_ROWS_FOR_A_SCRIPT)
-        # A cluster that is drawn twice would be taken for one by a measure that groups by its label.
-        may_repeat = sampling.kind != "cluster" or sampling.column.casefold() not in self._names
-        if sampling.kind == "counts" and not small:
-            with reruns.until(deadline):
-                return estimate.by_few_resamples(measured.value, reruns, _FEW_RESAMPLES)
-        if small and may_repeat:
-            with suppress(OutOfTime), reruns.until(_halfway_to(deadline)):
-                return estimate.by_resampling(measured.value, reruns, RESAMPLES)
-            small = False
-        if not small and reruns.units >= _PART_UNITS * estimate.LARGE_BLOCKS:
-            with suppress(OutOfTime, Unsound), reruns.until(_halfway_to(deadline)):
-                return estimate.by_parts(measured.value, reruns)
-        with reruns.until(deadline):
-            return estimate.by_leaving_out(measured.value, reruns, small=small, may_repeat=may_repeat)
-
-    def _require_resamplable(self, table: str, sampling: Sampling) -> None:
-        column = sampling.column.casefold()
-        if column and not self._has(table, column):
-            raise Unsound(f"its table {table} has no column {sampling.column}")
-        if sampling.kind == "counts":
-            if column not in self._names:
-                raise Unsound(f"it does not use the counts in {sampling.column}")
-            return
-        for distortion in self._usage.distortions:
-            if table.casefold() in distortion.tables and column not in distortion.keys:
-                raise Unsound(f"repeated rows would distort it, since it has {distortion.what}")
+        query = measured.query and (self._snapshot.instead.get(measured.query) or without_terminator(measured.query))
+        hardly_varies = any(min(one.events, one.cases - one.events) < _HARDLY_ANY for one in rare)
+        return Rerunnable(
+            self._connection, table, self._stored(table), measured.value, measured.again, query, hardly_varies
+        )
 
 
-def _halfway_to(deadline: float) -> float:
-    """Leaves time for a cheaper way."""
-    return (time.monotonic() + deadline) / 2
+def _interval(value: float, results: Sequence[Sampled], rare: Sequence[Rare], alpha: float) -> Interval:
+    """It is never narrower than that of independent rows, where the measure has one."""
+    whole = added([result.spread for result in results])
+    plain = added([result.plain or result.spread for result in results])
+    rare = [one for one in rare if one.variance <= 4 * plain.error**2]  # a count that others cancel is no event
+    effect = max((whole.error / plain.error) ** 2, 1) if plain.error else 1
+    lows, highs = zip(whole.interval(value, alpha, rare, effect), plain.interval(value, alpha, rare), strict=True)
+    if min(lows) == max(highs):
+        raise Unsound("it is the same on every resample, which says nothing of how far it could be off")
+    return min(lows), max(highs)
+
+
+def _unit_vector(influence: Sequence[float]) -> list[float]:
+    """The product of two is the correlation of their measures."""
+    mean = math.fsum(influence) / len(influence)
+    length = math.hypot(*(one - mean for one in influence))
+    return [round((one - mean) / length, 3) if length else 0 for one in influence]

@@ -1,18 +1,16 @@
 """A snapshot opened for a model's SQL: one SELECT at a time, over the corpus and nothing else."""
 
-import json
 import math
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 import duckdb
 
 from disputatio.core.base.plain import counted
 from disputatio.core.corpus.dialect import literal, name
-from disputatio.core.corpus.intervals.trees import Node, aggregates_rows, children, nodes
+from disputatio.core.corpus.intervals.trees import Node, aggregates_rows, children, nodes, parsed
 from disputatio.core.corpus.worker.sql import Connection, connect, count
 from disputatio.core.errors import InputError
 
@@ -25,6 +23,7 @@ _WITHHELD = "Its result is withheld until your conditions are registered."
 _TABLE_FUNCTIONS = {"unnest", "range", "generate_series", "json_each", "json_tree"}
 _MOST_FOR_ONE_THREAD = 100_000  # rows
 _AGGREGATING_MACROS = ("geomean", "geometric_mean", "wavg", "weighted_avg", "json_group_array", "json_group_object")
+_AGGREGATES: set[str] = set()
 
 
 def sealed(database: str, memory: int) -> tuple[Connection, list[str]]:
@@ -42,29 +41,26 @@ def sealed(database: str, memory: int) -> tuple[Connection, list[str]]:
 
 
 class Snapshot:
-    def __init__(self, database: str, memory: int) -> None:
-        self.connection, self.tables = sealed(database, memory)
+    def __init__(self, connection: Connection, tables: list[str]) -> None:
+        self.connection, self.tables = connection, tables
+        self.catalog = name(connection.execute("SELECT current_database()").fetchall()[0][0])
+        self.instead: dict[str, str] = {}  # queries that are run in place of a measure's own
         self.was_read = False
         self.opened_a_file = False
-        self._admitted: dict[str, Node] = {}
+        self.asked: dict[str, Node] = {}  # the queries so far, with their parse trees
 
     @property
-    def trees(self) -> list[Node]:
-        """Of the queries so far."""
-        return list(self._admitted.values())
-
-    @cached_property
-    def aggregates(self) -> frozenset[str]:
-        found = self.connection.execute(
-            "SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
-        )
-        return frozenset([*(row[0] for row in found.fetchall()), *_AGGREGATING_MACROS])
+    def aggregates(self) -> set[str]:
+        if not _AGGREGATES:  # DuckDB is slow to list them
+            query = "SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
+            _AGGREGATES.update((row[0] for row in self.connection.execute(query).fetchall()), _AGGREGATING_MACROS)
+        return _AGGREGATES
 
     def select(self, query: str, most: int) -> tuple[list[str], list[tuple[Any, ...]]]:
         """Column names, and up to `most` rows."""
         try:
-            tree = self._admit(query)
-            relation = self.connection.sql(without_terminator(query))
+            tree = self.admit(query)
+            relation = self.connection.sql(self.instead.get(query) or without_terminator(query))
             columns = relation.columns
             # Python could take a zoned time only with a further library; the zone is always UTC.
             plain = [
@@ -73,7 +69,7 @@ class Snapshot:
             ]
             rows = relation.project(", ".join(plain)).limit(most).fetchall()
         except (duckdb.Error, RecursionError, UnicodeError) as error:
-            raise self._refusal(error) from error
+            raise self.refusal(error) from error
         tables = {table.casefold() for table in self.tables}
         self.was_read = self.was_read or (bool(tables & _sources(tree, {})) and _depends_on_rows(tree))
         return columns, rows
@@ -81,36 +77,36 @@ class Snapshot:
     def columns_if_aggregated(self, query: str) -> list[str] | None:
         """The names that a query with an aggregate would give. It is checked, and not run."""
         try:
-            if not aggregates_rows(self._admit(query), self.aggregates):
+            if not aggregates_rows(self.admit(query), self.aggregates):
                 return None
             return list(self.connection.sql(without_terminator(query)).columns)
         except (duckdb.Error, RecursionError, UnicodeError) as error:
-            raise self._refusal(error) from error
+            raise self.refusal(error) from error
 
     def file_text(self, path: str) -> str | None:
         self.opened_a_file = True
         found = self.connection.execute(f"SELECT text FROM {name('files')} WHERE path = {literal(path)}").fetchall()
         return found[0][0] if found else None
 
-    def _refusal(self, error: Exception) -> InputError:
+    def refusal(self, error: Exception) -> InputError:
         """For an unknown table, DuckDB would suggest one of its own."""
         if unknown := _UNKNOWN_TABLE.search(str(error)):
             return InputError(f"There is no table {unknown[1]}. Select from: {', '.join(self.tables)}."[:1500])
         return InputError(str(error)[:1500])
 
-    def _admit(self, query: str) -> Node:
-        if query not in self._admitted:
-            self._admitted[query] = self._parse(query)
-        return self._admitted[query]
+    def admit(self, query: str) -> Node:
+        if query not in self.asked:
+            self.asked[query] = self._parse(query)
+        return self.asked[query]
 
     def _parse(self, query: str) -> Node:
-        parsed = json.loads(self.connection.execute(f"SELECT json_serialize_sql({literal(query)})").fetchall()[0][0])
-        if parsed["error"] and parsed["error_type"] == "parser":
-            raise InputError(f"Parser Error: {parsed['error_message']}")
+        found = parsed(self.connection, query)
+        if found["error"] and found["error_type"] == "parser":
+            raise InputError(f"Parser Error: {found['error_message']}")
         only_select = InputError("Only a single SELECT statement is allowed.")
-        if parsed["error"] or len(parsed["statements"]) != 1 or "\0" in query:
+        if found["error"] or len(found["statements"]) != 1 or "\0" in query:
             raise only_select
-        tree: Node = parsed["statements"][0]["node"]
+        tree: Node = found["statements"][0]["node"]
         for node in nodes(tree):
             if str(node.get("type")).startswith(("INSERT_", "UPDATE_", "DELETE_", "MERGE_", "COPY_")):
                 raise only_select
@@ -212,4 +208,4 @@ def rows_only(snapshot: Snapshot, language: str, code: str, run: Callable[[], di
     except InputError as error:
         trace, _, message = str(error).rpartition("\n")
         raise InputError(f"{trace}\n{re.sub(r'[0-9]+', '#', message)}".strip()) from error
-    return {"output": f"The script runs, and {gives}. {_WITHHELD}"}
+    return {"output": f"The {'script' if language == 'python' else 'model'} runs, and {gives}. {_WITHHELD}"}

@@ -18,7 +18,7 @@ from disputatio.core.measuring.by_hand import by_hand
 from disputatio.core.measuring.hand_back import FAILED, HAND_BACKS, HandBack, measure_one
 from disputatio.core.measuring.measurer import Measurer
 from disputatio.core.measuring.replies import AnyMeasure, Condition, Taken
-from disputatio.core.measuring.sources import Sources, sources_of
+from disputatio.core.measuring.sources import DataOptions, Sources, upgrade_of
 from disputatio.core.methods.infer import prompt_sections, report
 from disputatio.core.methods.infer.board import Board, Hypothesis
 from disputatio.core.methods.infer.replies import Design, Review, Rival, Rivals, check_design, check_rivals
@@ -52,6 +52,10 @@ _ALL_ELIMINATED = Question(
         STOP,
     ),
 )
+
+
+class Options(DataOptions):
+    max_rounds: int
 
 
 class Inputs(Stored):
@@ -108,7 +112,7 @@ class _Search:
         return case | prompt_sections.standing(self.board)
 
     def publish(self) -> None:
-        report.publish(self._run, self._inputs.problem, self.board, picture=bool(self._inputs.sources.sampling))
+        report.publish(self._run, self._inputs.problem, self.board)
 
     async def propose(self, number: int) -> None:
         async with self._run.phase("hypotheses", "Hypotheses"):
@@ -164,7 +168,7 @@ class _Search:
 
     async def _design(self, number: int, more: dict[str, str]) -> Design:
         standing = [hypothesis.id for hypothesis in self.board.standing]
-        shell = self._inputs.sandbox is not None
+        shell, census = self._inputs.sandbox is not None, self.measurer.may_be_a_census or not self.measurer.sources
         return await self._run.ask(
             EXPERIMENT,
             self._sections | more,
@@ -175,7 +179,7 @@ class _Search:
                 "expectations.id": one_of(standing),
                 "measure.language": {"enum": [*LANGUAGES, "shell"] if shell else list(LANGUAGES)},
             },
-            check=lambda reply: check_design(reply, self.board.hypotheses),
+            check=lambda reply: check_design(reply, self.board.hypotheses, census=census),
             tools=self.measurer.row_tools,
         )
 
@@ -195,16 +199,16 @@ class _Search:
 
 def plan(order: RunRequest) -> Plan[Inputs]:
     problem = required_text(order, "problem", "Checkout has been slow since Tuesday")
-    material = named_files(order)
+    material, options = named_files(order), order.options(Options)
     # Notes that quote a log would be counted with it, so beside a corpus only files too large to show are measured.
-    sources = sources_of(order, with_files=not order["corpus"] or bool(material.outline))
+    sources = options.sources(options.corpus, order.cwd, with_files=not options.corpus or bool(material.outline))
     sandbox = sandbox_of(order, paths=[])
     no_data = []
-    if sandbox and not order["file"]:
+    if sandbox and not options.file:
         no_data.append("The parties see only what --corpus and --file name. Name the code that commands should run.")
     elif not sources:
         no_data.append("With no --corpus or --file, every experiment is one that you must run yourself.")
-    rounds = order["max_rounds"]
+    rounds = options.max_rounds
     calls: dict[Role[Reply], int] = {HYPOTHESES: rounds, EXPERIMENT: rounds * (1 + HAND_BACKS), REVIEW: rounds}
     return Plan(
         one_line(problem, 80),
@@ -222,4 +226,5 @@ FLOW = Flow(
     infer,
     roles=(HYPOTHESES, EXPERIMENT, REVIEW),
     opposed=(("hypotheses", "experiment"), ("experiment", "review")),
+    upgrade=upgrade_of,
 )

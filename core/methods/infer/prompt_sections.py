@@ -44,7 +44,7 @@ def _experiment(experiment: Experiment) -> str:
     return "\n".join(
         [
             f"Round {experiment.round}, experiment: {registered(experiment.text, experiment.expectations)}",
-            *([f"Measure ({measure.language}):\n{measure.code}"] if measure else []),
+            *([f"Measure ({measure.label}):\n{measure.code}"] if measure else []),
             *([f"It printed:\n{taken.printed}"] if taken.printed else []),
             f"Result: {result_words(taken)}",
             *([f"Missing values: {missing_words(taken)}"] if taken.missing else []),

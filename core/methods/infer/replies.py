@@ -5,7 +5,7 @@ from typing import Annotated
 
 from disputatio.core.engine.calls.replies import BadReply, Id, Reply, Words, require_each, steer
 from disputatio.core.engine.calls.reply_fields import Confidence, Items
-from disputatio.core.measuring.replies import AnyMeasure, Condition, Exact
+from disputatio.core.measuring.replies import AnyMeasure, Condition, Exact, require_inequalities
 
 
 class Rival(Reply):
@@ -44,9 +44,11 @@ def check_rivals(reply: Rivals) -> None:
         raise BadReply(f"`hypotheses` needs two to four items, and has {len(reply.hypotheses)}.")
 
 
-def check_design(reply: Design, known: Collection[str]) -> None:
+def check_design(reply: Design, known: Collection[str], *, census: bool = False) -> None:
     """A test need not bear on every hypothesis."""
     given = [expectation.id for expectation in reply.expectations]
     if not any(id in known for id in given):
         raise BadReply("`expectations` must name at least one of the hypotheses that still stand, by its id.")
     require_each("expectations", given, [id for id in known if id in given])
+    if reply.measure and reply.measure.language != "shell" and not (reply.exact or census):
+        require_inequalities((expectation.holds_if for expectation in reply.expectations), "`expectations`")

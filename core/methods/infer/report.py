@@ -1,7 +1,6 @@
 """The search's account of itself. It is published after every step, so that a run cut short reports what it has."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from disputatio.core.base.plain import counted, one_line
 from disputatio.core.engine.blocks import (
@@ -19,7 +18,8 @@ from disputatio.core.engine.blocks import (
 )
 from disputatio.core.engine.calls.reply_fields import WEIGHTS
 from disputatio.core.engine.run import Run
-from disputatio.core.measuring.blocks import gauge, measure_blocks, result_words
+from disputatio.core.measuring.blocks import gauge, measure_blocks, result_words, sampling_sentence
+from disputatio.core.measuring.results import ExpectationRow, ExperimentRow, InferResult, number_of
 from disputatio.core.measuring.verdicts import rows_to_tell, why_uncertain
 from disputatio.core.methods.infer import prompt_sections
 from disputatio.core.methods.infer.board import Board, Experiment, Hypothesis, Reviewed
@@ -59,24 +59,24 @@ def enter_result(run: Run, board: Board, experiment: Experiment) -> None:
         if id in experiment.marks:
             enter(run, board, hypothesis, "code", f"marked {hypothesis.status}", _against(experiment, id))
         elif id in experiment.uncertain:
-            enter(run, board, hypothesis, "code", "left undecided", why_uncertain(experiment.taken), flag="uncertain")
+            why = why_uncertain(experiment.taken, experiment.expectations[id])
+            enter(run, board, hypothesis, "code", "left undecided", why, flag="uncertain")
         else:
             flag = "deferred" if experiment.deferred else "unverified"
             enter(run, board, hypothesis, "code", "left undecided", f"the test is {flag}", flag=flag)
     run.say(f"Round {experiment.round}: {result_words(experiment.taken)}; {prompt_sections.marks(experiment)}.")
 
 
-def publish(run: Run, problem: str, board: Board, *, picture: bool) -> None:
+def publish(run: Run, problem: str, board: Board) -> None:
     found = board.finding
     cause = board.hypotheses[found.id].rival.text if found else None
-    run.detail(
-        problem=problem,
-        cause=cause,
-        cause_id=found and found.id,
-        **{name: found and getattr(found.review, name) for name in ("confidence", "fix", "prevention")},
-        experiments=[_row(experiment) for experiment in board.experiments],
+    review = found.review.model_dump(include={"confidence", "fix", "prevention"}) if found else {}
+    experiments = tuple(map(_row, board.experiments))
+    result = InferResult(
+        problem=problem, cause=cause, cause_id=found.id if found else None, experiments=experiments, **review
     )
-    if picture and (gauges := list(_picture(board))):
+    run.detail(**result.model_dump(mode="json"))
+    if gauges := list(_picture(board)):
         run.publish("picture", "The numbers", *gauges, order=0)
     run.publish("problem", "The problem", Quote(text=problem), order=1)
     if found and cause:
@@ -103,7 +103,11 @@ def outcome_of(problem: str, board: Board) -> Outcome:
         headline += f" The data could not tell in {counted(len(uncertain), 'experiment')}."
     if needed := [(rows, one.taken.rows) for one in uncertain if (rows := _rows_needed(one))]:
         headline += " Roughly {:,} rows would decide one; there are {:,}.".format(*min(needed))
-    return Outcome(name="inconclusive", settled=False, headline=headline)
+    return Outcome(name="inconclusive", settled=False, headline=_with_the_sampling(headline, board.experiments))
+
+
+def _with_the_sampling(headline: str, experiments: Sequence[Experiment]) -> str:
+    return f"{headline} {sampling_sentence(experiment.taken for experiment in experiments)}".strip()
 
 
 def _rows_needed(experiment: Experiment) -> int | None:
@@ -129,7 +133,9 @@ def _found(problem: str, board: Board, found: Reviewed) -> Outcome:
     )
     side = Side(statement=cause, source="infer", confidence=WEIGHTS[found.review.confidence], evidence=evidence)
     memory = Memory(topic=problem, sides=(side,))
-    return Outcome(name="cause_found", settled=True, headline=headline, memories=(memory,))
+    return Outcome(
+        name="cause_found", settled=True, headline=_with_the_sampling(headline, decisive), memories=(memory,)
+    )
 
 
 def _against(experiment: Experiment, id: str) -> str:
@@ -182,20 +188,18 @@ def _deferred(board: Board) -> Iterator[Block]:
             yield Bullets(items=prompt_sections.terms(expected))
 
 
-def _row(experiment: Experiment) -> dict[str, Any]:
-    taken = experiment.taken
-    return {
-        "round": experiment.round,
-        "text": experiment.text,
-        "measure": taken.measure and taken.measure.model_dump(),
-        "status": "deferred" if experiment.deferred else "unverified" if taken.value is None else "measured",
-        "value": taken.value,
-        "by": None if taken.value is None else taken.by,
-        "error": taken.error or None,
-        **taken.facts,
-        "rows_needed": _rows_needed(experiment),
-        "expectations": [
-            {"id": id, "holds_if": when.model_dump(), "result": _result(experiment, id)}
-            for id, when in experiment.expectations.items()
-        ],
-    }
+def _row(experiment: Experiment) -> ExperimentRow:
+    taken, expected = experiment.taken, experiment.expectations.items()
+    return ExperimentRow(
+        **dict(number_of(taken)),
+        round=experiment.round,
+        text=experiment.text,
+        measure=taken.measure,
+        status="deferred" if experiment.deferred else "unverified" if taken.value is None else "measured",
+        by=None if taken.value is None else taken.by,
+        error=taken.error or None,
+        rows_needed=_rows_needed(experiment),
+        expectations=tuple(
+            ExpectationRow(id=id, holds_if=when, result=_result(experiment, id)) for id, when in expected
+        ),
+    )

@@ -42,9 +42,8 @@ class Audited:
 
 async def build(dossier: Dossier, ledger: Ledger, number: int, last: Audited | None) -> Attempt:
     own = {"last_attempt": as_section(last.attempt), "last_audit": last.section} if last else {}
-    check = check_attempt
     facts = {"awaited": ledger.awaited}
-    return await dossier.ask(ARCHITECT, f"r{number}", own, facts=facts, hints=_TRIAL, check=check)
+    return await dossier.ask(ARCHITECT, f"r{number}", own, facts=facts, hints=_TRIAL, check=check_attempt)
 
 
 async def audit(dossier: Dossier, ledger: Ledger, number: int, attempt: Attempt) -> Audit:

@@ -111,7 +111,7 @@ def _question(problem: Problem, draft: Draft, edits: Mapping[str, str], refusal:
     if method := draft.better_method:
         text += f" {_advice(method)}"
         switch = Choice(key="switch", label=f"Switch to {method}")
-        if _BETTER[method].needs_data and not problem.data_options["corpus"]:
+        if _BETTER[method].needs_data and not problem.data_options.corpus:
             switch = switch.model_copy(update={"needs": "text", "prompt": "the path of the data to test it on"})
         options.append(switch)
     return Question(
@@ -142,8 +142,9 @@ def _switch(problem: Problem, draft: Draft, contract: Contract, answer: Answer) 
         "file": list(problem.material.named),
     }
     taken = {option.name for option in METHODS[method].options}
-    values |= {name: value for name, value in problem.data_options.items() if name in taken}
-    if _BETTER[method].needs_data and not values["corpus"]:
+    data = problem.data_options.model_dump(mode="json", exclude={"file"})
+    values |= {name: value for name, value in data.items() if name in taken}
+    if _BETTER[method].needs_data and not problem.data_options.corpus:
         values["corpus"] = [answer.text.strip()]
     return Switch(method, values, problem.texts)
 

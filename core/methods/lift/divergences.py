@@ -7,7 +7,8 @@ from typing import Literal
 from disputatio.core.engine.blocks import Entry, Gauge, Tone
 from disputatio.core.measuring.blocks import gauge, number_text, result_words
 from disputatio.core.measuring.replies import Condition, Taken
-from disputatio.core.measuring.verdicts import judge, rows_to_tell, why_uncertain
+from disputatio.core.measuring.results import DivergenceRow, number_of
+from disputatio.core.measuring.verdicts import favoured, rows_to_tell, why_uncertain
 from disputatio.core.methods.lift.replies import Comparison, Difference, Kind, Ruling
 
 Route = Literal["term", "contract", "experiment", "lift", "none"]
@@ -83,9 +84,9 @@ class Divergence:
         if taken.value is None:
             self.status = "unverified" if taken.error else "deferred"
             return
-        verdict = judge(taken, *self.wins)
-        self.winner = {"supported": "X", "refuted": "Y"}.get(verdict)
-        self.status = "settled" if self.winner else "uncertain" if verdict == "uncertain" else "inconclusive"
+        side = favoured(taken, *self.wins)
+        self.winner = side if side in ("X", "Y") else None
+        self.status = "settled" if self.winner else "uncertain" if side is None else "inconclusive"
 
     @property
     def conditions(self) -> str:
@@ -94,23 +95,24 @@ class Divergence:
     @property
     def result(self) -> str:
         """What routing came to, as a sentence."""
-        favoured = f", for {self.winner}" if self.winner else ", for neither side"
+        whose = f", for {self.winner}" if self.winner else ", for neither side"
         if self.status == "uncertain" and self.taken and self.wins and self.value is not None:
             rows = rows_to_tell(self.taken, *self.wins)
             return (
                 f"These data cannot tell: the experiment came to {number_text(self.value)}, but "
-                f"{why_uncertain(self.taken)}. It settles nothing" + (f"; about {rows:,} rows might." if rows else ".")
+                f"{why_uncertain(self.taken, *self.wins)}. It settles nothing"
+                + (f"; about {rows:,} rows might." if rows else ".")
             )
         if self.awaited:
             failed = "Its measure gave no number" if self.status == "unverified" else "The experiment is deferred"
             return f"{failed}, so the result is not known."
         if self.taken:
             came_to = f"The experiment came to {result_words(self.taken)}"
-            return f"{came_to}, which settles it{favoured}." if self.winner else f"{came_to}, which fits neither side."
+            return f"{came_to}, which settles it{whose}." if self.winner else f"{came_to}, which fits neither side."
         if self.status == "dissolved":
-            return f"Dissolved by fixing the term{favoured}."
+            return f"Dissolved by fixing the term{whose}."
         if self.status == "settled":
-            return f"Settled by the contract{favoured}."
+            return f"Settled by the contract{whose}."
         passed_on = self.route == "lift" and ROUTES[self.point.type] != "lift"
         return "The arbiter could not settle it." if passed_on else ""
 
@@ -134,7 +136,16 @@ class Divergence:
     @property
     def entry(self) -> Entry:
         number = result_words(self.taken) if self.taken and self.value is not None else ""
-        x_wins, y_wins = (wins.model_dump() for wins in self.wins) if self.wins else (None, None)
+        x_wins, y_wins = self.wins or (None, None)
+        routed = DivergenceRow(
+            route=self.route,
+            finding=self.finding,
+            x_wins_if=x_wins,
+            y_wins_if=y_wins,
+            value=self.value,
+            by=self.taken.by if self.taken and number else None,
+            winner=self.winner,
+        )
         return Entry(
             id=self.id,
             text=self.point.text,
@@ -146,9 +157,8 @@ class Divergence:
             flag=f"for {self.winner}" if self.winner else "",
             settled=not self.stands or self.status == "lifted",
             data=self.point.model_dump()
-            | {"route": self.route, "finding": self.finding, "x_wins_if": x_wins, "y_wins_if": y_wins}
-            | {"value": self.value, "by": self.taken.by if self.taken and number else None, "winner": self.winner}
-            | (self.taken.facts if self.taken else {}),
+            | routed.model_dump()
+            | (number_of(self.taken).as_json() if self.taken else {}),
         )
 
 

@@ -3,6 +3,7 @@
 from itertools import count
 
 from disputatio.core.base.plain import one_line
+from disputatio.core.base.stored import Stored
 from disputatio.core.engine.blocks import Outcome
 from disputatio.core.engine.calls.replies import Reply
 from disputatio.core.engine.flow import Flow, Plan, RunRequest
@@ -10,6 +11,7 @@ from disputatio.core.engine.roles import Role
 from disputatio.core.engine.run import Run
 from disputatio.core.measuring.hand_back import HAND_BACKS
 from disputatio.core.measuring.measurer import Measurer
+from disputatio.core.measuring.sources import upgrade_of
 from disputatio.core.methods.lift import reports, roles
 from disputatio.core.methods.lift.attempts import Audited, audit, auditors_seat, build
 from disputatio.core.methods.lift.contract import Switch, agree
@@ -21,10 +23,15 @@ from disputatio.core.methods.lift.routing import map_divergences, route
 from disputatio.core.methods.lift.sealing import draw, solve
 
 
+class Options(Stored):
+    max_lift_attempts: int | None
+    max_rounds: int
+
+
 async def lift(run: Run, problem: Problem) -> Outcome:
     dossier, measurer = Dossier(run, problem), Measurer(run, problem.sources)
     await measurer.refresh()
-    if problem.data_options["corpus"]:  # what --file names is shown whole
+    if problem.data_options.corpus:  # what --file names is shown whole
         dossier.sections["profile"] = measurer.account.outline(rows=False)
     await auditors_seat(run, 1)  # so that a loss of independence is known before any call
 
@@ -66,8 +73,8 @@ async def lift(run: Run, problem: Problem) -> Outcome:
 
 
 def plan(order: RunRequest) -> Plan[Problem]:
-    problem = problem_of(order)
-    attempts = order["max_lift_attempts"] or order["max_rounds"]
+    problem, options = problem_of(order), order.options(Options)
+    attempts = options.max_lift_attempts or options.max_rounds
     calls: dict[Role[Reply], int] = {role: len(role.seat) for role in roles.ROLES}
     calls[roles.ARBITER] = MOST_DIVERGENCES * (1 + HAND_BACKS if problem.sources else 1)
     calls[roles.ARCHITECT] = calls[roles.AUDIT] = attempts
@@ -82,4 +89,4 @@ def plan(order: RunRequest) -> Plan[Problem]:
     )
 
 
-FLOW = Flow(Problem, plan, lift, roles=roles.ROLES, opposed=roles.OPPOSED)
+FLOW = Flow(Problem, plan, lift, roles=roles.ROLES, opposed=roles.OPPOSED, upgrade=upgrade_of)

@@ -1,13 +1,11 @@
 """What a lift is about, as stored with the run."""
 
-from typing import Any
-
 from disputatio.core.base.stored import Stored
 from disputatio.core.engine.flow import RunRequest
 from disputatio.core.engine.material import Material, named_files, required_text
 from disputatio.core.engine.roles import INPUT_LIMIT
 from disputatio.core.measuring.options import CORPUS
-from disputatio.core.measuring.sources import Sources, sources_of
+from disputatio.core.measuring.sources import DataOptions, Sources
 
 
 class Problem(Stored):
@@ -15,7 +13,7 @@ class Problem(Stored):
     material: Material  # shown whole, since the solvers have no tools
     texts: dict[str, str]  # the part of it that is in no file
     sources: Sources
-    data_options: dict[str, Any]  # as given, for a method that the moderator switches to
+    data_options: DataOptions  # as given, for a method that the moderator switches to
 
     @property
     def sections(self) -> dict[str, str]:
@@ -23,10 +21,11 @@ class Problem(Stored):
 
 
 def problem_of(order: RunRequest) -> Problem:
+    data = DataOptions.model_validate({option.name: order.values[option.name] for option in CORPUS})
     return Problem(
         question=required_text(order, "question", "Should we build our own billing, or buy it?"),
         material=named_files(order, whole=INPUT_LIMIT),
         texts=dict(order.texts),
-        sources=sources_of(order, with_files=True),
-        data_options={option.name: order[option.name] for option in CORPUS},
+        sources=order.options(DataOptions).sources(data.corpus, order.cwd, with_files=True),
+        data_options=data,
     )

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, model_validator
 
 from disputatio.core.engine.calls.replies import BadReply, Reply, Words, steer
-from disputatio.core.measuring.replies import Condition, Exact, Measure, require_exclusive
+from disputatio.core.measuring.replies import Condition, Exact, Measure, require_exclusive, require_inequalities
 
 MOST_DIVERGENCES = 8
 
@@ -100,9 +100,11 @@ def check_finding(ruling: Ruling) -> None:
         raise BadReply("`finding` is empty. It must say what you find, and why.")
 
 
-def check_experiment(ruling: Ruling) -> None:
+def check_experiment(ruling: Ruling, *, census: bool = False) -> None:
     if ruling.x_wins_if and ruling.y_wins_if:
         require_exclusive(ruling.x_wins_if, ruling.y_wins_if, "`x_wins_if` and `y_wins_if`")
+        if ruling.measure and not (ruling.exact or census):
+            require_inequalities((ruling.x_wins_if, ruling.y_wins_if), "`x_wins_if` and `y_wins_if`")
     elif ruling.x_wins_if or ruling.y_wins_if or ruling.measure:
         raise BadReply("An experiment needs both `x_wins_if` and `y_wins_if`.")
 

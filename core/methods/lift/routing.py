@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from disputatio.core.engine.blocks import Pairs, Quote
 from disputatio.core.engine.calls.schema import Hints
@@ -66,7 +67,7 @@ async def _ask(
         ARBITER,
         one.id.lower(),
         own,
-        facts={"id": one.id, "type": one.point.type, "blind": bool(measurer.sources.sampling)},
+        facts={"id": one.id, "type": one.point.type},
         hints=_TRIAL,
         check=check,
         tools=measurer.row_tools,
@@ -79,12 +80,12 @@ async def _read(dossier: Dossier, measurer: Measurer, one: Divergence) -> None:
 
 
 async def _test(dossier: Dossier, measurer: Measurer, one: Divergence) -> None:
-    run = dossier.run
+    run, census = dossier.run, measurer.may_be_a_census or not measurer.sources
 
     async def ask(back: HandBack) -> Ruling:
         if back.ids:  # the conditions stand as they were first registered
             return await _ask(dossier, measurer, one, None, back)
-        ruling = await _ask(dossier, measurer, one, check_experiment, back)
+        ruling = await _ask(dossier, measurer, one, partial(check_experiment, census=census), back)
         one.register(ruling)
         run.enter(one.entry, ARBITER.seat, "passed on" if one.status == "open" else one.status, one.account)
         return ruling

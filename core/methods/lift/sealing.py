@@ -39,7 +39,7 @@ async def solve(dossier: Dossier, seat: str) -> Solution:
 async def draw(dossier: Dossier, a: Solution, b: Solution) -> Rivals:
     run, solutions = dossier.run, {"a": a, "b": b}
     # A run's id is random and in no prompt. As the seed, it gives the same draw after a crash just before this step.
-    seats = await run.step("draw", list[str], lambda: random.Random(run.folder.id).sample(SEATS, 2))
+    seats = await run.draw("draw", list[str], lambda: random.Random(run.folder.id).sample(SEATS, 2))
     rivals = Rivals(
         *(
             Rival(label, seat, dossier.played_by[f"solver-{seat}"], solutions[seat])

@@ -22,7 +22,14 @@ SPEC = MethodSpec(
         ),
         Option("rotate", "Swap deduction and induction between the seats every other round.", "flag"),
         Option("abduce", "Let B propose the hypothesis from the corpus.", "flag"),
-        Option("holdout", "With --abduce: test on this data, which abduction never sees.", "path", "PATH", repeat=True),
+        Option(
+            "holdout",
+            "Test the final hypothesis once on this data, which no role sees. With auto, half of the corpus is "
+            "sealed for that; this is the default with --abduce.",
+            "path",
+            "PATH",
+            repeat=True,
+        ),
     ),
     rounds=3,
     seats=("Holder", "Tester"),

@@ -58,7 +58,11 @@ async def _propose(run: Run, inputs: Inputs, measurer: Measurer) -> _Proposal:
     sections = {"corpus": measurer.outline, "files": inputs.files, "direction": inputs.claim}
     try:
         reply = await run.ask(
-            roles.ABDUCTION, sections, tools=measurer.tools, check=check_abduction, on_failure=without_b
+            roles.ABDUCTION,
+            sections,
+            tools=measurer.tools_for(roles.ABDUCTION),
+            check=check_abduction,
+            on_failure=without_b,
         )
     except _OwnClaim as given:
         return _Proposal(own_claim=str(given))

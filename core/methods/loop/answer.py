@@ -3,21 +3,30 @@
 from collections import Counter
 
 from disputatio.core.base.plain import counted
+from disputatio.core.corpus.intervals.sampling import read_sampling
 from disputatio.core.engine.blocks import Memory, Outcome, Side, Tone
 from disputatio.core.engine.calls.reply_fields import WEIGHTS
+from disputatio.core.measuring.blocks import interval_text, sampling_sentence
 from disputatio.core.methods.loop import ledger, rules
 from disputatio.core.methods.loop.inquiry import Inquiry, Round
+
+_BADGES: dict[str | None, tuple[str, Tone | None]] = {
+    "refuted": ("refuted", "bad"),
+    "overstated": ("overstated", "bad"),
+    "unconfirmed": ("unconfirmed", "warn"),
+}
 
 
 def outcome_of(inquiry: Inquiry) -> Outcome:
     verdict, tone = _badge(inquiry)
-    words = [fate(inquiry), _ending(inquiry)]
+    last = inquiry.rounds[-1]
+    words = [fate(inquiry), _ending(inquiry), sampling_sentence(score.measured for score in last.scores)]
     if any(score.query_was_edited for round in inquiry.rounds for score in round.scores):
         words.append("It rests on a query that the moderator changed after seeing its number.")
     return Outcome(
-        name="converged" if inquiry.converged else "inconclusive" if inquiry.inconclusive else "round_cap",
-        settled=inquiry.converged and inquiry.fate != "refuted",
-        headline=" ".join(words),
+        name=inquiry.ending or "round_cap",
+        settled=inquiry.ending == "converged" and inquiry.fate != "refuted",
+        headline=" ".join(filter(None, words)),
         memories=_memories(inquiry),
         verdict=verdict,
         tone=tone,
@@ -25,20 +34,24 @@ def outcome_of(inquiry: Inquiry) -> Outcome:
 
 
 def tally(round: Round) -> str:
-    return ", ".join(f"{count} {verdict}" for verdict, count in Counter(round.tested.verdicts).items())
+    return ", ".join(f"{count} {verdict}" for verdict, count in Counter(round.verdicts).items())
 
 
 def scope(inquiry: Inquiry) -> str:
-    return "exploratory_in_sample" if inquiry.in_sample else "confirmatory"
+    return "exploratory_in_sample" if inquiry.flaw else "confirmatory"
 
 
 def _badge(inquiry: Inquiry) -> tuple[str, Tone | None]:
     """It stands beside the claim, so it says what became of that."""
     if inquiry.fate == "refuted":
-        return "refuted", "bad"
-    if not inquiry.converged:
-        return "", None
-    return ("held", "good") if inquiry.fate == "held" else ("refined", "warn")
+        return _BADGES["refuted"]
+    if inquiry.ending == "converged":
+        return ("held", "good") if inquiry.fate == "held" else ("refined", "warn")
+    return _BADGES.get(inquiry.ending, ("", None))
+
+
+def _where(round: Round) -> str:
+    return "on the sealed rows" if round.is_sealed else f"round {round.number}"
 
 
 def fate(inquiry: Inquiry) -> str:
@@ -46,17 +59,21 @@ def fate(inquiry: Inquiry) -> str:
     own = inquiry.rounds[: len(rules.of_the_claim(inquiry.tested))]
     if not own:
         return f"{subject} is untested so far."
-    counts = "; ".join(f"round {round.number}: {tally(round)}" for round in own)
+    counts = "; ".join(f"{_where(round)}: {tally(round)}" for round in own)
     match inquiry.fate:
         case "held":
             return f"{subject} held ({counts})."
         case "inconclusive":
             return f"These data cannot tell whether {subject.lower()} holds ({counts})."
+        case "overstated":
+            return f"{subject} is overstated ({counts})."
+        case "unconfirmed":
+            return f"{subject} is unconfirmed ({counts})."
         case "refuted":
             return f"{subject} did not hold as stated: it was refuted ({counts})."
         case "refined":
             return f"{subject} did not hold as stated: nothing refuted it, but it had to be refined ({counts})."
-    if all(rules.VERIFIED.isdisjoint(round.tested.verdicts) for round in own):
+    if all(rules.VERIFIED.isdisjoint(round.verdicts) for round in own):
         return f"{subject} is untested: none of its predictions could be verified ({counts})."
     return f"{subject} counts as untested: nothing refuted it, but its test is not complete ({counts})."
 
@@ -64,43 +81,61 @@ def fate(inquiry: Inquiry) -> str:
 def _ending(inquiry: Inquiry) -> str:
     last, hypothesis = inquiry.rounds[-1], inquiry.definition.hypothesis
     reshaped = inquiry.changes > 0
-    if inquiry.inconclusive:
-        refined = f"The refined hypothesis is: {hypothesis} The data cannot tell whether it holds. " if reshaped else ""
-        return refined + _why_inconclusive(last)
-    if not inquiry.converged:
-        cap = f"The loop did not converge in {counted(last.number, 'round')}."
-        if not reshaped:
-            return cap
-        return f"{cap} The hypothesis so far{', not yet tested' if last.tested.changed else ''}: {hypothesis}"
-    standing = f"{inquiry.confidence} confidence{', in-sample' if inquiry.in_sample else ''}"
+    refined = f"The refined hypothesis ({_where(last)}: {tally(last)}) is: {hypothesis} " if reshaped else ""
+    match inquiry.ending:
+        case "refuted":
+            return refined + ("The sealed rows refute it." if reshaped else "")
+        case "overstated":
+            return refined + _why_overstated(last)
+        case "unconfirmed":
+            return f"{refined}It needs new rows before it can hold: {inquiry.flaw}."
+        case "inconclusive":
+            return refined + ("The data cannot tell whether it holds. " if reshaped else "") + _why_inconclusive(last)
+        case None:
+            cap = f"The loop did not converge in {counted(last.number, 'round')}."
+            untested = ", not yet tested" if inquiry.tested[-1].changed else ""
+            return f"{cap} The hypothesis so far{untested}: {hypothesis}" if reshaped else cap
+    confidence = f"{inquiry.confidence[0]} confidence"
     if reshaped:
-        return f"A refined hypothesis converged in round {last.number} ({standing}): {hypothesis}"
+        return f"A refined hypothesis held on the sealed rows, with {confidence}: {hypothesis}"
     if inquiry.fate == "refuted":
         return f"It passed other predictions in round {last.number}, which does not undo that."
-    return f"It stands with {standing}."
+    doubtful = any(score.verdict == "uncertain" for score in last.subgroups)
+    return f"It stands with {confidence}{': the subgroups support it together, though not each by itself' * doubtful}."
+
+
+def _why_overstated(round: Round) -> str:
+    found = [
+        f"{score.id} came to {ledger.numbers(score)[0]}"
+        + (f" ({interval_text(score.measured.interval)})" if score.measured.interval else "")
+        + f", where it needed {score.prediction.supports_if}"
+        for score in round.scores
+        if score.verdict == "partial"
+    ]
+    return f"There is no effect of the size claimed: {'; '.join(found)}."
 
 
 def _why_inconclusive(round: Round) -> str:
-    def ids(*verdicts: str) -> list[str]:
-        return [score.id for score in round.scores if score.verdict in verdicts and not score.supports]
-
-    unsound = [score for score in round.scores if score.verdict == "uncertain" and score.measured.no_interval]
-    noisy = [id for id in ids("uncertain") if id not in [score.id for score in unsound]]
+    # A subgroup that is uncertain by itself is no reason where they are supported together.
+    scores = [score for score in round.scores if not (score.prediction.subgroup and round.subgroups_supported)]
+    uncertain = [score for score in scores if score.verdict == "uncertain"]
+    noisy = [score.id for score in uncertain if not score.measured.no_interval]
     reasons = [f"Chance could explain the result of {_listed(noisy)}."] if noisy else []
-    for reason in dict.fromkeys(score.measured.no_interval for score in unsound):
-        alike = [score.id for score in unsound if score.measured.no_interval == reason]
+    for reason in dict.fromkeys(filter(None, (score.measured.no_interval for score in uncertain))):
+        alike = [score.id for score in uncertain if score.measured.no_interval == reason]
         reasons.append(f"No sound interval can be had for {_listed(alike)}: {reason}.")
-    if partial := ids("partial"):
-        reasons.append(f"{_listed(partial)} fell between the thresholds.")
-    if exact := ids("supported"):
-        reasons.append(f"The support of {_listed(exact)} describes only these rows (see --sampling census).")
-    if not ids("uncertain"):
-        reasons.append("To hold, it needs the support of a counter-test and of most predictions.")
+    if disputed := [score.id for score in scores if score.verdict == "disputed"]:
+        reasons.append(f"The recompute did not bear out {_listed(disputed)}.")
+    if round.halves_disagree:
+        reasons.append("The open half of the rows speaks against it.")
+    if all(score.measured.these_rows_only for score in round.scores):
+        reasons.append("Its predictions are exact, and describe only these rows (see --sampling census).")
     if needed := round.rows_to_tell:
         measured = next(score.measured for score in round.scores if score.rows_to_tell == needed)
-        unit = "counted case" if measured.sampling.startswith("counts") else "row"
-        more = ", in more clusters," if measured.sampling.startswith("cluster") else ""
-        reasons.append(f"Roughly {counted(needed, unit)}{more} would tell; there are {measured.rows:,}.")
+        sampling = read_sampling(measured.sampling)
+        more = ", in more clusters," if sampling.cluster else ", over a longer time," if sampling.series else ""
+        rows = counted(needed, "counted case" if sampling.counts else "row")
+        reasons.append(f"Roughly {rows}{more} would tell; there are {measured.rows:,}.")
     return " ".join(reasons)
 
 
@@ -112,16 +147,16 @@ def _memories(inquiry: Inquiry) -> tuple[Memory, ...]:
     """The hypothesis is worth filing if numbers bear on it and none has refuted it."""
     last, hypothesis = inquiry.rounds[-1], inquiry.definition.hypothesis
     own = [round for round in inquiry.rounds if round.hypothesis == hypothesis]
-    if inquiry.inconclusive or (rules.VERIFIED - {"uncertain"}).isdisjoint(last.tested.verdicts):
+    if (inquiry.ending and not last.is_enough) or (rules.VERIFIED - {"uncertain"}).isdisjoint(last.verdicts):
         return ()
-    if any("refuted" in round.tested.verdicts for round in own):
+    if any("refuted" in round.verdicts for round in own):
         return ()
     whose = "" if own else "Of the hypothesis that it replaced: "
     evidence = [
         f"{whose}{score.prediction.text} ({score.prediction.quantity}: {ledger.numbers(score)[0]}, {score.verdict})"
         for score in last.scores
     ]
-    evidence.append(f"{'Converged' if inquiry.converged else 'Not converged'}; {scope(inquiry)}.")
-    weight = WEIGHTS[inquiry.confidence if inquiry.converged else "low"]
+    evidence.append(f"{(inquiry.ending or 'not converged').capitalize()}; {scope(inquiry)}.")
+    weight = WEIGHTS[inquiry.confidence[0] if inquiry.ending == "converged" else "low"]
     side = Side(statement=hypothesis, source="loop", confidence=weight, evidence=tuple(evidence))
     return (Memory(topic=inquiry.claim, sides=(side,)),)

@@ -1,18 +1,35 @@
 """What a loop is given, checked before anything is stored or paid for."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
 from disputatio.core.base.options import MissingOption
 from disputatio.core.base.plain import one_line
 from disputatio.core.base.stored import Stored
+from disputatio.core.corpus.intervals.sampling import AUTO
 from disputatio.core.engine.calls.replies import Reply
-from disputatio.core.engine.flow import Plan, RunRequest
+from disputatio.core.engine.flow import Plan, RunRequest, Upgraded
+from disputatio.core.engine.journal.events import RunStarted
 from disputatio.core.engine.material import named_files, required_text
 from disputatio.core.engine.roles import INPUT_LIMIT, Role
 from disputatio.core.errors import InputError
 from disputatio.core.measuring.hand_back import HAND_BACKS
 from disputatio.core.measuring.options import CORPUS
-from disputatio.core.measuring.sources import Sources, sources_of
+from disputatio.core.measuring.sources import DataOptions, Sources
 from disputatio.core.methods.loop import roles
 from disputatio.core.workspace.names import relative
+
+
+class Options(DataOptions):
+    claim: str | None
+    holdout: tuple[str, ...]
+    tolerance: float
+    rotate: bool
+    abduce: bool
+    require_both: bool
+    single_model: bool
+    max_rounds: int
 
 
 class Inputs(Stored):
@@ -20,29 +37,33 @@ class Inputs(Stored):
     files: str
     corpus: Sources
     holdout: Sources
+    halved: bool = False  # half of the corpus is sealed
     tolerance: float
     rotate: bool
     abduce: bool
     require_both: bool
 
-    @property
-    def with_intervals(self) -> bool:
-        """False for a run from before them, which also has no picture and offers no edits."""
-        return bool(self.corpus.sampling)
+
+def upgrade(inputs: dict[str, Any], _: RunStarted) -> Upgraded:
+    """Its measures are taken again. Its roles saw every row, so none can be sealed, and they saw a holdout's numbers."""
+    return Upgraded(inputs, ("arbitration-*",) if Inputs.model_validate(inputs).holdout else ())
 
 
 def plan(order: RunRequest) -> Plan[Inputs]:
-    abduce, rounds = order["abduce"], order["max_rounds"]
-    _check_flags(order)
-    claim = (order["claim"] or "").strip() if abduce else required_text(order, "claim", "Long bills are shallow")
-    corpus, holdout = sources_of(order, "corpus"), sources_of(order, "holdout")
+    options = order.options(Options)
+    abduce, rounds = options.abduce, options.max_rounds
+    _check_flags(options)
+    claim = (options.claim or "").strip() if abduce else required_text(order, "claim", "Long bills are shallow")
+    halved = options.holdout == (AUTO,) or (abduce and not options.holdout)
+    corpus = options.sources(options.corpus, order.cwd)
+    holdout = options.sources(() if halved else options.holdout, order.cwd)
     if not corpus:
         raise MissingOption("loop needs data to measure. Give --corpus with a file, a folder or a glob.", CORPUS[0])
     material = named_files(order, whole=INPUT_LIMIT)
-    if holdout:
-        _check_apart(order, holdout, corpus.over([*corpus.patterns, *material.named]))
+    if holdout or halved:
+        _check_apart(order.cwd, corpus, holdout, material.named)
 
-    tolerance, warnings = order["tolerance"], material.warnings
+    tolerance, warnings = options.tolerance, material.warnings
     if tolerance > 1:
         warnings.append(f"--tolerance takes a fraction, so {tolerance:g} was read as {tolerance:g}%.")
         tolerance /= 100
@@ -51,10 +72,11 @@ def plan(order: RunRequest) -> Plan[Inputs]:
         files=material.section,
         corpus=corpus,
         holdout=holdout,
+        halved=halved,
         tolerance=tolerance,
-        rotate=order["rotate"],
+        rotate=options.rotate,
         abduce=abduce,
-        require_both=order["require_both"],
+        require_both=options.require_both,
     )
     calls: dict[Role[Reply], int] = {
         roles.ABDUCTION: int(abduce),
@@ -76,18 +98,25 @@ def plan(order: RunRequest) -> Plan[Inputs]:
     )
 
 
-def _check_flags(order: RunRequest) -> None:
-    if order["holdout"] and not order["abduce"]:
-        raise InputError("--holdout goes with --abduce. To test your own claim on fresh data, give that as --corpus.")
-    if order["abduce"] and order["rotate"]:
+def _check_flags(options: Options) -> None:
+    if AUTO in options.holdout and len(options.holdout) > 1:
+        raise InputError("--holdout takes either auto or paths, not both. For a file called auto, write ./auto.")
+    if options.abduce and options.rotate:
         raise InputError("--abduce cannot go with --rotate: B would deduce from a hypothesis that it proposed.")
-    if order["abduce"] and order["single_model"]:
+    if options.abduce and options.single_model:
         raise InputError("--abduce cannot go with --single-model: one model would propose and choose the hypothesis.")
 
 
-def _check_apart(order: RunRequest, holdout: Sources, seen: Sources) -> None:
-    if both := sorted(set(holdout.files(order.cwd)) & set(seen.files(order.cwd))):
+def _check_apart(cwd: Path, corpus: Sources, holdout: Sources, named: Sequence[str]) -> None:
+    """No role may be shown a file that holds sealed rows. Notes that lie beside the data hold none."""
+    if holdout and (both := sorted(set(holdout.files(cwd)) & set(corpus.over([*corpus.patterns, *named]).files(cwd)))):
         raise InputError(
-            f"{relative(both[0], order.cwd)} is in --holdout and also in --corpus or --file, where abduction would "
-            "see it. Keep the held-out files apart."
+            f"{relative(both[0], cwd)} is in --holdout and also in --corpus or --file, where the roles would see it. "
+            "Keep the held-out files apart."
+        )
+    shown = set(corpus.over(named).files(cwd)) if named and not holdout else set()
+    if both := sorted(path for path in shown.intersection(corpus.files(cwd)) if path.suffix not in (".md", ".rst")):
+        raise InputError(
+            f"{relative(both[0], cwd)} is in --corpus, half of which is sealed, and also in --file, which is shown "
+            "whole. Leave it out of one of them."
         )

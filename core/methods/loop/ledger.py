@@ -1,12 +1,12 @@
 """Predictions as entries of the ledger: registered first, then given their numbers."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from disputatio.core.engine.blocks import Block, Bullets, Entry, Gauge, Tone
 from disputatio.core.engine.run import Run
 from disputatio.core.measuring.blocks import gauge, interval_text, measure_blocks, number_text
 from disputatio.core.measuring.replies import Taken
+from disputatio.core.measuring.results import Earlier, ExampleRow, ScoreRow, number_of
 from disputatio.core.measuring.verdicts import judged, why_uncertain
 from disputatio.core.methods.loop.inquiry import Score
 from disputatio.core.methods.loop.replies import Prediction
@@ -28,6 +28,9 @@ def register(run: Run, round: int, seat: str, predictions: Mapping[str, Predicti
 
 
 def enter_score(run: Run, round: int, score: Score) -> None:
+    if score.open:  # its thread has the queries already
+        run.enter(_scored(round, score), "code", f"marked {score.verdict} on the sealed rows", _why(score))
+        return
     blocks: list[Block] = []
     for name, taken in (("measure", score.measured), ("recompute", score.recomputed)):
         whose = ", as the moderator wrote it" if name in score.edited else ""
@@ -51,8 +54,8 @@ def _scored(round: int, score: Score) -> Entry:
         "settled": score.verdict not in ("disputed", "unverified"),
         "evidence": f"{value}, recomputed {recomputed}" if score.verdict != "unverified" else "no number",
         "gauge": gauge_of(score),
-        "flag": "edited" if score.edited else "",
-        "data": row_of(round, score),
+        "flag": "edited" if score.edited else "sealed" if score.open else "",
+        "data": row_of(round, score).as_json(),
     }
     return _registered(round, score.id, score.prediction).model_copy(update=changes)
 
@@ -84,25 +87,25 @@ def numbers(score: Score) -> tuple[str, str]:
     return text(score.measured.value), text(score.recomputed.value)
 
 
-def row_of(round: int, score: Score) -> dict[str, Any]:
-    chart = score.drawn.chart if score.drawn else None
-    measures = {"measure": score.measured, "recompute": score.recomputed}
-    examples = [{"text": one.text, "counter": one.counter, "verified": one.found} for one in score.examples]
-    return {
-        "round": round,
-        "id": score.id,
-        **score.measured.facts,
-        **score.prediction.model_dump(),
-        "value": score.measured.value,
-        "recomputed": score.recomputed.value,
-        "verdict": score.verdict,
-        **{name: taken.measure and taken.measure.model_dump() for name, taken in measures.items()},
-        **{f"{name}_error": taken.error or None for name, taken in measures.items()},
-        "examples": examples,
-        "edited": list(score.edited),
-        "rows_needed": score.rows_to_tell,
-        "table": chart and chart.model_dump(mode="json", include={"title", "shape", "columns", "rows"}),
-    }
+def row_of(round: int, score: Score) -> ScoreRow:
+    chart, earlier = score.drawn.chart if score.drawn else None, score.open
+    return ScoreRow(
+        **dict(number_of(score.measured)) | dict(score.prediction),
+        round=round,
+        id=score.id,
+        recomputed=score.recomputed.value,
+        verdict=score.verdict,
+        measure=score.measured.measure,
+        recompute=score.recomputed.measure,
+        measure_error=score.measured.error or None,
+        recompute_error=score.recomputed.error or None,
+        examples=tuple(ExampleRow(text=one.text, counter=one.counter, verified=one.found) for one in score.examples),
+        edited=score.edited,
+        rows_needed=score.rows_to_tell,
+        table=chart.model_dump(mode="json", include={"title", "shape", "columns", "rows"}) if chart else None,
+        open=earlier
+        and Earlier(value=earlier.measured.value, interval=earlier.measured.interval, verdict=earlier.verdict),
+    )
 
 
 def _registered(round: int, id: str, prediction: Prediction) -> Entry:
@@ -112,7 +115,7 @@ def _registered(round: int, id: str, prediction: Prediction) -> Entry:
         text=prediction.text,
         status="registered",
         tone="pending",
-        rank="counter-test" if prediction.counter_test else "test",
+        rank="subgroup" if prediction.subgroup else "counter-test" if prediction.counter_test else "test",
         gauge=_gauge(prediction, None),
         data={"round": round, **prediction.model_dump()},
     )
@@ -124,15 +127,16 @@ def _why(score: Score) -> str:
         return "its measure gave no number"
     if recomputed is None:
         return "the recompute gave no number, so nothing confirms the measure"
+    shown, has_interval = numbers(score)[0], bool(score.measured.interval)
     if score.verdict == "uncertain":
-        met_if = prediction.supports_if if prediction.supports_if.holds(value) else prediction.refutes_if
-        return f"{numbers(score)[0]} is {met_if}, but {why_uncertain(score.measured)}"
+        return f"it came to {shown}, but {why_uncertain(score.measured, prediction.supports_if)}"
+    if score.verdict == "supported":
+        whole = ", as is all of its interval" if has_interval else ""
+        return f"{shown} is {prediction.supports_if}{whole}, and the recompute agrees"
     if score.verdict != "disputed":
-        met = {"supported": f"is {prediction.supports_if}", "refuted": f"is {prediction.refutes_if}"}
-        whole = ", as is all of its interval" if score.verdict in met and score.measured.interval else ""
-        return (
-            f"{numbers(score)[0]} {met.get(score.verdict, 'meets neither condition')}{whole}, and the recompute agrees"
-        )
+        met = f"is {prediction.refutes_if}" if score.verdict == "refuted" else "meets neither condition"
+        none = f", none of its interval is {prediction.supports_if}" if has_interval else ""
+        return f"{shown} {met}{none}, and the recompute agrees"
     first, second = judged(*prediction.conditions, value), judged(*prediction.conditions, recomputed)
     if first != second:
         return f"the measure would make it {first}, and the recompute {second}"

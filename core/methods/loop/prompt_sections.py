@@ -38,14 +38,16 @@ def quantities(registered: Mapping[str, Prediction]) -> str:
 
 
 def scorecard(round: Round) -> str:
-    return "\n\n".join(
+    rows = (
         f"{_prediction(score.id, score.prediction)}\n"
         f"Measured: {result_words(score.measured)}\n"
         f"Recomputed: {result_words(score.recomputed)}\n"
+        + (f"Sampling: {score.measured.sampling}\n" if score.measured.sampling else "")
         + (f"Missing values: {missing_words(score.measured)}\n" if score.measured.missing else "")
         + f"Verdict: {score.verdict}"
         for score in round.scores
     )
+    return "\n\n".join(filter(None, [*rows, round.subgroup_words]))
 
 
 def evidence(round: Round) -> str:
@@ -62,9 +64,8 @@ def _heading(round: Round) -> str:
 
 
 def _prediction(id: str, prediction: Prediction) -> str:
-    kinds = [
-        kind for kind, applies in (("counter-test", prediction.counter_test), ("exact", prediction.exact)) if applies
-    ]
+    flags = {"counter-test": prediction.counter_test, "subgroup": prediction.subgroup, "exact": prediction.exact}
+    kinds = [kind for kind, applies in flags.items() if applies]
     name = f"{id} ({', '.join(kinds)})" if kinds else id
     return (
         f"{name}: {prediction.text}\n"
@@ -79,4 +80,4 @@ def _evidence(score: Score) -> str:
 
 
 def _code(label: str, taken: Taken) -> str:
-    return f"{label} ({taken.measure.language}):\n{taken.measure.code}" if taken.measure else f"{label}: none"
+    return f"{label} ({taken.measure.label}):\n{taken.measure.code}" if taken.measure else f"{label}: none"

@@ -5,7 +5,14 @@ from typing import Annotated
 
 from disputatio.core.engine.calls.replies import BadReply, Id, Reply, Words, require_each, steer
 from disputatio.core.engine.calls.reply_fields import Confidence, Items
-from disputatio.core.measuring.replies import Condition, Drawing, Exact, Measure, require_exclusive
+from disputatio.core.measuring.replies import (
+    Condition,
+    Drawing,
+    Exact,
+    Measure,
+    require_exclusive,
+    require_inequalities,
+)
 
 
 class Candidate(Reply):
@@ -37,6 +44,10 @@ class Prediction(Reply):
     refutes_if: Condition
     counter_test: Annotated[
         bool, steer("True if it looks where the hypothesis is most likely to fail.", tiny={"enum": [True]})
+    ] = False
+    subgroup: Annotated[
+        bool,
+        steer("True if it repeats another prediction's test within one of several subgroups.", tiny={"enum": [False]}),
     ] = False
     exact: Exact = False
 
@@ -98,7 +109,13 @@ def check_selection(reply: Selection, candidates: int) -> None:
         raise BadReply(f"`choice` must be from 1 to {candidates}, not {reply.choice}.")
 
 
-def check_deduction(reply: Deduction) -> None:
+def check_conditions(prediction: Prediction, what: str, *, census: bool) -> None:
+    require_exclusive(*prediction.conditions, what)
+    if not (prediction.exact or census):
+        require_inequalities(prediction.conditions, what)
+
+
+def check_deduction(reply: Deduction, *, census: bool = False) -> None:
     """Every fault is named at once, since there is only one correction."""
     faults = []
     if not 3 <= len(reply.predictions) <= 5:
@@ -107,7 +124,7 @@ def check_deduction(reply: Deduction) -> None:
         faults.append("At least one prediction must be a counter-test, with `counter_test` true.")
     for id, prediction in prediction_ids(reply.predictions).items():
         try:
-            require_exclusive(prediction.supports_if, prediction.refutes_if, f"{id}: `supports_if` and `refutes_if`")
+            check_conditions(prediction, f"{id}: `supports_if` and `refutes_if`", census=census)
         except BadReply as fault:
             faults.append(str(fault))
     if faults:

@@ -8,47 +8,48 @@ from disputatio.core.engine.blocks import Block, Bullets, Pairs, Paragraph, Tabl
 from disputatio.core.engine.run import Run
 from disputatio.core.measuring.blocks import interval_text, missing_words, sampling_words
 from disputatio.core.measuring.replies import Taken
+from disputatio.core.measuring.results import HoldoutRow, LoopResult
 from disputatio.core.methods.loop import answer, ledger, rules
 from disputatio.core.methods.loop.inputs import Inputs
 from disputatio.core.methods.loop.inquiry import Inquiry, Round, Score
 
 _CONFIRMATORY = "Confirmatory: the hypothesis was not shaped on the data that tests it."
-_IN_SAMPLE = (
-    "Exploratory, in-sample: the hypothesis was shaped on the same data that tests it. "
-    "Test it on fresh data before you rely on it."
-)
 
 
 def announce(run: Run, claim: str) -> None:
     """Every key of `details` is there from the start."""
-    run.detail(claim=claim, claim_fate="untested", hypothesis=None, confidence=None, evidence_scope=None)
-    run.detail(
-        converged=False, missed=[], scorecard=[], first_hypothesis=None, changes=0, rows_needed=None, corpus_id=None
-    )
+    run.detail(**LoopResult(claim=claim).model_dump(mode="json"))
 
 
-def publish(run: Run, inquiry: Inquiry, inputs: Inputs) -> None:
-    run.detail(
+def _result(inquiry: Inquiry) -> LoopResult:
+    last, seal = inquiry.rounds[-1] if inquiry.rounds else None, inquiry.seal
+    return LoopResult(
         claim=inquiry.claim,
         claim_fate=inquiry.fate,
         hypothesis=inquiry.definition.hypothesis,
         extraction_rule=inquiry.definition.extraction_rule,
-        converged=inquiry.converged,
-        confidence=inquiry.confidence,
+        converged=inquiry.ending == "converged",
+        confidence=inquiry.confidence[0],
         evidence_scope=answer.scope(inquiry),
-        missed=inquiry.missed,
-        scorecard=[ledger.row_of(round.number, score) for round in inquiry.rounds for score in round.scores],
+        missed=tuple(inquiry.missed),
+        scorecard=tuple(ledger.row_of(round.number, score) for round in inquiry.rounds for score in round.scores),
+        subgroups_supported=last.subgroups_supported if last else None,
+        holdout=seal and HoldoutRow(sealed=seal.sealed, opened=bool(last and last.is_sealed), flaw=seal.flaw or None),
         first_hypothesis=inquiry.first_hypothesis,
         changes=inquiry.changes,
         corpus_id=inquiry.corpus_id,
-        rows_needed=inquiry.rounds[-1].rows_to_tell if inquiry.inconclusive else None,
+        rows_needed=last.rows_to_tell if last and inquiry.ending == "inconclusive" else None,
     )
-    if inquiry.rounds and inputs.with_intervals:
+
+
+def publish(run: Run, inquiry: Inquiry, inputs: Inputs) -> None:
+    run.detail(**_result(inquiry).model_dump(mode="json"))
+    if inquiry.rounds:
         run.publish("picture", "The numbers", *_picture(inquiry.rounds), order=0)
     if charts := list(_charts(inquiry.rounds)):
         run.publish("charts", "The data", *charts, order=4)
     run.publish("claim", "The claim", _pairs(("Claim", inquiry.claim), ("Fate", answer.fate(inquiry))), order=1)
-    title = "The hypothesis" if inquiry.converged or inquiry.inconclusive else "The hypothesis so far (not converged)"
+    title = "The hypothesis" if inquiry.ending else "The hypothesis so far (not converged)"
     run.publish("hypothesis", title, _hypothesis(inquiry), order=2)
     if inquiry.rounds:
         run.publish("scorecard", "Scorecard", *_scorecards(inquiry.rounds, inputs), order=3)
@@ -58,11 +59,22 @@ def publish(run: Run, inquiry: Inquiry, inputs: Inputs) -> None:
         run.publish("missed", "What the hypothesis missed", said, Bullets(items=tuple(inquiry.missed)), order=5)
 
 
-def _picture(rounds: list[Round]) -> Iterator[Block]:
+def _named(rounds: list[Round]) -> list[tuple[str, Score]]:
+    """Every result, with those of the open rows before those of the sealed ones."""
+    named = []
     for round in rounds:
-        for score in round.scores:
-            name = f"R{round.number} {score.id}" if len(rounds) > 1 else score.id
-            yield ledger.gauge_of(score, f"{name}: {score.prediction.quantity}")
+        named += [(f"R{round.number} {score.id} open", score.open) for score in round.scores if score.open]
+        named += [(f"R{round.number} {score.id}{' sealed' if score.open else ''}", score) for score in round.scores]
+    return named
+
+
+def _picture(rounds: list[Round]) -> Iterator[Block]:
+    for name, score in _named(rounds):
+        yield ledger.gauge_of(
+            score, f"{name if len(rounds) > 1 else name.removeprefix('R1 ')}: {score.prediction.quantity}"
+        )
+    if rounds[-1].subgroup_words:
+        yield Paragraph(text=rounds[-1].subgroup_words)
     first = next((round for round in rounds if round.hypothesis != rounds[0].hypothesis), None)
     if first:
         yield Paragraph(text=f"From round {first.number} on, the numbers test a refined hypothesis, not the claim.")
@@ -88,9 +100,11 @@ def _moved(inquiry: Inquiry) -> str:
 
 def _hypothesis(inquiry: Inquiry) -> Pairs:
     last = inquiry.rounds[-1].arbitration if inquiry.rounds else None
-    confidence: str = inquiry.confidence if last else ""
-    if last and inquiry.lowered_because:
-        confidence += f", lowered by code from {last.confidence}: {'; '.join(inquiry.lowered_because)}"
+    capped, reasons = inquiry.confidence
+    confidence: str = capped if last else ""
+    if last and reasons:
+        confidence += f", lowered by code from {last.confidence}: {'; '.join(reasons)}"
+    exploratory = f"Exploratory: {inquiry.flaw}. It needs new rows: test it on fresh data before you rely on it."
     verified = any(verdict in rules.VERIFIED for tested in inquiry.tested for verdict in tested.verdicts)
     return _pairs(
         ("Hypothesis", inquiry.definition.hypothesis),
@@ -99,12 +113,13 @@ def _hypothesis(inquiry: Inquiry) -> Pairs:
         ("Extraction rule", inquiry.definition.extraction_rule),
         ("False if", inquiry.definition.false_if),
         ("Confidence", confidence),
-        ("Evidence", _IN_SAMPLE if inquiry.in_sample else _CONFIRMATORY if verified else "None yet."),
+        ("Sealed", inquiry.seal.sealed if inquiry.seal else ""),
+        ("Evidence", exploratory if inquiry.flaw else _CONFIRMATORY if verified else "None yet."),
     )
 
 
 def _scorecards(rounds: list[Round], inputs: Inputs) -> list[Block]:
-    scores = [(f"R{round.number} {score.id}", score) for round in rounds for score in round.scores]
+    scores = _named(rounds)
     columns = {
         "Id": [name for name, _ in scores],
         "Quantity": [score.prediction.quantity for _, score in scores],

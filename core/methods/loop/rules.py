@@ -6,12 +6,18 @@ from typing import Literal, get_args
 
 from disputatio.core.engine.calls.reply_fields import Confidence
 from disputatio.core.measuring.verdicts import Verdict
-from disputatio.core.methods.loop.replies import Prediction
 
-Fate = Literal["held", "refined", "refuted", "inconclusive", "untested"]
+Fate = Literal["held", "refined", "refuted", "overstated", "unconfirmed", "inconclusive", "untested"]
+Ending = Literal["converged", "refuted", "overstated", "unconfirmed", "inconclusive"]
 
 VERIFIED = frozenset({"supported", "refuted", "uncertain", "partial"})
-UNOPPOSED = frozenset({"supported", "uncertain", "partial"})
+
+_FATES: dict[Ending | None, Fate] = {
+    "converged": "held",
+    "overstated": "overstated",
+    "unconfirmed": "unconfirmed",
+    "inconclusive": "inconclusive",
+}
 
 
 @dataclass(frozen=True)
@@ -20,26 +26,27 @@ class Tested:
 
     verdicts: Sequence[Verdict]
     changed: bool | None
-    enough: bool = True  # see `is_enough`
+    enough: bool = True  # its numbers are enough for a hypothesis to hold
+    in_sample: bool = False  # these rows cannot confirm it
+    rows: Literal["all", "open", "sealed"] = "all"
 
 
-def is_enough(verdicts: Sequence[Verdict], support: Sequence[Prediction]) -> bool:
-    """For a hypothesis to hold. `support` has the predictions whose support says something beyond these rows."""
-    most = len(support) > len(verdicts) / 2
-    return most and any(prediction.counter_test for prediction in support) and "uncertain" not in verdicts
+def ending(tested: Tested) -> Ending | None:
+    """How the run ends with this round, if it does. More rounds on the same rows would only fish."""
+    if tested.changed is not False or tested.rows == "open":
+        return None
+    if "refuted" in tested.verdicts:
+        return "refuted" if tested.rows == "sealed" else None
+    if "partial" in tested.verdicts:
+        return "overstated"
+    if tested.rows == "all" and not VERIFIED.issuperset(tested.verdicts):
+        return None
+    return "unconfirmed" if tested.in_sample else "converged" if tested.enough else "inconclusive"
 
 
-def converged(tested: Tested) -> bool:
-    return _stands(tested) and tested.enough
-
-
-def inconclusive(tested: Tested) -> bool:
-    """The run ends here, since more rounds on the same rows would only fish."""
-    return _stands(tested) and not tested.enough
-
-
-def _stands(tested: Tested) -> bool:
-    return tested.changed is False and UNOPPOSED.issuperset(tested.verdicts)
+def is_final(tested: Tested, *, at_cap: bool) -> bool:
+    """Whether the seal is to be opened: the wording stands, and no further round could mend a measure."""
+    return tested.rows == "open" and tested.changed is False and (at_cap or VERIFIED.issuperset(tested.verdicts))
 
 
 def of_the_claim(rounds: Sequence[Tested]) -> Sequence[Tested]:
@@ -55,27 +62,20 @@ def fate_of(rounds: Sequence[Tested]) -> Fate:
         return "refuted"
     if verdicts & VERIFIED and own[-1].changed:
         return "refined"
-    if any(map(converged, own)):
-        return "held"
-    return "inconclusive" if any(map(inconclusive, own)) else "untested"
+    return _FATES.get(ending(own[-1]) if own else None, "untested")
 
 
-def in_sample(rounds: Sequence[Tested], *, drawn_from_the_data: bool) -> bool:
-    return drawn_from_the_data or any(tested.changed for tested in rounds)
-
-
-def capped(
-    stated: Confidence, tested: Tested, *, degraded: bool, in_sample: bool, edited: bool = False
-) -> tuple[Confidence, list[str]]:
+def capped(stated: Confidence, tested: Tested, *, degraded: bool, edited: bool = False) -> tuple[Confidence, list[str]]:
     """The confidence that may be reported, and each reason for which it is lower than stated."""
-    verdicts = tested.verdicts
+    verdicts, ended = tested.verdicts, ending(tested)
     limits: list[tuple[bool, Confidence, str]] = [
         (VERIFIED.isdisjoint(verdicts), "low", "nothing was verified"),
-        (inconclusive(tested), "low", "the data cannot tell"),
+        (ended in ("refuted", "overstated"), "low", "the numbers are against it"),
+        (ended in ("inconclusive", "unconfirmed") and not tested.enough, "low", "the data cannot tell"),
         ("uncertain" in verdicts, "medium", "a prediction is uncertain"),
         ("disputed" in verdicts, "medium", "a prediction is disputed"),
         ("unverified" in verdicts, "medium", "a prediction is unverified"),
-        (in_sample, "medium", "the hypothesis was shaped on the data that tests it"),
+        (tested.in_sample, "medium", "no new rows have confirmed it"),
         (edited, "medium", "a query was changed after its number was known"),
         (degraded, "medium", "the run is degraded"),
     ]

@@ -1,6 +1,7 @@
 """The measuring of one round: induction and the blind recompute side by side, then code's verdicts."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from disputatio.core.engine.blocks import Pairs
@@ -11,6 +12,7 @@ from disputatio.core.engine.run import Run
 from disputatio.core.measuring.hand_back import HandBack, measure_each
 from disputatio.core.measuring.measurer import Drawn, Measurer, Terms
 from disputatio.core.measuring.replies import Measure, Taken
+from disputatio.core.measuring.seal import SealedMeasurer
 from disputatio.core.measuring.verdicts import verdict_of
 from disputatio.core.methods.loop import edits, ledger, prompt_sections, roles, rules
 from disputatio.core.methods.loop.inputs import Inputs
@@ -50,7 +52,6 @@ class Trial:
         self._missed: list[str] = []
         self._drawn: dict[str, Drawn] = {}
         self._edited = {id: ["thresholds"] if id in edited else [] for id in predictions}
-        self._with_intervals = inputs.with_intervals
 
     async def attempt(self, ids: Sequence[str]) -> Round:
         """The round as it stands after measuring these. A number that exists is never taken again."""
@@ -64,6 +65,23 @@ class Trial:
             await self._take_anew(id, which, measure)
         return self._scored({id for id, _ in queries}) if queries else None
 
+    async def confirm(self, measurer: SealedMeasurer, round: Round, *, halved: bool) -> Round:
+        """The round with the same queries run on the sealed rows, whose numbers now decide."""
+        sides = {"measure": self._measured, "recompute": self._recomputed}
+        due = {
+            f"{id}-{which}": (taken.measure, self._terms(id, bare=which != "measure"))
+            for which, results in sides.items()
+            for id, taken in results.items()
+            if taken.measure
+        }
+        sealed = await measurer.confirm(due)
+        for which, results in sides.items():
+            results.update({id: sealed.get(f"{id}-{which}", _NO_MEASURE) for id in results})
+        scores = [replace(self._score(score.id), open=score) for score in round.scores]
+        for score in scores:
+            ledger.enter_score(self._run, self._number, score)
+        return round.with_sealed(scores, halved=halved)
+
     async def _take_anew(self, id: str, which: str, measure: Measure) -> None:
         results = self._measured if which == "measure" else self._recomputed
         results[id] = await self._measurer.take(f"edited-{id}", measure, self._terms(id, bare=which != "measure"))
@@ -71,16 +89,14 @@ class Trial:
         ledger.enter_edit(self._run, self._number, self._score(id), which)
 
     def _terms(self, id: str, *, bare: bool) -> Terms:
-        return Terms(exact=self._predictions[id].exact, bare=bare)
+        return Terms(exact=self._predictions[id].exact, bare=bare, tests=len(self._predictions))
 
     def _scored(self, ids: Collection[str]) -> Round:
         scores = [self._score(id) for id in self._predictions]
         for score in scores:
             if score.id in ids:
                 ledger.enter_score(self._run, self._number, score)
-        return Round(
-            self._number, self._definition.hypothesis, scores, list(self._missed), with_intervals=self._with_intervals
-        )
+        return Round(self._number, self._definition.hypothesis, scores, list(self._missed))
 
     async def to_retry(self, round: Round) -> list[str]:
         """The unverified predictions, if the moderator wants another attempt at them."""
@@ -163,7 +179,7 @@ class Trial:
                 facts={"ids": list(wanted)},
                 hints={"findings": each_of(wanted)},
                 check=lambda reply: check_findings(reply, wanted, list(self._predictions)),
-                tools=self._measurer.tools,
+                tools=self._measurer.tools_for(role, seat),
             )
 
         replies, taken = await measure_each(

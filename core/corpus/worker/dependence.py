@@ -1,0 +1,246 @@
+"""How the rows of one table depend on each other, as far as one measure is concerned, and the spread that follows."""
+
+import time
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy
+
+from disputatio.core.corpus.account import Structure
+from disputatio.core.corpus.dialect import NUMERIC, name
+from disputatio.core.corpus.intervals import estimate
+from disputatio.core.corpus.intervals.draws import CountDraws, Draws, Stretches
+from disputatio.core.corpus.intervals.estimate import Distorted, Unsound
+from disputatio.core.corpus.intervals.reruns import OutOfTime, Rerunnable, Reruns
+from disputatio.core.corpus.intervals.sampling import AUTO, FEWEST, Sampling
+from disputatio.core.corpus.intervals.spread import Spread, added, is_wider
+from disputatio.core.corpus.intervals.trees import Distortion
+from disputatio.core.corpus.worker.measure import Measured
+from disputatio.core.corpus.worker.sql import Connection
+
+RESAMPLES = 400
+SMALL_ROWS = 20_000
+SMALL_ROWS_FOR_A_SCRIPT = 1_000  # it is run once for each sample, where a query is run on all of them at once
+
+_FEW_RESAMPLES = 40
+_PART_UNITS = 20  # the fewest in a part that is measured alone
+_CLUSTER_BLOCKS = 100
+_CHANCE_OF_CLUSTERS, _CHANCE_OF_BURSTS = 0.05, 0.01
+_MANY_VALUES, _WANDERING = 10, 10  # distinct values; the effective count below which a column wanders
+
+
+class OfAHalf(Unsound):
+    """The measure grows with the number of rows, and it was given only half of them."""
+
+
+@dataclass(frozen=True)
+class Sampled:
+    spread: Spread
+    plain: Spread | None  # if the rows were independent
+    influence: dict[str, Sequence[float]]  # of each block, for each way in which the rows were dealt
+
+
+@dataclass
+class TableSampler:
+    connection: Connection
+    stored: str
+    rows: int
+    asked: Sampling
+    structure: Structure
+    names: Collection[str]  # of the columns that the measure uses, in lower case
+    averaged: Collection[str]
+    distortions: Sequence[Distortion]
+    measured: Measured
+    half: bool
+    deadline: float
+    shown: Mapping[str, str]  # what to call a column that the user has not seen
+    _applied: Sampling = field(init=False)
+    _influence: dict[str, Sequence[float]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        counts = self.structure.counts if self.structure.counts.casefold() in self.names else ""
+        self._applied = Sampling(counts=counts) if self.asked.kind == AUTO else self.asked
+
+    @property
+    def sampling(self) -> Sampling:
+        """As far as it has been found."""
+        found = self._applied
+        series = tuple(self.shown.get(column, column) for column in found.series)
+        return replace(found, cluster=self.shown.get(found.cluster, found.cluster), series=series)
+
+    @property
+    def size(self) -> int:
+        if not self._applied.counts:
+            return self.rows
+        total = f"SELECT coalesce(sum({name(self._applied.counts)}), 0) FROM {self.stored}"
+        return int(self.connection.execute(total).fetchall()[0][0])
+
+    def sample(self, measure: Rerunnable) -> Sampled:
+        if self.half:
+            self._require_no_total(measure)
+        series = self.asked.series or self._time()
+        self._choose_for_distortions(series)
+        plain = None if self._applied.cluster or self.distortions else self._independent(measure, series)
+        parts = [self._of_clusters(measure, plain), self._of_series(measure, series, plain) if series else None]
+        if not (spreads := [part for part in parts if part] or ([plain] if plain else [])):
+            raise Distorted("repeated rows would distort it")
+        return Sampled(added(spreads), plain, self._influence)
+
+    def _require_no_total(self, measure: Rerunnable) -> None:
+        with measure.until(self.deadline):
+            if estimate.doubles(Reruns(measure, Draws(self.connection, self.stored)), 1, 0, measure.value):
+                raise OfAHalf("it is a count or a total, which half of the rows cannot show")
+
+    def _time(self) -> tuple[str, ...]:
+        """A time that the measure names, or else the likeliest. One that it averages is its subject, not its clock."""
+        times = [one for one in self.structure.times if not any(part.casefold() in self.averaged for part in one)]
+        times.sort(key=lambda one: not any(part.casefold() in self.names for part in one))
+        return times[0] if times and self.asked.kind == AUTO else ()
+
+    def _choose_for_distortions(self, series: Sequence[str]) -> None:
+        """What repeated rows would distort is sound if it stays within a cluster, or within a time."""
+        if self._applied.counts:
+            if self._applied.counts.casefold() not in self.names:
+                raise Unsound(f"it does not use the counts in {self._applied.counts}")
+            self.distortions = ()
+        if not self.distortions:
+            return
+        keys = frozenset.intersection(*(one.keys for one in self.distortions))
+        units = self.structure.units if self.asked.kind == AUTO else [self.asked.cluster]
+        if cluster := next((unit for unit in units if unit.casefold() in keys), ""):
+            self._applied = replace(self._applied, cluster=cluster)
+        elif self.asked.cluster or not (series and keys.issuperset(map(str.casefold, series))):
+            raise Distorted(f"repeated rows would distort it, since it has {self.distortions[0].what}")
+
+    def _independent(self, measure: Rerunnable, series: Sequence[str]) -> Spread | None:
+        counts = self._applied.counts
+        draws = CountDraws(self.connection, self.stored, counts) if counts else Draws(self.connection, self.stored)
+        try:
+            spread = self._spread(measure, draws, may_repeat=True)
+        except Distorted:
+            if series and set(map(str.casefold, series)) <= set(self.names):  # it may sum up each time by itself
+                return None
+            raise
+        self._influence[draws.unit] = spread.influence
+        return replace(spread, error=max(spread.error, self.measured.fitted_error or 0))
+
+    def _of_clusters(self, measure: Rerunnable, plain: Spread | None) -> Spread | None:
+        if self._applied.cluster:
+            column, draws = self._applied.cluster, Draws(self.connection, self.stored, self._applied.cluster)
+        elif widest := plain and self.asked.kind == AUTO and self._widest_unit(measure, plain):
+            column, draws = widest
+            self._applied = replace(self._applied, cluster=column)
+        else:
+            return None
+        # A cluster that is drawn twice would be taken for one by a measure that groups by its label.
+        spread = self._spread(measure, draws, may_repeat=column.casefold() not in self.names)
+        self._influence.setdefault(f"cluster {column}", spread.influence)
+        return spread
+
+    def _widest_unit(self, measure: Rerunnable, plain: Spread) -> tuple[str, Draws] | None:
+        """Of the columns whose units raise the measure's variance, the one that raises it most."""
+        found = []
+        for column in (unit for unit in self.structure.units if unit.casefold() not in self.averaged):
+            draws = Draws(self.connection, self.stored, column)
+            with suppress(Unsound), measure.until(self.deadline):  # with no number without one value, it is no unit
+                spread = self._roughly(Reruns(measure, draws))
+                self._influence[f"cluster {column}"] = spread.influence
+                if is_wider(spread, _well_known(plain), _CHANCE_OF_CLUSTERS):
+                    found.append((spread.error, column, draws))
+        return max(found, key=lambda one: one[0])[1:] if found else None
+
+    def _roughly(self, reruns: Reruns) -> Spread:
+        if not self._is_small and reruns.units >= estimate.LARGE_BLOCKS:
+            with suppress(Unsound):
+                return estimate.by_parts(reruns)
+        blocks = _CLUSTER_BLOCKS if self._is_small else estimate.LARGE_BLOCKS
+        return estimate.jackknife(self._influence_of(reruns, min(reruns.units, blocks)))
+
+    def _influence_of(self, reruns: Reruns, blocks: int) -> list[float]:
+        return (estimate.influence_despite_ties if self._is_small else estimate.influence_of)(reruns, blocks)
+
+    def _of_series(self, measure: Rerunnable, columns: tuple[str, ...], plain: Spread | None) -> Spread | None:
+        with measure.until(self.deadline):
+            stretches = Stretches(self.connection, self.stored, columns)
+            try:
+                influence = self._influence_of(Reruns(measure, stretches), stretches.units)
+            except Unsound:
+                if plain and not self.asked.series:
+                    return None
+                raise Unsound(
+                    "it has no number without one stretch of time, so a series cannot show its error"
+                ) from None
+            self._influence[f"time {','.join(columns)}"] = influence
+            if plain and not self.asked.series and not self._is_a_series(influence, plain):
+                return None
+            self._applied = replace(self._applied, series=columns)
+            self._require_one_steady(stretches, columns)
+            if measure.hardly_varies and sum(map(bool, influence)) < FEWEST:
+                return plain
+            return estimate.over_time(influence, plain.error if plain else 0)
+
+    def _is_a_series(self, influence: Sequence[float], plain: Spread) -> bool:
+        """A log, or a measure that reads only a few times, is one only if it shows bursts."""
+        if not self.structure.sampled and sum(map(bool, influence)) >= FEWEST:
+            return True
+        longer = [sum(influence[start : start + 5]) for start in range(0, len(influence), 5)]
+        spreads = (estimate.jackknife(one) for one in (influence, longer) if len(one) > 1)
+        return any(is_wider(spread, _well_known(plain), _CHANCE_OF_BURSTS) for spread in spreads)
+
+    def _require_one_steady(self, stretches: Stretches, time: Sequence[str]) -> None:
+        """Two columns that each wander seem related whether they are or not."""
+        rows = self.connection.sql(f"FROM {self.stored}")
+        apart = {column.casefold() for column in (*time, *self.structure.units, self._applied.counts)}
+        columns = [
+            column
+            for column, kind in zip(rows.columns, rows.types, strict=True)
+            if column.casefold() in self.names and column.casefold() not in apart and NUMERIC.fullmatch(str(kind))
+        ]
+        wandering = [column for column in columns if len(columns) > 1 and self._wanders(stretches, name(column))]
+        if len(wandering) > 1:
+            raise Unsound(
+                f"{wandering[0]} and {wandering[1]} both drift slowly, so they would seem related by chance. "
+                "Relate their changes, not their levels"
+            )
+
+    def _wanders(self, stretches: Stretches, column: str) -> bool:
+        found = self.connection.execute(f"""
+            SELECT approx_count_distinct({column}), var_pop({column}::DOUBLE), avg({column})::DOUBLE
+            FROM ({stretches.numbered}) WHERE {column} NOTNULL GROUP BY ROLLUP (__unit) ORDER BY __unit NULLS FIRST
+        """).fetchall()
+        (values, variance, _), means = found[0], [row[2] for row in found[1:]]
+        if values <= _MANY_VALUES or len(means) < 2:
+            return False
+        # The rows within a stretch add to the count as far as they differ from its mean.
+        return bool(variance * max(estimate.effective_count(means), 1) < _WANDERING * numpy.var(means))
+
+    @property
+    def _is_small(self) -> bool:
+        return self.rows <= (SMALL_ROWS if self.measured.query else SMALL_ROWS_FOR_A_SCRIPT)
+
+    def _spread(self, measure: Rerunnable, draws: Draws, *, may_repeat: bool) -> Spread:
+        """By the best way that the size of the table and the time limit allow."""
+        reruns, small = Reruns(measure, draws), self._is_small
+        if isinstance(draws, CountDraws) and not small:
+            with measure.until(self.deadline):
+                return estimate.by_few_resamples(reruns, _FEW_RESAMPLES)
+        if small and may_repeat:
+            with suppress(OutOfTime), measure.until(_halfway_to(self.deadline)):
+                return estimate.by_resampling(reruns, RESAMPLES)
+            small = False
+        if not small and reruns.units >= _PART_UNITS * estimate.LARGE_BLOCKS:
+            with suppress(OutOfTime, Unsound), measure.until(_halfway_to(self.deadline)):
+                return estimate.by_parts(reruns)
+        with measure.until(self.deadline):
+            return estimate.by_leaving_out(reruns, small=small, may_repeat=may_repeat)
+
+
+def _well_known(plain: Spread) -> Spread:
+    """Both variances of a test come from the same rows, so only the chance of the resamples is left in this one."""
+    return replace(plain, freedom=RESAMPLES if plain.seen[0] <= plain.seen[1] else plain.freedom)
+
+
+def _halfway_to(deadline: float) -> float:
+    """Leaves time for a cheaper way."""
+    return (time.monotonic() + deadline) / 2
