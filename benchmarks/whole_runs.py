@@ -167,7 +167,9 @@ class _Data:
             request |= {"tests": len(conditions), "half": part != "memory"}
             with closing(_database().cursor()) as cursor:
                 cursor.execute(f"USE {part}")
-                taken = Taken.model_validate(measure.take(Snapshot(cursor, [self._name]), "sql", request, lambda _: None))
+                taken = Taken.model_validate(
+                    measure.take(Snapshot(cursor, [self._name]), "sql", request, lambda _: None)
+                )
             prediction = Prediction(text="-", quantity="-", supports_if=_OVER, refutes_if=_NOT_OVER, subgroup=place > 0)
             verdict = verdict_of(_OVER, _NOT_OVER, taken, taken.value, 0.01)
             before = earlier.scores[place] if earlier else None

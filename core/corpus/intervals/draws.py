@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import duckdb
 
@@ -22,19 +22,27 @@ _STRETCHES = 100
 _NUMBERS = itertools.count()
 
 
+class Source(NamedTuple):
+    """A table's own rows, whatever its name may stand for meanwhile."""
+
+    connection: duckdb.DuckDBPyConnection
+    stored: str  # its full name
+    columns: Mapping[str, str]  # with their types
+    rows: int
+
+
 class Draws:
     """Samples of rows, or of the clusters that `column` names.
 
-    Each method gives a query for the table's columns, SAMPLE and PLACE. `stored` is the table's full name.
+    Each method gives a query for the table's columns, SAMPLE and PLACE.
     """
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, stored: str, column: str = "") -> None:
-        self._connection = connection
-        has_own = "rowid" in map(str.casefold, connection.sql(f"FROM {stored}").columns)  # which hides DuckDB's
+    def __init__(self, source: Source, column: str = "") -> None:
+        self._connection, stored, columns, self.rows = source
+        has_own = "rowid" in map(str.casefold, columns)  # which hides DuckDB's
         self._table = f"(SELECT *, {'row_number() OVER ()' if has_own else 'rowid'} AS {PLACE} FROM {stored})"
         self._column = f"t.{name(column)}" if column else f"t.{PLACE}"
         self.unit = "cluster" if column else "row"
-        self.rows = int(self._one(f"SELECT count(*) FROM {stored}"))
         self.units = self._number_units()
 
     def resamples(self, numbers: range) -> str:
@@ -90,17 +98,17 @@ class Draws:
 class Stretches(Draws):
     """Its units are stretches of time of equal length, in their order."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, stored: str, columns: Sequence[str]) -> None:
-        self._times = columns
-        super().__init__(connection, stored)
+    def __init__(self, source: Source, columns: Sequence[str]) -> None:
+        types = {column.casefold(): kind for column, kind in source.columns.items()}
+        self._times = {column: types[column.casefold()] for column in columns}
+        super().__init__(source)
         self.unit = "time"
 
     def _number_units(self) -> int:
-        types = self._connection.sql(f"SELECT {', '.join(map(name, self._times))} FROM {self._table}").types
-        key, kind = time_key(dict(zip(self._times, map(str, types), strict=True))), str(types[0])
+        key, [kind, *finer] = time_key(self._times), self._times.values()
         if self.rows > MOST_NUMBERED and tuple(self._times) == LINE_ORDER:
             return self._cut(PLACE)
-        is_number = len(types) == 1 and (NUMERIC.fullmatch(kind) or DATED.fullmatch(kind))
+        is_number = not finer and (NUMERIC.fullmatch(kind) or DATED.fullmatch(kind))
         many = f"SELECT approx_count_distinct({key}) > {_MOST_RANKED} FROM {self._table}"
         if self.rows > MOST_NUMBERED and is_number and self._one(many):
             return self._cut(f"epoch({key})" if DATED.fullmatch(kind) else key)

@@ -25,7 +25,8 @@ LARGE_BLOCKS = 30
 _SMALL_GROUP = 30
 _MOST_FAILURES = 0.02
 _SEARCHES = 4
-_PARTS = 20
+_DEALS = [random.Random(seed).sample(range(SMALL_BLOCKS), SMALL_BLOCKS) for seed in range(6)]
+_TENTHS = [tuple(deal[start::10]) for deal in _DEALS for start in range(10)]
 _HALVES = 100
 _MOST_CORRELATION = 0.999
 
@@ -219,9 +220,8 @@ def _smallest_group(samples: Samples, blocks: int) -> list[int]:
         raise _too_few(samples.units, samples.unit, "it rests on only")
 
     smallest = order = list(range(blocks))
-    # No small group reaches into each of many disjoint parts, and one query shows that.
-    parts = [tuple(order[start::_PARTS]) for start in range(_PARTS)]
-    if samples.units > blocks >= SMALL_BLOCKS and None not in samples.on_blocks(blocks, parts):
+    # Mostly there is no small group, and one query shows that: nearly every tenth of the blocks gives a number.
+    if samples.units > blocks == SMALL_BLOCKS and samples.on_blocks(blocks, _TENTHS).count(None) <= 2:
         return order
     found: list[list[int]] = []
     for _ in range(_SEARCHES):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import duckdb
 
@@ -26,6 +27,9 @@ class Writer:
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(query).fetchall()
 
     def tree(self, query: str) -> Node:
         tree: Node = parsed(self.connection, query)["statements"][0]["node"]
@@ -65,7 +69,9 @@ class Changes:
 
 def without_lags(writer: Writer, tree: Node, made: list[Changes]) -> str | None:
     """The query over tables of changes, which are created and added to `made`. None if it has no lag."""
-    tree, before = copy.deepcopy(tree), len(made)
+    if not any(_lags(select) for select, _ in selects(tree)):
+        return None
+    tree = copy.deepcopy(tree)
     while lagged := next((found for found in selects(tree) if _lags(found[0])), None):
         select, clauses = lagged
         window = _lags(select)[0]
@@ -78,7 +84,7 @@ def without_lags(writer: Writer, tree: Node, made: list[Changes]) -> str | None:
         made.append(Changes(table, stored, query, _names(orders), _names(window["partitions"])))
         select.clear()
         select.update(writer.tree(f"SELECT * EXCLUDE ({TIME}, {UNIT}) FROM {table}"))
-    return written(writer.connection, tree) if len(made) > before else None
+    return written(writer.connection, tree)
 
 
 def _lags(select: Node) -> list[Node]:
@@ -142,7 +148,7 @@ def _cells(writer: Writer, select: Node, clauses: Sequence[Node], counts: str, d
         return
     terms = [_terms(writer, call, counts) for call in calls]
     listed = ", ".join(f"[{', '.join(f'({part})::DOUBLE' for part in parts)}]" for _, parts in terms)
-    groups = writer.connection.sql(writer.alone(select, clauses, listed)).limit(_MOST_GROUPS + 1).fetchall()
+    groups = writer.rows(f"FROM ({writer.alone(select, clauses, listed)}) LIMIT {_MOST_GROUPS + 1}")
     for number, (call, (amount, parts)) in enumerate(zip(calls, terms, strict=True)):
         found = [group[number - len(calls)] for group in groups] if len(groups) <= _MOST_GROUPS else []
         divides = any(call is one for one in divisors) or call["alias"].casefold() in columns_in(divisors)
@@ -151,7 +157,7 @@ def _cells(writer: Writer, select: Node, clauses: Sequence[Node], counts: str, d
             if not is_flag and (events > cases / 2 or events >= _FEW):
                 continue
             if size is None:  # with no event here, the other rows say how large one is
-                [(size,)] = writer.connection.sql(writer.alone(select, clauses, _size(amount), instead=True)).fetchall()
+                [(size,)] = writer.rows(writer.alone(select, clauses, _size(amount), instead=True))
             alike = [other for other, group in enumerate(found) if group[:2] == [events, cases]]
             twin = alike.index(place) + 1 if len(alike) > 1 else 0
             yield _Cell(call, (writer.text(call), parts[0], parts[1]), events, cases, size or 1, twin, divides)

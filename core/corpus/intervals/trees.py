@@ -14,6 +14,7 @@ Tables = frozenset[str]
 
 _OF_NEIGHBOURS = {"lag", "lead", "row_number", "first_value", "last_value", "nth_value", "fill"}
 _SUMMING = {"avg", "mean", "sum", "median", "quantile", "quantile_cont", "quantile_disc", "stddev", "stddev_samp"}
+_NESTED = (dict, list)
 _Defined = Mapping[str, tuple[Node, Any]]  # a WITH clause's query, and the clauses that it can see
 
 
@@ -132,7 +133,7 @@ def parsed(connection: duckdb.DuckDBPyConnection, query: str) -> dict[str, Any]:
 def written(connection: duckdb.DuckDBPyConnection, tree: Node) -> str:
     """A query as DuckDB itself would write it, with no comment."""
     whole = json.dumps({"error": False, "statements": [{"node": tree}]})
-    return str(connection.execute("SELECT json_deserialize_sql(?)", [whole]).fetchall()[0][0])
+    return str(connection.execute(f"SELECT json_deserialize_sql({literal(whole)})").fetchall()[0][0])
 
 
 def selects(tree: object, clauses: tuple[Node, ...] = ()) -> Iterator[tuple[Node, tuple[Node, ...]]]:
@@ -145,7 +146,8 @@ def selects(tree: object, clauses: tuple[Node, ...] = ()) -> Iterator[tuple[Node
             yield from selects(clause, (*clauses, *own[:number]))
         tree, clauses = [child for key, child in tree.items() if key != "cte_map"], (*clauses, *own)
     for child in children(tree):
-        yield from selects(child, clauses)
+        if isinstance(child, _NESTED):
+            yield from selects(child, clauses)
 
 
 def arguments(call: Node) -> list[Node]:
@@ -154,11 +156,13 @@ def arguments(call: Node) -> list[Node]:
 
 def nodes(tree: object, skip: str = "") -> Iterator[Node]:
     """All objects in it, except those under the key `skip`."""
-    if isinstance(tree, dict):
-        yield tree
-        tree = [child for key, child in tree.items() if key != skip]
-    for child in children(tree):
-        yield from nodes(child, skip)
+    waiting = [tree]
+    while waiting:
+        if isinstance(one := waiting.pop(), dict):
+            yield one
+            waiting += [child for key, child in reversed(one.items()) if key != skip and isinstance(child, _NESTED)]
+        elif isinstance(one, list):
+            waiting += reversed(one)
 
 
 def children(tree: object) -> list[object]:

@@ -10,14 +10,13 @@ import numpy
 from disputatio.core.corpus.account import Structure
 from disputatio.core.corpus.dialect import NUMERIC, name
 from disputatio.core.corpus.intervals import estimate
-from disputatio.core.corpus.intervals.draws import CountDraws, Draws, Stretches
+from disputatio.core.corpus.intervals.draws import CountDraws, Draws, Source, Stretches
 from disputatio.core.corpus.intervals.estimate import Distorted, Unsound
 from disputatio.core.corpus.intervals.reruns import OutOfTime, Rerunnable, Reruns
 from disputatio.core.corpus.intervals.sampling import AUTO, FEWEST, Sampling
 from disputatio.core.corpus.intervals.spread import Spread, added, is_wider
 from disputatio.core.corpus.intervals.trees import Distortion
 from disputatio.core.corpus.worker.measure import Measured
-from disputatio.core.corpus.worker.sql import Connection
 
 RESAMPLES = 400
 SMALL_ROWS = 20_000
@@ -43,9 +42,7 @@ class Sampled:
 
 @dataclass
 class TableSampler:
-    connection: Connection
-    stored: str
-    rows: int
+    source: Source
     asked: Sampling
     structure: Structure
     names: Collection[str]  # of the columns that the measure uses, in lower case
@@ -72,9 +69,9 @@ class TableSampler:
     @property
     def size(self) -> int:
         if not self._applied.counts:
-            return self.rows
-        total = f"SELECT coalesce(sum({name(self._applied.counts)}), 0) FROM {self.stored}"
-        return int(self.connection.execute(total).fetchall()[0][0])
+            return self.source.rows
+        total = f"SELECT coalesce(sum({name(self._applied.counts)}), 0) FROM {self.source.stored}"
+        return int(self.source.connection.execute(total).fetchall()[0][0])
 
     def sample(self, measure: Rerunnable) -> Sampled:
         if self.half:
@@ -89,7 +86,7 @@ class TableSampler:
 
     def _require_no_total(self, measure: Rerunnable) -> None:
         with measure.until(self.deadline):
-            if estimate.doubles(Reruns(measure, Draws(self.connection, self.stored)), 1, 0, measure.value):
+            if estimate.doubles(Reruns(measure, Draws(self.source)), 1, 0, measure.value):
                 raise OfAHalf("it is a count or a total, which half of the rows cannot show")
 
     def _time(self) -> tuple[str, ...]:
@@ -115,7 +112,7 @@ class TableSampler:
 
     def _independent(self, measure: Rerunnable, series: Sequence[str]) -> Spread | None:
         counts = self._applied.counts
-        draws = CountDraws(self.connection, self.stored, counts) if counts else Draws(self.connection, self.stored)
+        draws = CountDraws(self.source, counts) if counts else Draws(self.source)
         try:
             spread = self._spread(measure, draws, may_repeat=True)
         except Distorted:
@@ -127,7 +124,7 @@ class TableSampler:
 
     def _of_clusters(self, measure: Rerunnable, plain: Spread | None) -> Spread | None:
         if self._applied.cluster:
-            column, draws = self._applied.cluster, Draws(self.connection, self.stored, self._applied.cluster)
+            column, draws = self._applied.cluster, Draws(self.source, self._applied.cluster)
         elif widest := plain and self.asked.kind == AUTO and self._widest_unit(measure, plain):
             column, draws = widest
             self._applied = replace(self._applied, cluster=column)
@@ -142,7 +139,7 @@ class TableSampler:
         """Of the columns whose units raise the measure's variance, the one that raises it most."""
         found = []
         for column in (unit for unit in self.structure.units if unit.casefold() not in self.averaged):
-            draws = Draws(self.connection, self.stored, column)
+            draws = Draws(self.source, column)
             with suppress(Unsound), measure.until(self.deadline):  # with no number without one value, it is no unit
                 spread = self._roughly(Reruns(measure, draws))
                 self._influence[f"cluster {column}"] = spread.influence
@@ -162,7 +159,7 @@ class TableSampler:
 
     def _of_series(self, measure: Rerunnable, columns: tuple[str, ...], plain: Spread | None) -> Spread | None:
         with measure.until(self.deadline):
-            stretches = Stretches(self.connection, self.stored, columns)
+            stretches = Stretches(self.source, columns)
             try:
                 influence = self._influence_of(Reruns(measure, stretches), stretches.units)
             except Unsound:
@@ -190,12 +187,11 @@ class TableSampler:
 
     def _require_one_steady(self, stretches: Stretches, time: Sequence[str]) -> None:
         """Two columns that each wander seem related whether they are or not."""
-        rows = self.connection.sql(f"FROM {self.stored}")
         apart = {column.casefold() for column in (*time, *self.structure.units, self._applied.counts)}
         columns = [
             column
-            for column, kind in zip(rows.columns, rows.types, strict=True)
-            if column.casefold() in self.names and column.casefold() not in apart and NUMERIC.fullmatch(str(kind))
+            for column, kind in self.source.columns.items()
+            if column.casefold() in self.names and column.casefold() not in apart and NUMERIC.fullmatch(kind)
         ]
         wandering = [column for column in columns if len(columns) > 1 and self._wanders(stretches, name(column))]
         if len(wandering) > 1:
@@ -205,7 +201,7 @@ class TableSampler:
             )
 
     def _wanders(self, stretches: Stretches, column: str) -> bool:
-        found = self.connection.execute(f"""
+        found = self.source.connection.execute(f"""
             SELECT approx_count_distinct({column}), var_pop({column}::DOUBLE), avg({column})::DOUBLE
             FROM ({stretches.numbered}) WHERE {column} NOTNULL GROUP BY ROLLUP (__unit) ORDER BY __unit NULLS FIRST
         """).fetchall()
@@ -217,7 +213,7 @@ class TableSampler:
 
     @property
     def _is_small(self) -> bool:
-        return self.rows <= (SMALL_ROWS if self.measured.query else SMALL_ROWS_FOR_A_SCRIPT)
+        return self.source.rows <= (SMALL_ROWS if self.measured.query else SMALL_ROWS_FOR_A_SCRIPT)
 
     def _spread(self, measure: Rerunnable, draws: Draws, *, may_repeat: bool) -> Spread:
         """By the best way that the size of the table and the time limit allow."""

@@ -10,6 +10,7 @@ import duckdb
 from disputatio.core.corpus.account import TEXT_TABLES, Structure
 from disputatio.core.corpus.dialect import literal, name
 from disputatio.core.corpus.intervals import rewriting
+from disputatio.core.corpus.intervals.draws import Source
 from disputatio.core.corpus.intervals.estimate import Unsound
 from disputatio.core.corpus.intervals.reruns import OutOfTime, Rerunnable
 from disputatio.core.corpus.intervals.rewriting import Changes, Writer
@@ -70,7 +71,8 @@ class _Appraisal:
             read = read - {"files"} | {"lines"}
         tables = [table for table in (*self._snapshot.tables, *self._changes) if table.casefold() in read]
         self._rows = {table: count(self._connection, table) for table in tables}
-        self._columns = {table: self._connection.sql(f"FROM {self._stored(table)}").columns for table in tables}
+        relations = {table: self._connection.sql(f"FROM {self._stored(table)}") for table in tables}
+        self._columns = {t: dict(zip(one.columns, map(str, one.types), strict=True)) for t, one in relations.items()}
         self._names = usage.columns | self._measured.words
 
     def _stored(self, table: str) -> str:
@@ -224,9 +226,7 @@ class _Appraisal:
             asked = Sampling(AUTO)
         distortions = [one for one in self._usage.distortions if table.casefold() in one.tables]
         return TableSampler(
-            connection=self._connection,
-            stored=self._stored(table),
-            rows=self._rows[table],
+            source=Source(self._connection, self._stored(table), self._columns[table], self._rows[table]),
             asked=asked,
             structure=structure,
             names=self._names,

@@ -61,13 +61,10 @@ class Snapshot:
         try:
             tree = self.admit(query)
             relation = self.connection.sql(self.instead.get(query) or without_terminator(query))
-            columns = relation.columns
-            # Python could take a zoned time only with a further library; the zone is always UTC.
-            plain = [
-                f"#{position}::TIMESTAMP" if str(kind) == "TIMESTAMP WITH TIME ZONE" else f"#{position}"
-                for position, kind in enumerate(relation.types, 1)
-            ]
-            rows = relation.project(", ".join(plain)).limit(most).fetchall()
+            columns, zoned = relation.columns, [str(kind) == "TIMESTAMP WITH TIME ZONE" for kind in relation.types]
+            if any(zoned):  # Python could take those only with a further library; the zone is always UTC
+                relation = relation.project(", ".join(f"#{n}{'::TIMESTAMP' * one}" for n, one in enumerate(zoned, 1)))
+            rows = relation.limit(most).fetchall()
         except (duckdb.Error, RecursionError, UnicodeError) as error:
             raise self.refusal(error) from error
         tables = {table.casefold() for table in self.tables}
