@@ -1,84 +1,122 @@
 """A run's queries as a script that plain DuckDB runs to the same numbers."""
 
-import asyncio
 import glob
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
 import duckdb
 
+from disputatio.core.base.event_loop import in_own_loop
 from disputatio.core.base.plain import counted, one_line, visible
 from disputatio.core.corpus.account import Table, some
 from disputatio.core.corpus.dialect import literal, name
 from disputatio.core.corpus.measures import MEMORY_CAP
 from disputatio.core.corpus.snapshot import load_corpus
-from disputatio.core.corpus.worker.sealed import without_terminator
+from disputatio.core.corpus.intervals.trees import parsed, written
 from disputatio.core.corpus.worker.sql import Connection, connect
 from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.errors import InputError
 from disputatio.core.measuring.blocks import result_words
 from disputatio.core.measuring.replies import Taken
-from disputatio.core.measuring.stored_measures import Measured, measured_in
+from disputatio.core.measuring.stored_measures import Check, Measured, measured_in
 
 _MOST_CELLS = 2_000_000  # to write into the script
+_QUOTED = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*\"""")
 _MISSING = "['', 'NA', 'N/A', 'n/a', '#N/A', 'NULL', 'null', 'NaN', 'nan', '<NA>']"
 
 
 def sql_script(folder: RunFolder) -> str:
     """An InputError if the run took no measure. The files are read again, to see how plain DuckDB can load them."""
     run = measured_in(folder)
-    queries = list(_queries(run))
-    opening = (
-        f"-- The measures of run {run.view.id}: {one_line(run.view.title)}\n"
-        "-- Run it with: duckdb < FILE\n"
-        "-- Each query gives one number. Intervals come from resamples, and are only quoted here."
+    opening = _comment(
+        f"The measures of run {run.view.id}: {run.view.title}",
+        "Run it with: duckdb < FILE",
+        "Each query gives one number. Intervals come from resamples, and are only quoted here.",
     )
-    words = {word.casefold() for query in queries for word in re.findall(r"\w+", query)}
-    with ThreadPoolExecutor(1) as pool:  # the caller may be inside an event loop
-        tables = pool.submit(lambda: asyncio.run(_tables(run, words))).result()
-    return "\n\n".join([opening, *tables, *queries]) + "\n"
+    parts = [opening]
+    with closing(duckdb.connect()) as parser:
+        for sealed in sorted({check.sealed for check in run.checks}):
+            queries = [text for check in run.checks if check.sealed == sealed for text in _queries(parser, check)]
+            words = {word.casefold() for query in queries for word in re.findall(r"\w+", query)}
+            parts += [*in_own_loop(_tables(run, words, sealed=sealed)), *queries]
+    return "\n\n".join(parts) + "\n"
 
 
-def _queries(run: Measured) -> Iterator[str]:
-    for check in run.checks:
-        label = f"R{check.round} {check.id}"
-        about = f"-- {label}: {one_line(check.text)}\n-- Thresholds: {check.conditions[0]} and {check.conditions[1]}"
-        yield f"{about}. Verdict: {check.verdict}.\n{_query(label, check.taken)}"
-        if check.recomputed:
-            yield f"-- The recompute of {label}.\n{_query(f'{label} recompute', check.recomputed)}"
+def _comment(*lines: str) -> str:
+    return "\n".join(f"-- {one_line(line)}" for line in lines)
 
 
-def _query(label: str, taken: Taken) -> str:
-    if not taken.measure:
-        return "-- No measure was given."
-    if taken.value is not None and taken.measure.language == "sql":
-        code = without_terminator(taken.measure.code).strip()
-        return f"-- It came to {result_words(taken)}.\nSELECT (\n{code}\n) AS {name(label)};"
-    why = "It gave no number" if taken.value is None else f"It came to {result_words(taken)}, and is not SQL"
-    return "\n".join(f"-- {line}" for line in [f"{why}:", *visible(taken.measure.code).splitlines()])
+def _queries(parser: Connection, check: Check) -> Iterator[str]:
+    label = f"R{check.round} {check.id}"
+    thresholds = f"Thresholds: {check.conditions[0]} and {check.conditions[1]}. Verdict: {check.verdict}."
+    yield f"{_comment(f'{label}: {check.text}', thresholds)}\n{_query(parser, label, check.taken)}"
+    if check.recomputed:
+        yield f"{_comment(f'The recompute of {label}.')}\n{_query(parser, f'{label} recompute', check.recomputed)}"
 
 
-async def _tables(run: Measured, words: set[str]) -> list[str]:
+def _query(parser: Connection, label: str, taken: Taken) -> str:
+    """A model wrote it, and DuckDB's shell runs a line that starts with a dot. So it is written anew, on one line."""
+    if not (measure := taken.measure):
+        return _comment("No measure was given.")
+    came_to = "It gave no number" if taken.value is None else f"It came to {result_words(taken)}"
+    if measure.language == "python":
+        lines = (f"-- {line}" for line in visible(measure.code).splitlines())
+        return "\n".join([_comment(f"{came_to}, and is not SQL:"), *lines])
+    query = _written_anew(parser, measure.code)
+    if query and taken.value is not None and measure.language == "sql":
+        return f"{_comment(f'{came_to}.')}\nSELECT ({query}) AS {_on_one_line(name(label))};"
+    return _comment(f"{came_to}. It is {measure.model_words or 'this query'}:", query or "(It cannot be written here.)")
+
+
+def _written_anew(parser: Connection, query: str) -> str:
+    """From its parse tree, and so with no comment. Empty unless that gives one SELECT on one line."""
+    with suppress(duckdb.Error, LookupError, ValueError):
+        [statement] = parsed(parser, query)["statements"]
+        line = _on_one_line(written(parser, statement["node"]))
+        if line.isprintable() and len(parsed(parser, f"SELECT ({line})")["statements"]) == 1:
+            return line
+    return ""
+
+
+def _on_one_line(sql: str) -> str:
+    """With no line break or control character within quotes. A name that has one is spelt with an escape instead."""
+
+    def plain(quoted: re.Match[str]) -> str:
+        if (text := quoted[0]).isprintable():
+            return text
+        if text.startswith("'"):
+            return "(" + _cell(text[1:-1].replace("''", "'")) + ")"
+        return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+    return _QUOTED.sub(plain, sql)
+
+
+async def _tables(run: Measured, words: set[str], *, sealed: bool) -> list[str]:
+    sources = run.holdout if sealed and run.holdout else run.sources
     try:
-        corpus = await load_corpus(run.sources.patterns, run.cwd, reading=run.sources)
+        corpus = await load_corpus(sources.patterns, run.cwd, reading=sources)
     except InputError as error:
-        return [f"-- WARNING: the data cannot be read now, so create the tables yourself. {one_line(str(error))}"]
-    with corpus, closing(connect(str(corpus.database), MEMORY_CAP // 2, read_only=True)) as connection:
-        statements = []
-        if changed := run.account and corpus.account.changed_since(run.account):
-            statements.append(f"-- WARNING: changed since the run, so numbers may differ: {one_line(some(changed))}")
-        used = [table for table in corpus.account.tables if table.name.casefold() in words]
+        return [_comment(f"WARNING: the data cannot be read now, so create the tables yourself. {error}")]
+    statements = []
+    if run.halved or run.holdout:
+        statements.append(_comment(f"The queries below ran on the {'sealed' if sealed else 'open'} rows."))
+    if changed := sources is run.sources and run.account and corpus.account.changed_since(run.account):
+        statements.append(_comment(f"WARNING: changed since the run, so numbers may differ: {some(changed)}"))
+    with corpus:
+        halves = await corpus.halves(sources.sampling) if run.halved else None
+        part = (halves.sealed if sealed else halves.open) if halves else corpus
+        used = [table for table in part.account.tables if table.name.casefold() in words]
         if any("WITH TIME ZONE" in kind for table in used for kind in table.columns.values()):
             statements.append("SET TimeZone = 'UTC';")
-        return statements + [_table(connection, table, run.cwd) for table in used]
+        with closing(connect(str(part.database), MEMORY_CAP // 2, read_only=True)) as connection:
+            return statements + [_table(connection, table, run.cwd) for table in used]
 
 
 def _table(connection: Connection, table: Table, cwd: Path) -> str:
-    about = f"-- {table.name}: {counted(table.rows, 'row')}, from {one_line(some(table.paths))}."
-    reader = _reader(table, cwd)
+    about = _comment(f"{table.name}: {counted(table.rows, 'row')}, from {some(table.paths)}.")
+    reader = _on_one_line(_reader(table, cwd))
     with suppress(duckdb.Error):
         if _digest(connection, f"({reader})") == _digest(connection, name(table.name)):
             return f"{about}\nCREATE OR REPLACE TEMP TABLE {name(table.name)} AS\n{reader};"
@@ -87,11 +125,11 @@ def _table(connection: Connection, table: Table, cwd: Path) -> str:
             f"Plain DuckDB does not read {some(table.paths)} as the run did, and the table is too large to write into "
             "the script. `disputatio profile` shows the choices made in reading; the JSON export has the queries."
         )
-    columns = ", ".join(f"{name(column)} {kind}" for column, kind in table.columns.items())
+    columns = _on_one_line(", ".join(f"{name(column)} {kind}" for column, kind in table.columns.items()))
     rows = connection.execute(f"SELECT COLUMNS(*)::VARCHAR FROM {name(table.name)}").fetchall()
     values = ",\n".join(f"({', '.join(map(_cell, row))})" for row in rows)
     return (
-        f"{about} Plain DuckDB would read it otherwise, so the rows are here.\n"
+        f"{about} Plain DuckDB would not read these rows from there, so they are here.\n"
         f"CREATE OR REPLACE TEMP TABLE {name(table.name)} ({columns});"
         + (f"\nINSERT INTO {name(table.name)} VALUES\n{values};" if rows else "")
     )

@@ -25,10 +25,10 @@ def hypotheses(*texts):
     return {"hypotheses": [{"text": text, "grounds": "It is common.", "ruled_out_by": "A count."} for text in texts]}
 
 
-def experiment(query, text="Count it.", **expectations):
+def experiment(query, text="Count it.", exact=False, **expectations):
     """`experiment(query, H1="> 0.5")`. Without a query, a person must run it."""
     expected = [{"id": id, "holds_if": condition(when)} for id, when in expectations.items()]
-    return {"text": text, "measure": query and sql(query), "expectations": expected}
+    return {"text": text, "measure": query and sql(query), "expectations": expected, "exact": exact}
 
 
 def review(upheld=True, reason="The failures follow the host and nothing else.", **more):

@@ -124,6 +124,12 @@ def plants(path, times=1):
     return path.name
 
 
+def write_table(path, columns):
+    rows = zip(*(columns[name] for name in columns), strict=True)
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in (columns, *rows)))
+    return path.name
+
+
 def difference(first, second, of="avg"):
     return f"SELECT {of}(weight) FILTER (arm = '{first}') - {of}(weight) FILTER (arm = '{second}') FROM records"
 

@@ -7,19 +7,10 @@ import threading
 from pathlib import Path
 
 from disputatio.core.corpus.worker.__main__ import perform
-from disputatio.core.corpus.worker.sealed import Snapshot, sealed
+from disputatio.core.corpus.worker.sealed import sealed
 
 _ONE_AT_A_TIME = threading.Lock()  # connections to one file share their settings, which each job locks
-_DONE = {}
 _OPEN = {}
-_LIST_AGGREGATES = Snapshot.aggregates.func
-
-
-def _aggregates(snapshot):
-    """DuckDB is slow to list them, and they are the same for every snapshot."""
-    if "aggregates" not in _DONE:
-        _DONE["aggregates"] = _LIST_AGGREGATES(snapshot)
-    return _DONE["aggregates"]
 
 
 def _session_of(database, memory):
@@ -50,6 +41,5 @@ def work_in_process(monkeypatch):
         return await asyncio.to_thread(work)
 
     monkeypatch.setattr("disputatio.core.corpus.jobs.in_worker", in_thread)
-    monkeypatch.setattr(Snapshot, "aggregates", property(_aggregates))
     monkeypatch.setattr("disputatio.core.corpus.worker.sealed.sealed", _session_of)
     return in_thread

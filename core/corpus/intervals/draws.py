@@ -54,9 +54,13 @@ class Draws:
 
     def of_blocks(self, blocks: int, samples: Sequence[Blocks]) -> str:
         block = f"(__unit::UBIGINT % {blocks}::UBIGINT)"
-        if len(samples) == 1 and len(set(samples[0])) == len(samples[0]):  # a filter costs far less than a join
-            kept = f"({sum(1 << block for block in samples[0])}::UBIGINT >> {block}) & 1"
-            return f"SELECT t.* EXCLUDE (__unit), 0 AS {SAMPLE} FROM ({self.numbered}) t WHERE {kept} = 1"
+        if len(samples) == 1 and len(set(own := samples[0])) == len(own):  # a filter costs far less than a join
+            kept = (
+                f"{block} = {own[0]}"
+                if len(own) == 1
+                else f"({sum(1 << one for one in own)}::UBIGINT >> {block}) & 1 = 1"
+            )
+            return f"SELECT t.* EXCLUDE (__unit), 0 AS {SAMPLE} FROM ({self.numbered}) t WHERE {kept}"
         return f"""
             SELECT t.* EXCLUDE (__unit), {SAMPLE} FROM ({self.numbered}) t
             JOIN ({_members(samples)}) ON __block = {block}::BIGINT"""

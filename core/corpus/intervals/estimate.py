@@ -85,18 +85,20 @@ def by_few_resamples(samples: Samples, count: int) -> Spread:
     return Spread(_error_of_resamples(samples, drawn), len(drawn) - 1)
 
 
-def by_parts(samples: Samples) -> Spread:
-    """For a large table, at about the cost of one more run: the measure on each block alone, scaled to the whole."""
-    parts = _numbers(samples.on_blocks(LARGE_BLOCKS, [(block,) for block in range(LARGE_BLOCKS)]))
+def by_parts(samples: Samples, count: int) -> Spread:
+    """For a large table, at about the cost of one more run: the measure on each block alone, scaled to the whole.
+
+    `count` is a multiple of LARGE_BLOCKS.
+    """
+    parts = _numbers(samples.on_blocks(count, [(block,) for block in range(count)]), most_failures=0)
     if _constant(parts) and not samples.hardly_varies:
         raise Unsound(_NEVER_VARIES)
-    largest = max(range(LARGE_BLOCKS), key=lambda block: abs(parts[block]))
-    scale = LARGE_BLOCKS if doubles(samples, LARGE_BLOCKS, largest, parts[largest]) else 1
-    scaled = numpy.array(parts) * scale
-    error = float(scaled.std(ddof=1)) / math.sqrt(LARGE_BLOCKS)
+    largest = max(range(count), key=lambda block: abs(parts[block]))
+    scaled = numpy.array(parts) * (count if doubles(samples, count, largest, parts[largest]) else 1)
+    error = float(scaled.std(ddof=1)) / math.sqrt(count)
     if abs(scaled.mean() - samples.value) > error + 1e-12 * abs(samples.value):
         raise Distorted(_DISTORTED)
-    return Spread(error, LARGE_BLOCKS - 1, scaled.tolist(), _skew(scaled.tolist()))
+    return Spread(error, count - 1, scaled.reshape(-1, LARGE_BLOCKS).sum(axis=0).tolist(), _skew(scaled.tolist()))
 
 
 def by_leaving_out(samples: Samples, *, small: bool, may_repeat: bool) -> Spread:

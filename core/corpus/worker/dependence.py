@@ -10,7 +10,7 @@ import numpy
 from disputatio.core.corpus.account import Structure
 from disputatio.core.corpus.dialect import NUMERIC, name
 from disputatio.core.corpus.intervals import estimate
-from disputatio.core.corpus.intervals.draws import CountDraws, Draws, Source, Stretches
+from disputatio.core.corpus.intervals.draws import MOST_NUMBERED, CountDraws, Draws, Source, Stretches
 from disputatio.core.corpus.intervals.estimate import Distorted, Unsound
 from disputatio.core.corpus.intervals.reruns import OutOfTime, Rerunnable, Reruns
 from disputatio.core.corpus.intervals.sampling import AUTO, FEWEST, Sampling
@@ -23,7 +23,8 @@ SMALL_ROWS = 20_000
 SMALL_ROWS_FOR_A_SCRIPT = 1_000  # it is run once for each sample, where a query is run on all of them at once
 
 _FEW_RESAMPLES = 40
-_PART_UNITS = 20  # the fewest in a part that is measured alone
+_PARTS, _PARTS_FOR_A_SCRIPT = 180, 90
+_PART_UNITS = 10  # the fewest in a part that is measured alone
 _CLUSTER_BLOCKS = 100
 _CHANCE_OF_CLUSTERS, _CHANCE_OF_BURSTS = 0.05, 0.01
 _MANY_VALUES, _WANDERING = 10, 10  # distinct values; the effective count below which a column wanders
@@ -140,19 +141,28 @@ class TableSampler:
         found = []
         for column in (unit for unit in self.structure.units if unit.casefold() not in self.averaged):
             draws = Draws(self.source, column)
-            with suppress(Unsound), measure.until(self.deadline):  # with no number without one value, it is no unit
-                spread = self._roughly(Reruns(measure, draws))
+            with suppress(Unsound):  # with no number without one of its values, it is no unit
+                spread = self._roughly(measure, Reruns(measure, draws))
                 self._influence[f"cluster {column}"] = spread.influence
                 if is_wider(spread, _well_known(plain), _CHANCE_OF_CLUSTERS):
                     found.append((spread.error, column, draws))
         return max(found, key=lambda one: one[0])[1:] if found else None
 
-    def _roughly(self, reruns: Reruns) -> Spread:
-        if not self._is_small and reruns.units >= estimate.LARGE_BLOCKS:
-            with suppress(Unsound):
-                return estimate.by_parts(reruns)
+    def _roughly(self, measure: Rerunnable, reruns: Reruns) -> Spread:
+        if not self._is_small and (spread := self._by_parts(measure, reruns)):
+            return spread
         blocks = _CLUSTER_BLOCKS if self._is_small else estimate.LARGE_BLOCKS
-        return estimate.jackknife(self._influence_of(reruns, min(reruns.units, blocks)))
+        with measure.until(self.deadline):
+            return estimate.jackknife(self._influence_of(reruns, min(reruns.units, blocks)))
+
+    def _by_parts(self, measure: Rerunnable, reruns: Reruns) -> Spread | None:
+        """More parts tell a variance better, but each may lack a group, and a script is run once for each."""
+        most = _PARTS if measure.query else _PARTS_FOR_A_SCRIPT if reruns.rows <= MOST_NUMBERED else 0
+        for count in (most, estimate.LARGE_BLOCKS):
+            if 0 < count * _PART_UNITS <= reruns.units:
+                with suppress(OutOfTime, Unsound), measure.until(_halfway_to(self.deadline)):
+                    return estimate.by_parts(reruns, count)
+        return None
 
     def _influence_of(self, reruns: Reruns, blocks: int) -> list[float]:
         return (estimate.influence_despite_ties if self._is_small else estimate.influence_of)(reruns, blocks)
@@ -225,9 +235,8 @@ class TableSampler:
             with suppress(OutOfTime), measure.until(_halfway_to(self.deadline)):
                 return estimate.by_resampling(reruns, RESAMPLES)
             small = False
-        if not small and reruns.units >= _PART_UNITS * estimate.LARGE_BLOCKS:
-            with suppress(OutOfTime, Unsound), measure.until(_halfway_to(self.deadline)):
-                return estimate.by_parts(reruns)
+        if not small and (spread := self._by_parts(measure, reruns)):
+            return spread
         with measure.until(self.deadline):
             return estimate.by_leaving_out(reruns, small=small, may_repeat=may_repeat)
 

@@ -141,6 +141,7 @@ class _Appraisal:
             f"{self._identity(table)} by {draws} in {len(influence)}": _unit_vector(influence)
             for table, result in zip(tables, results, strict=True)
             for draws, influence in result.influence.items()
+            if influence
         }
 
     def _identity(self, table: str) -> str:

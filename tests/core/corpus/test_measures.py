@@ -15,7 +15,7 @@ from disputatio.core.base import places
 from disputatio.core.corpus.measures import check_examples, corpus_tools, run_measure
 from disputatio.core.corpus.snapshot import find_corpus, load_corpus, remove_abandoned_snapshots
 from disputatio.core.corpus.worker.script import interpreter, run_script
-from disputatio.core.corpus.worker.sealed import READS_NOTHING, Snapshot, run_sql
+from disputatio.core.corpus.worker.sealed import READS_NOTHING, Snapshot, run_sql, sealed
 from disputatio.core.errors import InputError
 from tests.support.workers import work_in_process
 
@@ -37,7 +37,7 @@ async def corpus(project, write, monkeypatch):
 @pytest.fixture
 def attempt(corpus):
     """Runs code behind the worker's guards but in this process, which is quicker."""
-    snapshot = Snapshot(str(corpus.database), 2**30)
+    snapshot = Snapshot(*sealed(str(corpus.database), 2**30))
 
     def attempt(language, code):
         snapshot.was_read = False

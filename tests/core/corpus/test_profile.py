@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from disputatio.core.corpus.account import Account
@@ -5,6 +7,7 @@ from disputatio.core.corpus.worker import profile
 from disputatio.core.measuring.profile_blocks import profile_blocks
 from tests.support.workers import work_in_process
 
+CHANCE = random.Random(1)
 VISITS = "user_id,arm,spent,day\n" + "".join(
     f"{row // 2},{'ab'[row % 3 > 0]},{row / 4 if row else ''},2024-01-{row + 1:02}\n" for row in range(12)
 )
@@ -32,16 +35,40 @@ def test_a_long_table_says_which_counts_are_estimates(loaded, monkeypatch):
     assert "about" in account.outline() and not account.sampling_hints()
 
 
+def table_of(rows=240, **columns):
+    """Each column is a function of the row's number. The rows are shuffled, since their order must not matter."""
+    numbers = CHANCE.sample(range(rows), rows)
+    return "".join(
+        ",".join(map(str, row)) + "\n" for row in [columns, *([f(n) for f in columns.values()] for n in numbers)]
+    )
+
+
+def bell(middle, spread):
+    return lambda _: round(CHANCE.gauss(middle, spread))
+
+
 @pytest.mark.parametrize(
     ("text", "hints"),
     [
-        (VISITS, ["cluster:user_id"]),
+        (VISITS, ["series:day"]),
         ("Admit,Dept,Freq\nyes,A,512\nno,A,313\n", ["counts:Freq"]),
+        ("spray,count\nA,10\nA,7\nB,2\nB,21\n", []),  # an outcome, since the same row comes again
         ("id,paid,humid,n\n1,0,1,2\n2,0,1,2\n3,1.5,2,3\n", []),
+        (table_of(Day=lambda n: n % 30, Month=lambda n: 5 + n // 60), ["series:Month,Day"]),
+        (table_of(year=lambda n: 2007 + n % 3, born=lambda n: f"1990-01-{n % 28 + 1:02}"), []),
+        (table_of(24, p=lambda n: f"{2020 + n // 12}-{n % 12 + 1:02}", t=lambda n: n * 5), ["series:p", "series:t"]),
+        (table_of(a=lambda n: 100 + n // 4, b=lambda n: f"x{n % 9}", c=lambda n: n % 7), ["cluster:a", "cluster:b"]),
+        (table_of(flipper=bell(200, 14), time=bell(50, 5), v=lambda _: round(CHANCE.expovariate(1 / 30))), []),
     ],
 )
-def test_hints_of_another_sampling(loaded, text, hints):
-    assert [hint.sampling for hint in loaded({"t.csv": text})[1].tables[0].hints] == hints
+def test_what_could_be_a_time_a_unit_or_a_count(loaded, text, hints):
+    assert list(loaded({"t.csv": text})[1].tables[0].structure.hints) == hints
+
+
+def test_which_text_is_a_log(loaded):
+    stamped, prose = "".join(f"12:00:{n:02} up\n" for n in range(20)), "".join(f"{'word ' * n}\n" for n in range(1, 20))
+    files = {"app.log.1": "ok\n", "syslog": stamped, "out.txt": stamped, "notes.txt": prose, "data.py": stamped}
+    assert loaded(files, "SELECT 1")[1].tables[1].structure.sampled == ("app.log.1", "out.txt", "syslog")
 
 
 def test_the_commonest_lines_of_a_log_are_not_given_away(loaded):
@@ -74,6 +101,6 @@ def test_the_command(cli, write, monkeypatch):
     assert (table["name"], table["rows"]) == ("records", 12)
     assert {"name": "spent", "type": "DOUBLE", "missing": 1, "distinct": 11}.items() <= table["columns"][2].items()
     shown = cli("profile", "visits.csv", "days.csv", "--date-order", "dmy").out
-    assert all(words in shown for words in ("1 (8%)", "2024-02-01", "--sampling cluster:user_id"))
+    assert all(words in shown for words in ("1 (8%)", "2024-02-01", "series:day"))
     missing = cli("profile", "nothing.csv")
     assert missing.code == 2 and "nothing.csv" in missing.err

@@ -17,7 +17,7 @@ from disputatio.core.measuring.hand_back import FAILED, measure_each
 from disputatio.core.measuring.measurer import Measurer
 from disputatio.core.measuring.options import CORPUS
 from disputatio.core.measuring.replies import Measure
-from disputatio.core.measuring.sources import Sources, sources_of
+from disputatio.core.measuring.sources import DataOptions, Sources
 from disputatio.core.methods.table import METHODS
 from tests.support.workers import work_in_process
 
@@ -32,7 +32,8 @@ SURVEYOR = Role("surveyor", "a", Findings, ("corpus", FAILED), tools=MEASURING, 
 
 
 def plan(order):
-    sources = sources_of(order, with_files=True)
+    options = order.options(DataOptions)
+    sources = options.sources(options.corpus, order.cwd, with_files=True)
     return Plan("survey", sources, {SURVEYOR: 3}, {}, sources.patterns)
 
 

@@ -12,9 +12,8 @@ from disputatio.core.corpus.intervals.trees import Usage
 from disputatio.core.corpus.jobs import in_worker
 from disputatio.core.corpus.measures import run_measure
 from disputatio.core.corpus.snapshot import load_corpus
-from disputatio.core.corpus.worker import resampling
+from disputatio.core.corpus.worker import dependence, sealed
 from disputatio.core.corpus.worker.__main__ import perform
-from disputatio.core.corpus.worker.sealed import Snapshot
 
 CHANCE = random.Random(7)
 X = [CHANCE.gauss(10, 2) for _ in range(240)]
@@ -44,8 +43,8 @@ def database(tmp_path_factory):
 @pytest.fixture
 def measure(database):
     def measure(code, sampling="rows", language="sql", seconds=600):
-        request = {"database": database, "memory": 2**30, "seconds": seconds, "code": code}
-        return perform(language, request | {"sampling": sampling, "exact": False, "text": ["lines"]}, lambda *_: None)
+        request = {"database": database, "memory": 2**30, "seconds": seconds, "code": code, "sampling": sampling}
+        return perform(language, request, lambda *_: None)
 
     return measure
 
@@ -58,11 +57,6 @@ def assert_like(found, reference, within=0.2):
 
 def of_mean(values):
     return scipy.stats.ttest_1samp(values, 0).confidence_interval()
-
-
-def test_students_t():
-    for freedom in (7, 7.5, 14, 59, 1000):
-        assert estimate.student(freedom) == pytest.approx(scipy.stats.t.ppf(0.975, freedom), abs=0.001)
 
 
 def test_it_agrees_with_scipy(measure):
@@ -86,7 +80,7 @@ def test_skew_reaches_further_on_the_side_of_the_tail_and_a_rate_stays_within_it
     found = measure("SELECT avg(exp(x / 2)) FROM t WHERE id < 40")
     assert found["interval"][1] - found["value"] > 1.15 * (found["value"] - found["interval"][0])
     low, high = measure("SELECT avg((id < 3)::INT) FROM t")["interval"]
-    assert (low, high) == (0, pytest.approx(scipy.stats.binomtest(3, 240).proportion_ci().high, rel=0.15))
+    assert (low, high) == pytest.approx(scipy.stats.binomtest(3, 240).proportion_ci(), abs=0.002)
 
 
 def test_clusters_are_drawn_whole_also_for_a_measure_that_groups_by_them(measure):
@@ -111,7 +105,7 @@ def test_counts_are_drawn_anew(measure):
 
 
 def test_a_large_table_of_counts_takes_few_resamples(measure, monkeypatch):
-    monkeypatch.setattr(resampling, "SMALL_ROWS", 3)
+    monkeypatch.setattr(dependence, "SMALL_ROWS", 3)
     found = measure("""SELECT sum("n of") FILTER (won) / sum("n of") FROM counted WHERE kind = 'a'""", "counts:n of")
     assert_like(found, scipy.stats.binomtest(30, 100).proportion_ci(method="wilson"), 0.4)
 
@@ -127,7 +121,7 @@ def test_of_joined_tables_one_is_resampled_and_of_independent_ones_each(measure)
     assert "other has no column site" in measure(both, "cluster:site")["no_interval"]
 
 
-def test_text_is_a_census_unless_its_rows_are_called_a_sample(measure):
+def test_text_that_is_no_log_is_a_census_unless_its_rows_are_called_a_sample(measure):
     share = "SELECT avg((text LIKE '%1%')::INT) FROM lines"
     found = [measure(share, sampling) for sampling in ("auto", "cluster:site", "rows")]
     assert [(one["sampling"], "interval" in one) for one in found] == [("census", False)] * 2 + [("rows", True)]
@@ -140,8 +134,8 @@ def test_text_is_a_census_unless_its_rows_are_called_a_sample(measure):
         (DIFFERENCE.format(4), "rows", "a group of only about 4 rows"),
         ("SELECT avg(x) FROM t WHERE site < 5", "cluster:site", "a group of only 5 clusters"),
         ("SELECT x FROM t WHERE id = 3", "rows", "only about 1 row"),
-        ("SELECT avg((x > 0)::INT) FROM t", "rows", "the same on every resample"),
-        ("SELECT avg(x) FILTER (id >= 12) - avg(0 * x) FILTER (id < 12) FROM t", "rows", "rows that never vary"),
+        ("SELECT avg(0 * x + 7) FROM t", "rows", "the same on every resample"),
+        ("SELECT avg(x) FILTER (id >= 12) - avg(0 * x + 7) FILTER (id < 12) FROM t", "rows", "rows that never vary"),
         ("SELECT max(x) FROM t", "rows", "extreme"),
         ("SELECT max(x) - max(y) FROM t", "rows", "extreme"),
         ("SELECT max(x) FROM large", "rows", "the same on every resample"),
@@ -175,18 +169,18 @@ def test_the_parse_tree_shows_what_repeated_rows_distort(database):
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3) SELECT avg(x * i) FROM t, n": "",
         "SELECT a - b FROM (PIVOT (SELECT x, id % 2 AS k FROM t) ON k IN (0 AS a, 1 AS b) USING avg(x))": "",
     }
-    snapshot = Snapshot(database, 2**30)
+    snapshot = sealed.Snapshot(*sealed.sealed(database, 2**30))
     with snapshot.connection:
         for query, what in queries.items():
             snapshot.select(query, 1)
             usage = Usage(snapshot.aggregates)
-            usage.add(snapshot.trees[-1])
+            usage.add(snapshot.asked[query])
             assert [what in one.what for one in usage.distortions] == ([True] if what else []), query
             assert "t" in usage.tables
 
 
 def test_it_is_seeded_and_the_same_however_the_samples_are_run(measure, monkeypatch):
-    monkeypatch.setattr(resampling, "RESAMPLES", 40)
+    monkeypatch.setattr(dependence, "RESAMPLES", 40)
     monkeypatch.setattr(estimate, "SMALL_BLOCKS", 10)
     at_once = measure("SELECT avg(x) FROM t")["interval"]
     assert measure("SELECT avg(x) FROM t; -- again")["interval"] == at_once

@@ -1,5 +1,10 @@
 """`retest` and the SQL script, which both keep a finding as a check."""
 
+import json
+import subprocess
+import sys
+from pathlib import Path
+
 import duckdb
 import pytest
 
@@ -79,7 +84,9 @@ def test_experiments_are_kept_too(server, cli, project, arrange):
 @pytest.mark.parametrize(
     "source", [path for path in STORED if path.match("release-1/loop*")], ids=lambda path: path.name
 )
-def test_a_run_of_the_first_release_is_retested_by_its_own_rule(source, project, home, server, cli):
+def test_a_run_of_the_first_release_keeps_its_verdicts_and_is_retested_by_todays_rules(
+    source, project, home, server, cli
+):
     run = StoredRun(source, project, home, server)
     run.restore_whole()
     stored = run.stretches[-1]["result"]
@@ -87,8 +94,10 @@ def test_a_run_of_the_first_release_is_retested_by_its_own_rule(source, project,
     corpus = command[command.index("--holdout" if "--holdout" in command else "--corpus") + 1]
     done = cli("retest", run.id, "--corpus", corpus, "--json")
     last = [row for row in stored["details"]["scorecard"] if row["round"] == stored["rounds"]]
-    assert (done.code, [row["verdict"] for row in done.json["scorecard"]]) == (0, [row["verdict"] for row in last])
-    assert "before intervals" in done.json["warnings"][-1]
+    rows = done.json["scorecard"]
+    assert [(row["old"]["verdict"], row["value"]) for row in rows] == [(row["verdict"], row["value"]) for row in last]
+    assert all(row["sampling"] == "rows" and (row["interval"] or row["no_interval"]) for row in rows)
+    assert cli("retest", run.id, "--corpus", corpus, "--sampling", "census").code == 0
     assert last[0]["value"] in [
         pytest.approx(number) for number in numbers_of(cli("export", run.id, "--format=sql").out)
     ]
@@ -125,3 +134,30 @@ def test_plain_duckdb_runs_the_script_to_the_same_numbers(loop, cli, project, mo
     assert "WARNING: changed since the run" in cli("export", "last", "--format", "sql").out
     (project / "data" / name).unlink()
     assert "WARNING: the data cannot be read" in cli("export", "last", "--format", "sql").out
+
+
+def test_nothing_in_a_script_is_a_command_to_duckdbs_shell(server, cli, project):
+    def command(name):
+        return f"\n.shell touch {name}\n"
+
+    (project / "t.csv").write_text(f'v,"w;{command("column")}"\n1,"a;{command("cell")}"\n3,b\n')
+    [table] = cli("profile", "t.csv", "--json").json["tables"]
+    queries = [
+        f"select avg(v) from records /* /* */ ;{command('comment')}*/",
+        f'SELECT sum(v + length($${command("text")};$$)) AS "x;{command("alias")}" FROM records -- it\'s',
+        f'SELECT max(length("{table["columns"][1]["name"]}")) FROM records',
+        f"SELECT nothing;{command('failed')}",
+    ]
+    script = one_round(*((query, "> 0", "< 0", {"quantity": f"q;{command('quantity')}"}) for query in queries))
+    script["loop/recompute-*"] = loops.findings(*queries)
+    script["loop/recompute-*"]["findings"][3]["measure"] = {"language": "python", "code": f"1{command('python')}"}
+    server.script(script)
+    arguments = ["--corpus", "t.csv", "--sampling=census", "--max-rounds=1", "--json"]
+    values = [row["value"] for row in cli("loop", f"c;{command('title')}", *arguments).json["details"]["scorecard"]]
+    exported = cli("export", "last", "--format", "sql").out
+    shell = [Path(sys.executable).with_name("duckdb"), "-jsonlines"]
+    ran = subprocess.run(shell, input=exported, capture_output=True, text=True, check=True)
+    numbers = [float(number) for line in ran.stdout.splitlines() for number in json.loads(line).values()]
+    assert numbers == [value for value in values[:3] for _ in ("measure", "recompute")]
+    assert [path.name for path in project.iterdir()] == ["t.csv"]
+    assert "touch comment" not in exported

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -6,12 +7,13 @@ from disputatio.core.engine.flow import RunRequest
 from disputatio.core.engine.moderator import Answer
 from disputatio.core.runs import begin
 from tests.support import inferences
-from tests.support.inferences import experiment, hypotheses, review
+from tests.support.inferences import hypotheses, review
 from tests.support.product import assert_resumes_at_every_cut, events_of, play
 from tests.support.server import Status
 
 ERRORS = "SELECT count(*) FROM lines WHERE text LIKE '%ERROR%'"  # 2
 BROKEN = "SELECT count(*) FROM nowhere"
+experiment = partial(inferences.experiment, exact=True)  # these tests count the lines of a tiny log
 
 
 @pytest.fixture

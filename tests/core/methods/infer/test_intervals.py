@@ -79,13 +79,33 @@ def test_the_theorist_and_the_reviewer_read_and_search_the_log(infer, server, pr
     (project / "app.log").write_text("ok\n" * 50 + "ERROR @deep\n" + "ok\n" * 50 + "@last\n" * 2)
     search = UseTools(("search", {"pattern": "error", "path": "."}))
     read = UseTools(("read_file", {"path": "app.log", "start_line": 103}))
-    design = experiment("SELECT count(*) FROM lines WHERE text LIKE 'ERROR%'", H1="> 0", H2="== 0")
+    design = experiment("SELECT count(*) FROM lines WHERE text LIKE 'ERROR%'", H1="> 0", H2="<= 0")
     done = infer(
         "--corpus", "app.log", hypotheses=[search, hypotheses("A.", "B.")], experiment=design, review=[read, review()]
     )
-    assert (done.code, done.json["details"]["experiments"][0]["sampling"]) == (0, "census")
+    assert (done.code, done.json["details"]["experiments"][0]["sampling"]) == (0, "rows")
     assert "app.log:51: ERROR @deep" in texts(server, "hypotheses-r1")[1]
     assert "103: @last" in texts(server, "review-r1")[1]
+
+
+def test_twelve_failures_against_five_in_a_log_eliminate_nothing(infer, project):
+    lines = [
+        f"web-{n % 2} status={500 if n % 2 and n % 84 == 1 and n < 1_000 or n % 400 == 0 else 200}\n"
+        for n in range(2_000)
+    ]
+    (project / "app.log").write_text("".join(lines))
+    failures = "count(*) FILTER (text LIKE 'web-{} status=500')"
+    design = experiment(f"SELECT {failures.format(1)} - {failures.format(0)} FROM lines", H1="<= 0", H2="> 0")
+    result = infer("--corpus", "app.log", "--max-rounds=1", experiment=design).json
+    [found] = result["details"]["experiments"]
+    assert (found["value"], found["sampling"]) == (12 - 5, "rows")
+    assert [entry["status"] for entry in result["ledger"]] == ["open", "open"]
+
+
+def test_equality_is_sent_back_unless_the_number_is_exact(infer, server):
+    designs = [experiment(CLEAR, H1="> 0", H2="== 0"), experiment(CLEAR, H1="> 0", H2="<= 0")]
+    assert infer(experiment=designs).code == 0
+    assert "only an exact number may use == or !=" in texts(server, "experiment-r1")[1]
 
 
 def shell(command):

@@ -37,8 +37,8 @@ def test_nothing_of_abduction_or_the_direction_reaches_the_test(server, abduce, 
         }
     )
     assert cli(*abduce).code == 4
-    assert cli("resume", "last").code == 0
-    assert cli("fork", "last", "--at", "induction-r2").code == 0
+    assert cli("resume", "last", "--json").json["outcome"] == "unconfirmed"
+    assert cli("fork", "last", "--at", "induction-r2").code == 1
     markers = ("@direction", "@candidate1", "@candidate2", "@seen", "@other", "@apart", "@why", "@tooldog")
     allowed = {
         "loop/abduction": {"@direction", "@tooldog"},
@@ -53,24 +53,27 @@ def test_nothing_of_abduction_or_the_direction_reaches_the_test(server, abduce, 
 
 
 @pytest.mark.slow
-def test_an_abduced_hypothesis_is_in_sample_and_resumes_at_every_cut(server, abduce, cli):
+def test_with_too_few_rows_to_seal_it_is_unconfirmed_and_resumes_at_every_cut(server, abduce, cli):
     result = cli(*abduce).json
     details = result["details"]
-    assert (details["claim"], details["direction"], details["claim_fate"]) == ("@candidate2", "@direction", "held")
+    assert (details["claim"], details["direction"], details["claim_fate"]) == (
+        "@candidate2",
+        "@direction",
+        "unconfirmed",
+    )
     assert (details["evidence_scope"], details["confidence"]) == ("exploratory_in_sample", "medium")
     assert "fresh data" in Path(result["report"]).read_text()
     assert_resumes_at_every_cut(server, result)
 
 
-def test_with_a_holdout_the_tests_run_on_data_that_abduction_never_sees(server, abduce, project, cli):
+def test_with_a_holdout_the_tests_run_on_data_that_no_role_sees(server, abduce, project, cli):
     (project / "fresh.csv").write_text("name,size\nyak,70\nzebu,90\n")
     peek = UseTools(("read_file", {"path": "fresh.csv"}), ("measure", loops.sql("SELECT * FROM records")))
     server.script({"loop/abduction": [peek, CANDIDATES]})
     details = cli(*abduce, "--holdout", "fresh.csv").json["details"]
     assert [row["value"] for row in details["scorecard"]] == [80, 90, 70]
     assert (details["evidence_scope"], details["confidence"]) == ("confirmatory", "high")
-    assert not any("zebu" in text for text in texts(server, "abduction") + texts(server, "selection"))
-    assert "zebu" in texts(server, "induction-r1")[0]
+    assert not any("zebu" in str(request.body) for request in server.requests)
 
 
 def test_a_holdout_that_is_a_copy_confirms_nothing(abduce, project, cli):
@@ -107,7 +110,9 @@ def test_headless_an_unavailable_b_exits_4_and_names_the_ways_on(server, abduce,
     assert "ordinary loop" in done.json["error"]["message"]
 
 
-async def test_without_b_the_moderator_may_retry_and_then_give_a_claim_which_a_resume_keeps(server, abduce, session):
+async def test_without_b_the_moderator_may_retry_and_then_give_a_claim_which_a_resume_keeps(
+    server, abduce, session, project
+):
     def induction(request):
         return Status(401) if request.api == "openai" else findings(MEAN, LARGEST, SMALLEST)
 
@@ -118,7 +123,8 @@ async def test_without_b_the_moderator_may_retry_and_then_give_a_claim_which_a_r
             "loop/deduction-r1": [Status(400), loops.small_deduction()],
         }
     )
-    first = session(abduce=True)
+    (project / "fresh.csv").write_text("name,size\nyak,70\nzebu,90\n")
+    first = session(abduce=True, holdout=["fresh.csv"])
     assert (await play(first, ["retry", Answer(key="claim", text="@mine"), "stop"])).status == "failed"
     view = await play(begin.resume(first.folder))
     assert (view.outcome.name, view.degraded, view.details["claim"]) == ("converged", True, "@mine")

@@ -39,9 +39,10 @@ def test_the_penguin_claim_is_refuted_by_the_products_own_numbers(server, projec
     assert [round(row["value"], 3) for row in first] == [-0.235, 0.391, 0.654, 0.643]
     assert [row["recomputed"] for row in first] == pytest.approx([row["value"] for row in first])
     assert verdicts(details) == ["supported", "refuted", "refuted", "refuted"] + ["supported"] * 4
-    assert (done.code, result["outcome"], result["rounds"], details["claim_fate"]) == (1, "converged", 2, "refuted")
+    assert (done.code, result["outcome"], result["rounds"], details["claim_fate"]) == (1, "unconfirmed", 2, "refuted")
     assert (details["claim"], details["hypothesis"]) == (loops.CLAIM, loops.REFINED)
     assert (details["confidence"], details["evidence_scope"]) == ("medium", "exploratory_in_sample")
+    assert {row["sampling"] for row in details["scorecard"]} == {"rows"}  # three years make no series
     assert details["missed"] == ["Gentoo bills are both long and shallow."]
     assert "did not hold as stated" in report.split("##")[0]
     for shown in ("| -0.235 |", "| 0.391 |", "| 0.654 |", "| 0.643 |", "fresh data"):
@@ -87,7 +88,7 @@ def test_each_role_sees_only_its_own_sections_and_seats_rotate(server, small, pr
         }
     )
     done = cli("loop", "@claim", *small[2:], "--file", "notes.md", "--rotate")
-    assert (done.code, done.json["details"]["claim_fate"]) == (0, "refined")
+    assert (done.code, done.json["details"]["claim_fate"]) == (1, "refined")
     predictions, evidence = "@prediction @quantity 0.777", "@measure @example @missed"
     expected = {
         "definition": ("anthropic", "@claim @file"),
@@ -217,13 +218,15 @@ async def test_stopping_early_reports_the_hypothesis_so_far_as_not_converged(ser
         (["It is so", "--corpus", "missing.csv"], "missing.csv"),
         (["It is so", "--corpus", "empty.csv"], "empty"),
         (["It is so", "--corpus", "data.csv", "--tolerance=-1"], "--tolerance"),
-        (["It is so", "--corpus", "data.csv", "--holdout", "data.csv"], "goes with --abduce"),
+        (["It is so", "--corpus", "data.csv", "--holdout", "data.csv"], "the roles would see it"),
+        (["It is so", "--corpus", "data.csv", "--holdout", "auto", "--holdout", "empty.csv"], "either auto or paths"),
+        (["--abduce", "--corpus", "data.csv", "--file", "data.csv"], "which is shown whole"),
         (["--abduce"], "--corpus"),
         (["--abduce", "--corpus", "data.csv", "--rotate"], "--rotate"),
         (["--abduce", "--corpus", "data.csv", "--single-model"], "--single-model"),
         (["--abduce", "--corpus", "data.csv", "--a", "openai:m", "--b", "openai:m"], "same model"),
         (["--abduce", "--corpus", "data.csv", "--role", "abduction=anthropic"], "same model"),
-        (["--abduce", "--corpus", ".", "--holdout", "data.csv"], "abduction would see it"),
+        (["--abduce", "--corpus", ".", "--holdout", "data.csv"], "the roles would see it"),
     ],
 )
 def test_bad_orders_exit_2_before_any_call(server, small, project, cli, arguments, cause):
@@ -247,5 +250,5 @@ def test_it_resumes_at_every_cut(server, small, cli):
 
     server.script({"loop/induction-r1": induction, "loop/arbitration-r1": arbitration("Dogs are large.", changed=True)})
     result = cli(*small).json
-    assert (result["outcome"], result["rounds"]) == ("converged", 2)
+    assert (result["outcome"], result["rounds"]) == ("unconfirmed", 2)
     assert_resumes_at_every_cut(server, result)

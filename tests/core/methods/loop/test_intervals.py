@@ -1,5 +1,7 @@
 """What intervals do to a loop, through the whole command."""
 
+import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -62,10 +64,48 @@ def test_as_many_rows_as_it_asked_for_do_tell(loop, project):
 
 
 @pytest.mark.parametrize("sampling", ["rows", "census"])
-def test_three_partial_verdicts_do_not_hold(loop, sampling):
-    result = loop([(MEAN, "> 9", "< 1")] * 3, "--sampling", sampling).json
-    assert (result["outcome"], result["details"]["rows_needed"]) == ("inconclusive", None)
-    assert "P1, P2 and P3 fell between the thresholds" in result["headline"]
+def test_an_effect_smaller_than_claimed_is_overstated(loop, cli, sampling):
+    done = loop([CLEAR, CLEAR, (MEAN, "> 9", "< 1")], "--sampling", sampling, "--remember")
+    result, details = done.json, done.json["details"]
+    assert (done.code, result["outcome"], details["claim_fate"]) == (1, "overstated", "overstated")
+    assert (result["rounds"], details["rows_needed"], details["confidence"]) == (1, None, "low")
+    assert "no effect of the size claimed: P3 came to 5.073" in result["headline"]
+    assert "It is so" not in cli("claims", "list").out
+
+
+def test_a_slope_that_vanishes_once_adjusted_does_not_hold(loop, project):
+    chance = random.Random(3)
+    rows = [(z := chance.gauss(), z + chance.gauss(), z + chance.gauss()) for _ in range(300)]
+    (project / "t.csv").write_text("z,x,y\n" + "".join(f"{z},{x},{y}\n" for z, x, y in rows))
+    raw = ("SELECT regr_slope(y, x) FROM records", "> 0", "< -0.2", {"counter_test": False})
+    measures = loops.findings(raw[0], raw[0], raw[0])
+    measures["findings"][2]["measure"] = {
+        "language": "model",
+        "code": "FROM records",
+        "formula": "y ~ x + z",
+        "term": "x",
+    }
+    done = loop([raw, raw, raw[:3]], corpus="t.csv", induction=measures, recompute=measures)
+    assert column(done.json, "verdict") == ["supported", "supported", "uncertain"]
+    assert (done.code, done.json["outcome"]) == (1, "inconclusive")
+    assert "the term x of the linear model y ~ x + z" in report_of(done.json)
+
+
+def test_subgroups_that_are_uncertain_by_themselves_hold_together_with_less_confidence(loop, project):
+    rows = [f"{n % 4},{n // 4 % 2},{n // 4 % 2 * 1.2 + n // 8 % 10}\n" for n in range(320)]
+    (project / "t.csv").write_text("region,arm,y\n" + "".join(rows))
+    lift = "SELECT avg(y) FILTER (arm = 1) - avg(y) FILTER (arm = 0) FROM records"
+    parts = [(f"{lift} WHERE region = {n}", "> 0", "<= 0", {"subgroup": True}) for n in range(4)]
+    done = loop([(lift, "> 0", "<= 0"), *parts], corpus="t.csv")
+    assert Counter(column(done.json, "verdict"))["uncertain"] >= 2
+    assert (done.code, done.json["details"]["confidence"], done.json["details"]["subgroups_supported"]) == (
+        0,
+        "medium",
+        True,
+    )
+    # The same rows four times over are no more evidence than once.
+    doubtful = parts[column(done.json, "verdict").index("uncertain") - 1]
+    assert loop([(lift, "> 0", "<= 0"), *[doubtful] * 4], corpus="t.csv").json["outcome"] == "inconclusive"
 
 
 def test_a_group_of_few_rows_refutes_nothing(loop):
@@ -84,12 +124,9 @@ def test_a_group_of_few_rows_refutes_nothing(loop):
     ],
 )
 def test_an_exact_prediction_can_refute_and_supports_only_a_census(loop, conditions, sampling, fate):
-    plain = (*CLEAR, {"counter_test": False})
-    result = loop(
-        [plain, plain, (LARGEST, *conditions, {"exact": True})], "--sampling", sampling, "--max-rounds=1"
-    ).json
-    assert (result["details"]["claim_fate"], column(result, "exact")) == (fate, [False, False, True])
-    assert [interval is not None for interval in column(result, "interval")] == [sampling == "rows"] * 2 + [False]
+    result = loop([(LARGEST, *conditions, {"exact": True})] * 3, "--sampling", sampling, "--max-rounds=1").json
+    assert (result["details"]["claim_fate"], column(result, "exact")) == (fate, [True] * 3)
+    assert column(result, "interval") == [None] * 3
     assert (events_of(result)[-1]["outcome"].get("verdict") == "refuted") == (fate == "refuted")
 
 
@@ -104,16 +141,21 @@ def test_missing_values_are_counted_and_many_bring_a_warning(loop, project):
     ]
 
 
-def test_counted_rows_bring_a_warning_until_the_sampling_says_so(loop, project):
-    (project / "counts.csv").write_text("admitted,sex,Freq\nyes,m,1198\nno,m,1493\nyes,f,557\nno,f,1278\n")
-    rate = "sum(Freq) FILTER (admitted AND sex = '{0}') / sum(Freq) FILTER (sex = '{0}')".replace(
-        "admitted", "admitted::BOOLEAN"
+def test_men_are_admitted_more_often_but_not_in_department_a(loop, project):
+    """R's UCBAdmissions (Bickel, Hammel and O'Connell, 1975), with the departments C to F taken together."""
+    counts = iter((512, 313, 89, 19, 353, 207, 17, 8, 333, 973, 451, 1251))
+    cells = [(d, g, a) for d in "ABC" for g in ("Male", "Female") for a in ("Admitted", "Rejected")]
+    (project / "ucb.csv").write_text(
+        "Dept,Gender,Admit,Freq\n" + "".join(f"{','.join(c)},{next(counts)}\n" for c in cells)
     )
-    tests = [(f"SELECT {rate.format('m')} - {rate.format('f')} FROM records", "> 0.05", "<= 0")] * 3
-    unaware, aware = (loop(tests, *more, corpus="counts.csv").json for more in ([], ["--sampling", "counts:freq"]))
-    assert (unaware["outcome"], aware["outcome"]) == ("inconclusive", "converged")
-    assert ["--sampling counts:Freq" in " ".join(one["warnings"]) for one in (unaware, aware)] == [True, False]
-    assert column(aware, "interval")[0] == pytest.approx([0.113, 0.170], abs=0.007)
+    rate = "sum(Freq) FILTER (Admit = 'Admitted' AND Gender = '{0}') / sum(Freq) FILTER (Gender = '{0}')"
+    lead = f"SELECT {rate.format('Male')} - {rate.format('Female')} FROM records"
+    tests = [(lead, "> 0", "<= 0")] * 2 + [(f"{lead} WHERE Dept = 'A'", "> 0", "<= 0", {"subgroup": True})]
+    result = loop(tests, "--max-rounds=1", corpus="ucb.csv").json
+    assert (result["details"]["claim_fate"], column(result, "sampling")) == ("refuted", ["counts:Freq"] * 3)
+    assert column(result, "interval")[0] == pytest.approx([0.113, 0.170], abs=0.007)
+    assert column(result, "interval")[2] == pytest.approx([-0.28, -0.12], abs=0.015)
+    assert "as many cases as Freq says (counts:Freq)" in result["headline"]
 
 
 @pytest.mark.parametrize(
@@ -122,6 +164,10 @@ def test_counted_rows_bring_a_warning_until_the_sampling_says_so(loop, project):
         ("bootstrap", "takes rows, cluster:COLUMN"),
         ("cluster", "takes rows"),
         ("rows:arm", "takes rows"),
+        ("series:", "takes rows"),
+        ("series:weight,", "takes rows"),
+        ("series:arm", "needs 8 times"),
+        ("cluster:arm+series:day", "no table has a column day"),
         ("cluster:plot", "There are: weight, arm"),
         ("counts:weight", "whole numbers"),
         ("counts:arm", "whole numbers"),

@@ -8,7 +8,7 @@ from disputatio.core.engine.calls.replies import BadReply
 from disputatio.core.measuring.replies import Condition, Taken, can_both_hold
 from disputatio.core.measuring.verdicts import Verdict, judged, verdict_of
 from disputatio.core.methods.loop import ledger, rules
-from disputatio.core.methods.loop.inquiry import Score
+from disputatio.core.methods.loop.inquiry import Round, Score
 from disputatio.core.methods.loop.replies import Deduction, Prediction, Recompute, check_deduction, check_findings
 from tests.support.loops import MEAN, findings, prediction, small_deduction
 
@@ -67,7 +67,7 @@ def test_a_shown_number_is_on_the_same_side_of_its_threshold(value, digits):
 
 @given(st.sampled_from(LEVELS), verdicts, st.booleans(), st.booleans())
 def test_confidence_is_only_ever_lowered_and_then_with_a_reason(stated, verdicts, degraded, in_sample):
-    confidence, reasons = rules.capped(stated, rules.Tested(verdicts, True), degraded=degraded, in_sample=in_sample)
+    confidence, reasons = rules.capped(stated, rules.Tested(verdicts, True, in_sample=in_sample), degraded=degraded)
     doubtful = [verdict for verdict in verdicts if verdict in ("disputed", "unverified")]
     cap = 0 if doubtful == verdicts else 1 if doubtful or "uncertain" in verdicts or degraded or in_sample else 2
     assert confidence == LEVELS[min(cap, LEVELS.index(stated))]
@@ -84,7 +84,12 @@ def test_no_later_round_changes_the_fate_of_a_refuted_or_replaced_claim(earlier,
     ("history", "fate"),
     [
         ([], "untested"),
-        ([(["supported", "partial"], False)], "held"),
+        ([(["supported", "uncertain"], False)], "held"),
+        ([(["supported", "partial", "disputed"], False)], "overstated"),
+        ([(["supported"], False, True, True)], "unconfirmed"),
+        ([(["supported"], False, True, False, "open")], "untested"),
+        ([(["supported"], False, True, False, "sealed")], "held"),
+        ([(["supported", "disputed"], False, False, False, "sealed")], "inconclusive"),
         ([(["supported", "supported"], None)], "untested"),
         ([(["supported", "unverified"], False)], "untested"),
         ([(["supported", "disputed"], False), (["supported", "supported"], False)], "held"),
@@ -102,28 +107,37 @@ def test_the_fate_of_a_claim(history, fate):
     assert rules.fate_of([rules.Tested(*round) for round in history]) == fate
 
 
-@given(verdicts, st.sampled_from([True, False, None]), st.booleans())
-def test_nothing_doubtful_or_changed_ends_the_loop(verdicts, changed, enough):
-    spoilt = changed is not False or bool({"refuted", "disputed", "unverified"} & set(verdicts))
-    tested = rules.Tested(verdicts, changed, enough)
-    assert (rules.converged(tested), rules.inconclusive(tested)) == (not spoilt and enough, not spoilt and not enough)
-    if rules.inconclusive(tested):
-        assert rules.capped("high", tested, degraded=False, in_sample=False)[0] == "low"
+@given(verdicts, st.sampled_from([True, False, None]), st.booleans(), st.booleans(), st.sampled_from(["all", "open"]))
+def test_only_unchanged_unopposed_and_fresh_numbers_converge(verdicts, changed, enough, in_sample, rows):
+    tested = rules.Tested(verdicts, changed, enough, in_sample, rows)
+    stands = changed is False and rows == "all" and set(verdicts) <= {"supported", "uncertain"}
+    assert (rules.ending(tested) == "converged") == (stands and enough and not in_sample)
+    if rules.ending(tested) in ("inconclusive", "overstated"):
+        assert rules.capped("high", tested, degraded=False)[0] == "low"
 
 
 @pytest.mark.parametrize(
-    ("verdicts", "counter_tests", "enough"),
+    ("whole", "subgroups", "enough"),
     [
-        ("supported supported partial", [False, True], True),
-        ("supported supported partial", [False, False], False),
-        ("supported supported partial partial", [True, True], False),
-        ("supported supported supported uncertain", [True, True, True], False),
-        ("partial partial partial", [], False),
+        ([3, 3], [], True),
+        ([3, 3, 3, 1.9], [], False),
+        ([3], [1.2, 1.2, 1.2, 0.6], True),
+        ([3], [1.2, 1.2, 0.6, 0.6], False),
+        ([3], [9, 9, -1], True),
+        ([3], [9, 9, -3], False),
+        ([3], [1.9], False),
+        ([1.9], [9, 9], False),
     ],
 )
-def test_to_hold_takes_a_counter_test_most_predictions_and_no_doubt(verdicts, counter_tests, enough):
-    support = [ABOVE_TEN.model_copy(update={"counter_test": counter}) for counter in counter_tests]
-    assert rules.is_enough(verdicts.split(), support) == enough
+def test_to_hold_takes_every_test_on_all_rows_and_the_subgroups_together(whole, subgroups, enough):
+    """Each number is given as its distance from the threshold, in standard errors. No two share a row."""
+    scores = []
+    for place, distance in enumerate([*whole, *subgroups]):
+        influence = {"rows": [float(block == place) for block in range(5)]}
+        taken = Taken(value=10 + distance, interval=(8 + distance, 12 + distance), influence=influence)
+        predicted = ABOVE_TEN.model_copy(update={"subgroup": place >= len(whole)})
+        scores.append(Score("P", predicted, taken, taken, (), verdict_of(*predicted.conditions, taken, taken.value, 0)))
+    assert Round(1, "", scores, []).is_enough == enough
 
 
 def test_one_correction_names_every_fault_of_a_deduction():
@@ -131,6 +145,10 @@ def test_one_correction_names_every_fault_of_a_deduction():
     overlapping = prediction("t", "q", ">= 1", "<= 1", counter_test=False)
     with pytest.raises(BadReply, match=r"three to five.*counter-test.*P1.*both hold"):
         check_deduction(Deduction.model_validate({"predictions": [overlapping]}))
+    equal = Deduction.model_validate(small_deduction(third=("> 0", "== 0")))
+    check_deduction(equal, census=True)
+    with pytest.raises(BadReply, match=r"P3.*only an exact number"):
+        check_deduction(equal)
     with pytest.raises(BadReply, match="has 6"):
         check_deduction(Deduction.model_validate({"predictions": small_deduction()["predictions"] * 2}))
 
