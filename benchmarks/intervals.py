@@ -45,7 +45,7 @@ _RECORD = """
     (hash(range + 3e10::BIGINT) % 50000)::INT AS bytes, md5(range::VARCHAR)[:8] AS trace,
     TIMESTAMP '2024-01-01' + to_seconds(range) AS time, (hash(range + 4e10::BIGINT) % 2000)::INT AS user_id
 """
-_RECORD_BYTES = 63
+_RECORD_BYTES = 62
 _ROUND = (
     ("sql", "SELECT corr(latency, bytes) FROM records"),
     ("sql", "SELECT avg(failed) FILTER (service = 'cart') - avg(failed) FILTER (service <> 'cart') FROM records"),

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from disputatio.core.corpus.dialect import NUMERIC, name
+from disputatio.core.corpus.dialect import NUMERIC, literal, name
 from disputatio.core.corpus.intervals.estimate import LARGE_BLOCKS, Blocks
 from disputatio.core.corpus.intervals.keys import DATED, LINE_ORDER, normal, salted, time_key
 
 SAMPLE = "__sample"  # the column that says which sample a row is in
 PLACE = "__place"  # the row's place in the table
 
-MOST_NUMBERED = 100_000  # beyond so many units, blocks of nearly equal size will do
+MOST_NUMBERED = 100_000  # beyond so many rows, blocks of nearly equal size will do
 _MOST_COPIED = 20_000  # rows
-_MOST_RANKED = 1_000  # times in a large table
+_MANY_CLUSTERS = 1_000  # in a large table, from which they are dealt by a hash, to spare a join
 _MOST_LISTED = 200  # a count above this is spread over the blocks by the normal law, not case by case
 _STRETCHES = 100
 _NUMBERS = itertools.count()
@@ -78,7 +78,7 @@ class Draws:
         """Sets `numbered`, a query for the rows with the number of their unit."""
         distinct = f"SELECT count(*) FROM (SELECT DISTINCT {self._column} FROM {self._table} t)"
         units = self.rows if self.unit == "row" else int(self._one(distinct))
-        if units > MOST_NUMBERED:
+        if self.rows > MOST_NUMBERED and units >= _MANY_CLUSTERS:
             self.numbered = f"SELECT t.*, {salted(self._column)} AS __unit FROM {self._table} t"
         else:
             self._number(self._column, f"dense_rank() OVER (ORDER BY {salted('__key')}, __key) - 1")
@@ -105,6 +105,7 @@ class Stretches(Draws):
     def __init__(self, source: Source, columns: Sequence[str]) -> None:
         types = {column.casefold(): kind for column, kind in source.columns.items()}
         self._times = {column: types[column.casefold()] for column in columns}
+        self._before: list[str] = []  # in a large table: for each stretch, whether a row comes before it
         super().__init__(source)
         self.unit = "time"
 
@@ -112,29 +113,36 @@ class Stretches(Draws):
         key, [kind, *finer] = time_key(self._times), self._times.values()
         if self.rows > MOST_NUMBERED and tuple(self._times) == LINE_ORDER:
             return self._cut(PLACE)
-        is_number = not finer and (NUMERIC.fullmatch(kind) or DATED.fullmatch(kind))
-        many = f"SELECT approx_count_distinct({key}) > {_MOST_RANKED} FROM {self._table}"
-        if self.rows > MOST_NUMBERED and is_number and self._one(many):
-            return self._cut(f"epoch({key})" if DATED.fullmatch(kind) else key)
+        if self.rows > MOST_NUMBERED and not finer and (NUMERIC.fullmatch(kind) or DATED.fullmatch(kind)):
+            return self._cut(key)
         times = int(self._one(f"SELECT count(DISTINCT {key}) FROM {self._table}")) or 1
         stretches = times // math.ceil(times / (_STRETCHES if self.rows <= MOST_NUMBERED else LARGE_BLOCKS))
         self._number(key, f"least((dense_rank() OVER (ORDER BY __key) - 1) * {stretches} // {times}, {stretches - 1})")
         return stretches
 
     def _cut(self, key: str) -> int:
-        """To rank very many times would take too long. They are compared with the quantiles of a sample."""
-        shares = [number / LARGE_BLOCKS for number in range(1, LARGE_BLOCKS)]
+        """To rank the times of a large table would take too long. They are compared with the quantiles of a sample."""
+        shares = [number / LARGE_BLOCKS for number in range(LARGE_BLOCKS)]
         sample = f"FROM {self._table} WHERE hash({PLACE}) % {self.rows // MOST_NUMBERED + 1} = 0"
-        cuts = sorted(set(self._one(f"SELECT quantile_disc(({key})::DOUBLE, {shares}) {sample}") or ()))
+        starts = dict.fromkeys(self._one(f"SELECT quantile_disc({key}, {shares})::VARCHAR[] {sample}") or ())
+        self._before = before = ["false", *(f"coalesce({key} < {literal(start)}, false)" for start in list(starts)[1:])]
 
         def stretch(low: int, high: int) -> str:
-            if low == high:
-                return str(low)
-            middle = (low + high) // 2
-            return f"if({key} < '{cuts[middle]}'::DOUBLE, {stretch(low, middle)}, {stretch(middle + 1, high)})"
+            middle = (low + high + 1) // 2
+            return (
+                str(low)
+                if low == high
+                else f"if({before[middle]}, {stretch(low, middle - 1)}, {stretch(middle, high)})"
+            )
 
-        self.numbered = f"SELECT *, {stretch(0, len(cuts))} AS __unit FROM {self._table}"
-        return len(cuts) + 1
+        self.numbered = f"SELECT *, {stretch(0, len(before) - 1)} AS __unit FROM {self._table}"
+        return len(before)
+
+    def without(self, blocks: int, left_out: range) -> str:
+        if not self._before or len(left_out) > 1:
+            return super().without(blocks, left_out)
+        start, end = [*self._before, "true"][left_out[0] : left_out[0] + 2]
+        return f"SELECT *, 0 AS {SAMPLE} FROM {self._table} WHERE {start} OR NOT {end}"
 
 
 class CountDraws(Draws):

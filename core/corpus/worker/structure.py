@@ -126,7 +126,7 @@ def _is_unit(connection: Connection, table: str, rows: int, column: Column) -> b
     if column.distinct < FEWEST or (not column.approximate and rows - column.missing - column.distinct < FEWEST):
         return False
     found = _recurrence(connection, table, column)
-    return found.values >= FEWEST and (is_label or (found.share >= 0.5 and not found.thins_out))
+    return found.values >= FEWEST and (found.share >= 0.05 if is_label else found.share >= 0.5 and not found.thins_out)
 
 
 class _Recurrence(NamedTuple):
