@@ -125,7 +125,7 @@ class Stretches(Draws):
         shares = [number / LARGE_BLOCKS for number in range(LARGE_BLOCKS)]
         sample = f"FROM {self._table} WHERE hash({PLACE}) % {self.rows // MOST_NUMBERED + 1} = 0"
         starts = dict.fromkeys(self._one(f"SELECT quantile_disc({key}, {shares})::VARCHAR[] {sample}") or ())
-        self._before = before = ["false", *(f"coalesce({key} < {literal(start)}, false)" for start in list(starts)[1:])]
+        self._before = before = ["false", *(f"{key} < {literal(start)}" for start in list(starts)[1:])]
 
         def stretch(low: int, high: int) -> str:
             middle = (low + high + 1) // 2
@@ -142,7 +142,7 @@ class Stretches(Draws):
         if not self._before or len(left_out) > 1:
             return super().without(blocks, left_out)
         start, end = [*self._before, "true"][left_out[0] : left_out[0] + 2]
-        return f"SELECT *, 0 AS {SAMPLE} FROM {self._table} WHERE {start} OR NOT {end}"
+        return f"SELECT *, 0 AS {SAMPLE} FROM {self._table} WHERE {start} OR NOT {end} OR ({self._before[-1]}) ISNULL"
 
 
 class CountDraws(Draws):

@@ -159,7 +159,10 @@ def influence_despite_ties(samples: Samples, blocks: int) -> list[float]:
     if len({f"{one:.9g}" for one in influence}) > blocks / 4:
         return influence
     copies = blocks // 4 + 1
-    values = samples.on_blocks(blocks, [(*range(blocks), *[block] * copies) for block in range(blocks)])
+    more = [(*range(blocks), *[block] * copies) for block in range(blocks)]
+    twice, *values = samples.on_blocks(blocks, [tuple(range(blocks)) * 2, *more])
+    if twice is None or not math.isclose(twice, samples.value, rel_tol=0.1):  # a total has no ties
+        return influence
     changes = [0.0 if one is None or _same(samples.value, one) else one - samples.value for one in values]
     moving = sum(map(bool, changes))
     return max(influence, [change / (copies + 1) + change / max(moving, 1) for change in changes], key=_deviation)
