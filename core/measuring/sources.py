@@ -59,9 +59,13 @@ class Sources(Reading, Stored):
         return find_corpus(self.patterns, cwd)
 
 
-def upgrade_of(inputs: dict[str, Any], _: RunStarted) -> Upgraded | None:
-    """For inputs with `sources`. A run of an earlier release is carried over, so that its measures are taken again."""
-    return Upgraded(inputs) if Sources.model_validate(inputs["sources"]) else None
+def upgrade_of(inputs: dict[str, Any], started: RunStarted) -> Upgraded | None:
+    """Carries a run of an earlier release over, so that its measures are taken again, if its data is still there."""
+    try:
+        Sources.model_validate(inputs.get("sources") or inputs["corpus"]).files(Path(started.cwd))
+    except InputError:
+        return None
+    return Upgraded(inputs)
 
 
 def check_sampling(sources: Sources, account: Account) -> None:

@@ -16,7 +16,7 @@ from disputatio.core.engine.roles import INPUT_LIMIT, Role
 from disputatio.core.errors import InputError
 from disputatio.core.measuring.hand_back import HAND_BACKS
 from disputatio.core.measuring.options import CORPUS
-from disputatio.core.measuring.sources import DataOptions, Sources
+from disputatio.core.measuring.sources import DataOptions, Sources, upgrade_of
 from disputatio.core.methods.loop import roles
 from disputatio.core.workspace.names import relative
 
@@ -44,9 +44,9 @@ class Inputs(Stored):
     require_both: bool
 
 
-def upgrade(inputs: dict[str, Any], _: RunStarted) -> Upgraded:
-    """Its measures are taken again. Its roles saw every row, so none can be sealed, and they saw a holdout's numbers."""
-    return Upgraded(inputs, ("arbitration-*",) if Inputs.model_validate(inputs).holdout else ())
+def upgrade(inputs: dict[str, Any], started: RunStarted) -> Upgraded | None:
+    """The roles of an earlier release saw every row, so none is sealed now. Its arbitrations saw a holdout's numbers."""
+    return Upgraded(inputs, ("arbitration-*",)) if Inputs.model_validate(inputs).holdout else upgrade_of(inputs, started)
 
 
 def plan(order: RunRequest) -> Plan[Inputs]:
