@@ -1,7 +1,7 @@
 """Whole loops on seeded data whose truth is known, under default settings.
 
-The product profiles the data, cuts it, measures it and judges it. What the models would do is fixed: every claim is that
-a number is over zero, on all the rows and in subgroups, and a role that explores takes the best that it can see.
+The product profiles the data, cuts it, measures it and judges it. What the models would do is fixed: every claim is
+that a number is over zero, on all the rows and in subgroups, and a role that explores takes the best that it can see.
 """
 
 import math

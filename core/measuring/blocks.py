@@ -50,8 +50,8 @@ def sampling_sentence(results: Iterable[Taken]) -> str:
     samplings = dict.fromkeys(taken.sampling for taken in results if taken.sampling and not taken.exact)
     found = [read_sampling(one) for one in samplings if read_sampling(one).columns]
     found = [one for one in found if not any(set(one.columns) < set(other.columns) for other in found)]
-    said = "; ".join(f"{one.meaning} ({one})" for one in found)
-    return f"The intervals allow for this: {said}." if said else ""
+    said = "; ".join(f"{one} ({one.meaning})" for one in found)
+    return f"Sampling: {said}." if said else ""
 
 
 def missing_words(taken: Taken) -> str:

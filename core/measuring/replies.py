@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from disputatio.core.base.stored import Stored
 from disputatio.core.corpus.intervals.sampling import CENSUS
@@ -58,6 +58,13 @@ class AnyMeasure(Reply):
         None
     )
     term: Annotated[str, steer("Only for a model.", tiny={"enum": [""]}), _UNLESS_EMPTY] = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_a_model_has_a_formula(cls, data: object) -> object:
+        if isinstance(data, dict) and str(data.get("language")).strip().lower() != "model":
+            return {key: value for key, value in data.items() if key in ("language", "code")}
+        return data
 
     @property
     def model(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What the methods that measure put in the JSON result. `retest` reads it back, so a key may be added and never changed."""
+"""What the methods that measure put in the JSON result. `retest` reads it back, so keys are only ever added."""
 
 from typing import Any, Literal
 

@@ -141,7 +141,7 @@ class SealedMeasurer(Measurer):
 
 
 def _spent(hashes: Mapping[str, str], run: str, *, spend: bool) -> str:
-    """Why the seal on these files is no longer whole, if it is not. Files are known by their contents, in any project."""
+    """Why the seal on these files is spent, if it is. Files are known by their contents, in any project."""
     folder = places.state_dir() / "seals"
     for path, digest in sorted(hashes.items()):
         if (opener := _opener(folder / digest, run if spend else "")) not in ("", run):

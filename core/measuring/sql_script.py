@@ -12,9 +12,9 @@ from disputatio.core.base.event_loop import in_own_loop
 from disputatio.core.base.plain import counted, one_line, visible
 from disputatio.core.corpus.account import Table, some
 from disputatio.core.corpus.dialect import literal, name
+from disputatio.core.corpus.intervals.trees import parsed, written
 from disputatio.core.corpus.measures import MEMORY_CAP
 from disputatio.core.corpus.snapshot import load_corpus
-from disputatio.core.corpus.intervals.trees import parsed, written
 from disputatio.core.corpus.worker.sql import Connection, connect
 from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.errors import InputError

@@ -33,7 +33,7 @@ class Sampling:
         parts = [
             self.counts and f"each row stands for as many cases as {self.counts} says",
             self.cluster and f"rows with the same {self.cluster} belong together",
-            self.series and f"the rows are a series in {', '.join(self.series)}, so neighbours may be alike",
+            self.series and "rows that are near in time may be alike",
         ]
         plain = "the rows are all that there is" if self.kind == CENSUS else "the rows are an independent sample"
         return ", and ".join(str(part) for part in parts if part) or plain

@@ -1,4 +1,4 @@
-"""Which columns of a table could be a time, a unit that recurs, or a count. A measure then shows whether they matter."""
+"""Which columns of a table could be a time, a unit that recurs, or a count. A measure shows whether they matter."""
 
 import math
 import re
@@ -142,7 +142,8 @@ def _recurrence(connection: Connection, table: str, column: Column) -> _Recurren
     kept = f"{cell} NOTNULL AND hash({cell}) % {column.distinct // 100_000 + 1} = 0"
     [(recurring, share, slope, values)] = connection.execute(f"""
         WITH __counted AS (SELECT {value} AS __value, count(*) AS times FROM {name(table)} WHERE {kept} GROUP BY {cell})
-        SELECT count_if(times > 1), sum(times) FILTER (times > 1) / sum(times), corr(ln(times / room), distance), count(*)
+        SELECT count_if(times > 1), sum(times) FILTER (times > 1) / sum(times),
+            corr(ln(times / room), distance), count(*)
         FROM (
             SELECT times, abs(__value - sum(__value * times) OVER () / sum(times) OVER ()) AS distance,
                 nullif(least(lead(__value) OVER up - __value, __value - lag(__value) OVER up), 0) AS room

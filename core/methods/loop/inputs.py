@@ -45,8 +45,10 @@ class Inputs(Stored):
 
 
 def upgrade(inputs: dict[str, Any], started: RunStarted) -> Upgraded | None:
-    """The roles of an earlier release saw every row, so none is sealed now. Its arbitrations saw a holdout's numbers."""
-    return Upgraded(inputs, ("arbitration-*",)) if Inputs.model_validate(inputs).holdout else upgrade_of(inputs, started)
+    """An earlier release showed its roles every row, so none is sealed. Its arbitrations saw a holdout's numbers."""
+    return (
+        Upgraded(inputs, ("arbitration-*",)) if Inputs.model_validate(inputs).holdout else upgrade_of(inputs, started)
+    )
 
 
 def plan(order: RunRequest) -> Plan[Inputs]:

@@ -47,7 +47,12 @@ def publish(run: Run, inquiry: Inquiry, inputs: Inputs) -> None:
     if inquiry.rounds:
         run.publish("picture", "The numbers", *_picture(inquiry.rounds), order=0)
     if charts := list(_charts(inquiry.rounds)):
-        run.publish("charts", "The data", *charts, order=4)
+        run.publish(
+            "charts",
+            "The data, in the open rows" if inquiry.seal and inquiry.seal.sealed else "The data",
+            *charts,
+            order=4,
+        )
     run.publish("claim", "The claim", _pairs(("Claim", inquiry.claim), ("Fate", answer.fate(inquiry))), order=1)
     title = "The hypothesis" if inquiry.ending else "The hypothesis so far (not converged)"
     run.publish("hypothesis", title, _hypothesis(inquiry), order=2)
@@ -59,20 +64,11 @@ def publish(run: Run, inquiry: Inquiry, inputs: Inputs) -> None:
         run.publish("missed", "What the hypothesis missed", said, Bullets(items=tuple(inquiry.missed)), order=5)
 
 
-def _named(rounds: list[Round]) -> list[tuple[str, Score]]:
-    """Every result, with those of the open rows before those of the sealed ones."""
-    named = []
-    for round in rounds:
-        named += [(f"R{round.number} {score.id} open", score.open) for score in round.scores if score.open]
-        named += [(f"R{round.number} {score.id}{' sealed' if score.open else ''}", score) for score in round.scores]
-    return named
-
-
 def _picture(rounds: list[Round]) -> Iterator[Block]:
-    for name, score in _named(rounds):
-        yield ledger.gauge_of(
-            score, f"{name if len(rounds) > 1 else name.removeprefix('R1 ')}: {score.prediction.quantity}"
-        )
+    for round in rounds:
+        for score in round.scores:
+            name = f"R{round.number} {score.id}" if len(rounds) > 1 else score.id
+            yield ledger.gauge_of(score, f"{name}{', sealed rows' if score.open else ''}: {score.prediction.quantity}")
     if rounds[-1].subgroup_words:
         yield Paragraph(text=rounds[-1].subgroup_words)
     first = next((round for round in rounds if round.hypothesis != rounds[0].hypothesis), None)
@@ -119,7 +115,24 @@ def _hypothesis(inquiry: Inquiry) -> Pairs:
 
 
 def _scorecards(rounds: list[Round], inputs: Inputs) -> list[Block]:
-    scores = _named(rounds)
+    scores = [(f"R{round.number} {score.id}", score) for round in rounds for score in round.scores]
+    blocks: list[Block] = [_table([(name, score.open or score) for name, score in scores])]
+    if sealed := [(name, score) for name, score in scores if score.open]:
+        blocks = [
+            Paragraph(text="On the sealed rows, which decide:"),
+            _table(sealed),
+            Paragraph(text="On the open rows:"),
+            *blocks,
+        ]
+    how = (
+        "The thresholds were registered before measuring, and code computed every number. A number counts only if "
+        f"the other seat's blind recompute agrees with it within {inputs.tolerance * 100:g}%."
+    )
+    remarks = _remarks(scores)
+    return [*blocks, Paragraph(text=how), *([Bullets(items=remarks)] if remarks else [])]
+
+
+def _table(scores: list[tuple[str, Score]]) -> Table:
     columns = {
         "Id": [name for name, _ in scores],
         "Quantity": [score.prediction.quantity for _, score in scores],
@@ -131,17 +144,7 @@ def _scorecards(rounds: list[Round], inputs: Inputs) -> list[Block]:
         "Verdict": [ledger.verdict_words(score) for _, score in scores],
     }
     used = {heading: cells for heading, cells in columns.items() if any(cells)}
-    how = (
-        "The thresholds were registered before measuring, and code computed every number. A number counts only if "
-        f"the other seat's blind recompute agrees with it within {inputs.tolerance * 100:g}%."
-    )
-    blocks: list[Block] = [
-        Table(columns=tuple(used), rows=tuple(zip(*used.values(), strict=True))),
-        Paragraph(text=how),
-    ]
-    if remarks := _remarks(scores):
-        blocks.append(Bullets(items=remarks))
-    return blocks
+    return Table(columns=tuple(used), rows=tuple(zip(*used.values(), strict=True)))
 
 
 def _interval(taken: Taken) -> str:

@@ -92,6 +92,7 @@ async def test_units_and_time_together_add_their_variances(measured, monkeypatch
 async def test_few_events_or_none_get_an_interval_however_the_rate_is_written(measured):
     measure = await measured({"arm": [1] * 40 + [0] * 2_000, "y": [0] * 1_980 + [1] * 60})
     reference = confint_proportions_2indep(0, 40, 60, 2_000, method="newcomb")
+    spared = "count_if(y = 0) / count(*) FROM records WHERE arm"
     rates = "SELECT arm, sum(y) AS k, count(*) AS n FROM records GROUP BY ALL"
     for query, scale in [
         (LIFT, 1),
@@ -99,7 +100,7 @@ async def test_few_events_or_none_get_an_interval_however_the_rate_is_written(me
         (LIFT.replace("(y)", "(37.5 * y)"), 37.5),
         (f"SELECT sum(if(arm = 1, 1, -1) * k / n) FROM ({rates})", 1),
         (
-            "SELECT (SELECT count_if(y = 0) / count(*) FROM records WHERE arm = 0) - count_if(y = 0) / count(*) FROM records WHERE arm = 1",
+            f"SELECT (SELECT {spared} = 0) - {spared} = 1",
             1,
         ),
     ]:

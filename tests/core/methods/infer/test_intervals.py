@@ -90,7 +90,7 @@ def test_the_theorist_and_the_reviewer_read_and_search_the_log(infer, server, pr
 
 def test_twelve_failures_against_five_in_a_log_eliminate_nothing(infer, project):
     lines = [
-        f"web-{n % 2} status={500 if n % 2 and n % 84 == 1 and n < 1_000 or n % 400 == 0 else 200}\n"
+        f"web-{n % 2} status={500 if (n % 2 and n % 84 == 1 and n < 1_000) or n % 400 == 0 else 200}\n"
         for n in range(2_000)
     ]
     (project / "app.log").write_text("".join(lines))

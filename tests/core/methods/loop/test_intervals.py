@@ -155,7 +155,7 @@ def test_men_are_admitted_more_often_but_not_in_department_a(loop, project):
     assert (result["details"]["claim_fate"], column(result, "sampling")) == ("refuted", ["counts:Freq"] * 3)
     assert column(result, "interval")[0] == pytest.approx([0.113, 0.170], abs=0.007)
     assert column(result, "interval")[2] == pytest.approx([-0.28, -0.12], abs=0.015)
-    assert "as many cases as Freq says (counts:Freq)" in result["headline"]
+    assert "Sampling: counts:Freq (each row stands for as many cases as Freq says)" in result["headline"]
 
 
 @pytest.mark.parametrize(

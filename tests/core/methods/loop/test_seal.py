@@ -48,7 +48,7 @@ def test_abduction_sees_half_the_other_half_decides_and_then_the_seal_is_spent(l
     ys, row = sample()["y"], details["scorecard"][0]
     assert (len(seen), row["open"]["value"]) == (40, pytest.approx(sum(ys[n] for n in seen) / 40))
     assert row["value"] == pytest.approx(sum(y for n, y in enumerate(ys) if n not in seen) / 40)
-    assert "| R1 P1 sealed |" in Path(done.json["report"]).read_text()
+    assert "On the sealed rows, which decide" in Path(done.json["report"]).read_text()
     script = cli("export", "last", "--format", "sql").out
     assert duckdb.connect().execute(script).fetchall() == [(pytest.approx(row["value"]),)]
 
