@@ -12,6 +12,8 @@ from disputatio.core.corpus.dialect import literal
 Node = dict[str, Any]
 Tables = frozenset[str]
 
+TERM = "__term"  # the alias of the column whose coefficient a model gives
+
 _OF_NEIGHBOURS = {"lag", "lead", "row_number", "first_value", "last_value", "nth_value", "fill"}
 _SUMMING = {"avg", "mean", "sum", "median", "quantile", "quantile_cont", "quantile_disc", "stddev", "stddev_samp"}
 _NESTED = (dict, list)
@@ -33,12 +35,22 @@ class Usage:
         self._read: list[str] = []
         self.columns: set[str] = set()
         self.averaged: set[str] = set()  # the columns that are themselves summed up, as in avg(column)
+        self._related: set[str] = set()
+        self._made_of: dict[str, set[str]] = {}  # by alias
         self.joined: list[Tables] = []  # the rows of one select or describe those of another
         self.distortions: list[Distortion] = []
 
     @property
     def tables(self) -> set[str]:
         return set(self._read)
+
+    @property
+    def related(self) -> set[str]:
+        """The columns whose values go into a correlation, a slope or the term of a model, under whatever alias."""
+        found = self._related | {TERM}
+        for _ in self._made_of:
+            found |= {column for alias in found for column in self._made_of.get(alias, ())}
+        return found
 
     def add(self, tree: Node) -> None:
         self._query(tree, {}, outermost=True)
@@ -61,7 +73,10 @@ class Usage:
         own = list(nodes(clauses, skip="subquery"))
         self.columns |= columns_in(own)
         calls = [one for one in own if one.get("class") == "FUNCTION" and one["function_name"] in self._aggregates]
+        self._made_of |= {one["alias"].casefold(): _values_in(one) for one in node["select_list"] if one["alias"]}
         for call in calls:
+            if call["function_name"].startswith(("corr", "covar_", "regr_")):
+                self._related |= _values_in(call["arguments"])
             if call["function_name"] in _SUMMING:
                 self.averaged |= columns_in([one for one in arguments(call)[:1] if one["class"] == "COLUMN_REF"])
             if call["distinct"] or call["function_name"] == "approx_count_distinct":
@@ -172,6 +187,12 @@ def children(tree: object) -> list[object]:
 def columns_in(found: list[Node]) -> set[str]:
     """Every part of a dotted name, since the first may be a table or a column of records."""
     return {part.casefold() for node in found for part in node.get("column_names", ())}
+
+
+def _values_in(tree: object) -> set[str]:
+    """The columns of an expression, but for those that it only compares."""
+    compared = [one for one in nodes(tree) if one.get("class") in ("COMPARISON", "BETWEEN")]
+    return columns_in(list(nodes(tree))) - columns_in(list(nodes(compared)))
 
 
 def _frame(window: Node) -> str:

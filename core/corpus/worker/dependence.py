@@ -48,6 +48,7 @@ class TableSampler:
     structure: Structure
     names: Collection[str]  # of the columns that the measure uses, in lower case
     averaged: Collection[str]
+    related: Collection[str]
     distortions: Sequence[Distortion]
     measured: Measured
     half: bool
@@ -203,23 +204,27 @@ class TableSampler:
             for column, kind in self.source.columns.items()
             if column.casefold() in self.names and column.casefold() not in apart and NUMERIC.fullmatch(kind)
         ]
-        wandering = [column for column in columns if len(columns) > 1 and self._wanders(stretches, name(column))]
-        if len(wandering) > 1:
+        over_time = any(part.casefold() in self.related for part in time)
+        means = {column: self._means(stretches, name(column)) for column in columns if len(columns) > 1 or over_time}
+        if len(wandering := [column for column, found in means.items() if _wanders(*found)]) > 1:
             raise Unsound(
                 f"{wandering[0]} and {wandering[1]} both drift slowly, so they would seem related by chance. "
                 "Relate their changes, not their levels"
             )
+        # Time always drifts. Beside it, a column does only if it strays from its own straight line.
+        for column in wandering if over_time else ():
+            if column.casefold() in self.related and _wanders(*_without_trend(*means[column])):
+                raise Unsound(
+                    f"{column} drifts slowly, so it would seem to have a trend by chance. Measure its changes"
+                )
 
-    def _wanders(self, stretches: Stretches, column: str) -> bool:
+    def _means(self, stretches: Stretches, column: str) -> tuple[float, list[float]]:
+        """A column's variance, and its mean in each stretch. No means, unless it has many values."""
         found = self.source.connection.execute(f"""
             SELECT approx_count_distinct({column}), var_pop({column}::DOUBLE), avg({column})::DOUBLE
             FROM ({stretches.numbered}) WHERE {column} NOTNULL GROUP BY ROLLUP (__unit) ORDER BY __unit NULLS FIRST
         """).fetchall()
-        (values, variance, _), means = found[0], [row[2] for row in found[1:]]
-        if values <= _MANY_VALUES or len(means) < 2:
-            return False
-        # The rows within a stretch add to the count as far as they differ from its mean.
-        return bool(variance * max(estimate.effective_count(means), 1) < _WANDERING * numpy.var(means))
+        return found[0][1], [row[2] for row in found[1:] if found[0][0] > _MANY_VALUES]
 
     @property
     def _is_small(self) -> bool:
@@ -239,6 +244,18 @@ class TableSampler:
             return spread
         with measure.until(self.deadline):
             return estimate.by_leaving_out(reruns, small=small, may_repeat=may_repeat)
+
+
+def _wanders(variance: float, means: Sequence[float]) -> bool:
+    """The rows within a stretch add to a column's effective count as far as they differ from its mean."""
+    return len(means) > 2 and bool(variance * max(estimate.effective_count(means), 1) < _WANDERING * numpy.var(means))
+
+
+def _without_trend(variance: float, means: Sequence[float]) -> tuple[float, list[float]]:
+    places = numpy.arange(len(means))
+    line = numpy.polyval(numpy.polyfit(places, means, 1), places)
+    rest = numpy.array(means) - line
+    return float(max(variance - line.var(), rest.var())), rest.tolist()
 
 
 def _well_known(plain: Spread) -> Spread:

@@ -18,7 +18,7 @@ from statsmodels.genmod.generalized_linear_model import GLM
 
 from disputatio.core.corpus.account import some
 from disputatio.core.corpus.dialect import NUMERIC, literal, name
-from disputatio.core.corpus.intervals.trees import Usage
+from disputatio.core.corpus.intervals.trees import TERM, Usage
 from disputatio.core.corpus.worker.sealed import Snapshot, finding, without_terminator
 from disputatio.core.errors import InputError
 
@@ -237,11 +237,11 @@ def _fitted(design: _Design, family: str, numbers: Any) -> dict[str, Any]:
 
     value, own = float(estimates[design.term]), list(design.columns.values())[design.term]
     rows = (
-        f"SELECT {design.outcome} AS __y, {design.weight} AS __w, {own} AS __own, {combined(along)} AS __x, "
+        f"SELECT {design.outcome} AS __y, {design.weight} AS __w, {own} AS {TERM}, {combined(along)} AS __x, "
         f"{combined(estimates)} + {design.offset} AS __eta {design.source}"
     )
     step = f"sum(__w * __x * (__y - {mean})) / sum(__w * __x * __x * {variance})".format(eta="__eta")
-    varies = "min(__own) FILTER (__w > 0) < max(__own) FILTER (__w > 0)" if design.term else "true"
+    varies = f"min({TERM}) FILTER (__w > 0) < max({TERM}) FILTER (__w > 0)" if design.term else "true"
     shown = [f"{label} | {estimate:.6g}" for label, estimate in zip(design.columns, estimates, strict=True)]
     # Robust errors come out too low on few rows and for a group with no event, so the plain one is their floor.
     error = max(errors[0], errors[1] * math.sqrt(weight.sum() / plain.df_resid)) / scale[design.term]

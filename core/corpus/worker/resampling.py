@@ -232,6 +232,7 @@ class _Appraisal:
             structure=structure,
             names=self._names,
             averaged=self._usage.averaged,
+            related=self._usage.related,
             distortions=distortions,
             measured=self._measured,
             half=self._request.half,

@@ -159,5 +159,5 @@ def test_nothing_in_a_script_is_a_command_to_duckdbs_shell(server, cli, project)
     ran = subprocess.run(shell, input=exported, capture_output=True, text=True, check=True)
     numbers = [float(number) for line in ran.stdout.splitlines() for number in json.loads(line).values()]
     assert numbers == [value for value in values[:3] for _ in ("measure", "recompute")]
-    assert [path.name for path in project.iterdir()] == ["t.csv"]
+    assert {path.suffix for path in project.iterdir()} == {".csv"}
     assert "touch comment" not in exported

@@ -49,7 +49,7 @@ async def test_units_count_only_for_a_measure_whose_variance_they_raise(measured
     assert (await measure("SELECT median(round(y)) + avg(y) FROM records WHERE ref = 3")).sampling == "rows"
 
 
-async def test_a_series_is_wider_than_its_rows_and_a_real_step_is_no_drift(measured):
+async def test_a_series_is_wider_than_its_rows_and_a_real_step_or_trend_is_no_drift(measured):
     measure = await measured("a daily metric")
     for query in (LIFT, "SELECT median(round(y * 4)) FROM records"):
         found, by_rows = await measure(query), await measure(query, "rows")
@@ -59,6 +59,8 @@ async def test_a_series_is_wider_than_its_rows_and_a_real_step_is_no_drift(measu
     step = "SELECT avg(y) FILTER (day >= 100) - avg(y) FILTER (day < 100) FROM records"
     found, by_rows = await measure(step), await measure(step, "rows")
     assert found.interval[0] <= by_rows.interval[0] and width(by_rows) <= width(found) < 1.3 * width(by_rows)
+    measure = await measured({"day": range(200), "y": [chance.gauss(day / 10) for day in range(200)]})
+    assert (await measure("SELECT regr_slope(y, day) FROM records")).interval == pytest.approx((0.1, 0.1), abs=0.006)
 
 
 async def test_walks_get_no_interval_on_their_levels_and_a_true_one_on_their_changes(measured):
@@ -69,6 +71,8 @@ async def test_walks_get_no_interval_on_their_levels_and_a_true_one_on_their_cha
         found = await measure(f"{changes} SELECT {cell} FROM c")
         assert (found.sampling, found.resampled) == ("series:day", ["records"])
         assert 0.9 < width(found) / (2 * 1.96 / math.sqrt(200)) < 1.5
+    trend = "SELECT regr_slope(x, t) FROM (SELECT x, day / 7 AS t FROM records)"
+    assert "trend by chance" in (await measure(trend)).no_interval
     script = "rows = sql('SELECT x FROM records ORDER BY day')\n(rows[-1]['x'] - rows[0]['x']) / len(rows)"
     assert (await measure(script, language="python")).no_interval
 
@@ -111,6 +115,7 @@ async def test_few_events_or_none_get_an_interval_however_the_rate_is_written(me
     assert "only in SQL" in (await measure(script, language="python")).no_interval
 
 
+@pytest.mark.slow
 async def test_a_log_is_a_sample_a_burst_makes_it_a_series_and_source_beside_it_stays_a_census(measured, write):
     chance = random.Random(2)
     lines = [
