@@ -27,7 +27,8 @@ def retest(run: str, as_json: bool, **options: Any) -> int:
     from disputatio.core.measuring import retest as launch
 
     result = asyncio.run(launch.retest(Store.of().find(run), options, Path.cwd()))
-    for warning in result["warnings"]:
+    found = launch.Retest.model_validate(result)
+    for warning in found.warnings:
         output.tell(f"warning: {warning}")
     if as_json:
         output.result_json(result)
@@ -39,4 +40,4 @@ def retest(run: str, as_json: bool, **options: Any) -> int:
                 output.result("\n" + output.table([tuple(map(str.upper, block.columns)), *block.rows]))
             case Bullets():
                 output.result("\n" + "\n".join(f"- {item}" for item in block.items))
-    return Exit.SETTLED if result["same"] else Exit.UNSETTLED
+    return Exit.SETTLED if found.same else Exit.UNSETTLED

@@ -4,8 +4,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from disputatio.core.engine.calls.replies import Reply
-from disputatio.core.engine.roles import Role
 from disputatio.core.measuring.measurer import Measurer, Terms
 from disputatio.core.measuring.replies import AnyMeasure, Taken
 
@@ -75,14 +73,13 @@ async def measure_one(
     ask: Callable[[HandBack], Awaitable[R]],
     measure_in: Callable[[R], AnyMeasure | None],
     exact_in: Callable[[R], bool] = lambda reply: False,
-    author: Role[Reply] | None = None,
 ) -> tuple[R, Taken | None]:
-    """The latest reply, and what its measure came to if it has one. `author` wrote the conditions too."""
+    """The latest reply, and what its measure came to if it has one."""
     replies, results = await measure_each(
         measurer,
         name,
         ask,
         lambda reply: {"": measure_in(reply)},
-        lambda _, first: Terms(exact=exact_in(first), author=author),
+        lambda _, first: Terms(exact=exact_in(first)),
     )
     return replies[-1], results.get("")

@@ -15,23 +15,19 @@ from disputatio.core.corpus.intervals.sampling import AUTO, CENSUS, ROWS, read_s
 from disputatio.core.corpus.measures import check_examples, corpus_tools, run_measure, run_table
 from disputatio.core.corpus.snapshot import Corpus, Part, load_corpus
 from disputatio.core.engine.blocks import CHART_ROWS, Block, Bullets, Chart, Paragraph
-from disputatio.core.engine.calls.replies import Reply
 from disputatio.core.engine.calls.schema import Hints
-from disputatio.core.engine.roles import Role
 from disputatio.core.engine.run import Run
 from disputatio.core.errors import InputError
 from disputatio.core.measuring.blocks import missing_warnings
 from disputatio.core.measuring.profile_blocks import profile_blocks
 from disputatio.core.measuring.replies import AnyMeasure, Drawing, Taken
 from disputatio.core.measuring.sources import Sources, check_sampling
-from disputatio.core.parties.table import provider_of
 from disputatio.core.report.chart_data import chart_of
 
 _ORDER = 80  # in the report, after the ledger
 AT_ONCE = min(os.cpu_count() or 1, 4)  # more would spend a measure's time limit on waiting for a core
 _TRIAL_MEASURES = 8
 _HINTS = 20
-_MAY_HAVE_SEEN = "the author of its conditions reads the files by its own means, and may have seen the number"
 _NO_SHELL = "No command is run without --prove. Give sql or python, or leave the test to a person."
 
 
@@ -53,7 +49,6 @@ class Terms:
     exact: bool = False
     bare: bool = False  # only its number is wanted
     tests: int = 1  # the number of measures that could each refute the same claim
-    author: Role[Reply] | None = None  # of its conditions, if that role could also look at the corpus
 
 
 async def take(part: Part, sources: Sources, measure: AnyMeasure, terms: Terms) -> Taken:
@@ -118,9 +113,6 @@ class Measurer:
         found += ["Other text is all that there is (census)."] if self.may_be_a_census else []
         return " ".join(["Sampling: code finds it for each measure.", *found[:_HINTS]])
 
-    def tools_for(self, role: Role[Reply], seat: str = "") -> tuple[Tool, ...]:
-        return self.tools
-
     async def refresh(self) -> list[str]:
         """Load the files, or load them again if they have changed, and return those that did.
 
@@ -153,9 +145,7 @@ class Measurer:
                 return await self._shell(measure) if self._shell else Taken(measure=measure, error=_NO_SHELL)
             if not self.sources:
                 return Taken(measure=measure, error="There is no corpus to measure.")
-            taken = await self._measure(await self._snapshot(), measure, terms)
-            seen = terms.author is not None and self._reads_by_itself(terms.author)
-            return taken.model_copy(update={"exploratory": _MAY_HAVE_SEEN if seen else ""})
+            return await self._measure(await self._snapshot(), measure, terms)
 
         taken = await self._run.step(f"measure-{name}" if name else "measure", Taken, work)
         for warning in missing_warnings(taken):
@@ -208,9 +198,6 @@ class Measurer:
 
     def _sources_of(self, part: Part) -> Sources:
         return self.sources
-
-    def _reads_by_itself(self, role: Role[Reply], seat: str = "") -> bool:
-        return provider_of(self._run.settings.party(role.name, seat or role.seat)).reads_by_itself
 
     async def _load_if_changed(self) -> _Loaded:
         earlier = self._corpus

@@ -6,12 +6,9 @@ from pathlib import Path
 
 from disputatio.core.base import places
 from disputatio.core.base.stored import Stored
-from disputatio.core.base.tools import Tool
 from disputatio.core.corpus.account import some
 from disputatio.core.corpus.intervals.sampling import AUTO, CENSUS
 from disputatio.core.corpus.snapshot import Corpus, Halves, Part
-from disputatio.core.engine.calls.replies import Reply
-from disputatio.core.engine.roles import Role
 from disputatio.core.engine.run import Run
 from disputatio.core.errors import cannot_write
 from disputatio.core.measuring.measurer import Measurer, Terms
@@ -69,13 +66,6 @@ class SealedMeasurer(Measurer):
             f"there once, with the same queries.{limits}"
         )
 
-    def tools_for(self, role: Role[Reply], seat: str = "") -> tuple[Tool, ...]:
-        """A party that reads by its own means could open the files, and without tools it works in an empty folder."""
-        if not self.seal.sealed:
-            return self.tools
-        usable = (tool for tool in self.tools if self._holdout or tool.name == "measure")
-        return () if self._reads_by_itself(role, seat) else tuple(usable)
-
     async def refresh(self) -> list[str]:
         """The files are loaded only once, since other files would be cut otherwise."""
         if not self.account.tables:
@@ -83,6 +73,8 @@ class SealedMeasurer(Measurer):
             self.seal = await self._run.step("seal", Seal, self._look)
             if self.seal.sealed:
                 self._run.say(f"Sealed: {self.seal.sealed}.")
+            if self.seal.sealed and not self._holdout:  # the files hold both halves
+                self.tools = tuple(tool for tool in self.tools if tool.name == "measure")
             for warning in self.seal.notes:
                 self._run.warn(warning)
             if self.seal.flaw:

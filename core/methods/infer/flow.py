@@ -136,7 +136,7 @@ class _Search:
         async with self._run.phase("experiment", "Experiment"):
             if self.measurer.can_measure:
                 _, taken = await measure_one(
-                    self.measurer, "experiment", ask, lambda reply: reply.measure, lambda reply: reply.exact, EXPERIMENT
+                    self.measurer, "experiment", ask, lambda reply: reply.measure, lambda reply: reply.exact
                 )
             else:
                 await ask(HandBack())

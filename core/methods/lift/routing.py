@@ -1,7 +1,6 @@
 """Mapping the divergences, and settling those that a definition, the contract or a number can settle."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 
 from disputatio.core.engine.blocks import Pairs, Quote
@@ -96,7 +95,6 @@ async def _test(dossier: Dossier, measurer: Measurer, one: Divergence) -> None:
         ask,
         lambda ruling: ruling.measure if measurer.sources else None,
         exact_in=lambda ruling: ruling.exact,
-        author=replace(ARBITER, name=f"{ARBITER.name}-{one.id.lower()}"),
     )
     if not one.wins:
         return

@@ -60,7 +60,7 @@ async def _propose(run: Run, inputs: Inputs, measurer: Measurer) -> _Proposal:
         reply = await run.ask(
             roles.ABDUCTION,
             sections,
-            tools=measurer.tools_for(roles.ABDUCTION),
+            tools=measurer.tools,
             check=check_abduction,
             on_failure=without_b,
         )

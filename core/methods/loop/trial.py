@@ -179,7 +179,7 @@ class Trial:
                 facts={"ids": list(wanted)},
                 hints={"findings": each_of(wanted)},
                 check=lambda reply: check_findings(reply, wanted, list(self._predictions)),
-                tools=self._measurer.tools_for(role, seat),
+                tools=self._measurer.tools,
             )
 
         replies, taken = await measure_each(
