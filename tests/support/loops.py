@@ -1,6 +1,7 @@
 """Scripted replies for `loop`. They supply words and queries, and never a result."""
 
 import shutil
+from datetime import date, timedelta
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -122,6 +123,25 @@ def plants(path, times=1):
     rows = [f"{weight},{arm}\n" for arm, weights in PLANTS.items() for weight in weights]
     path.write_text("weight,arm\n" + "".join(rows * times))
     return path.name
+
+
+# R's airquality (New York, May to September 1973; Chambers, Cleveland, Kleiner and Tukey, 1983).
+_OZONE = """
+41 36 12 18 NA 28 23 19 8 NA 7 16 11 14 18 14 34 6 30 11 1 11 4 32 NA NA NA 23 45 115 37 NA NA NA NA NA NA 29 NA 71
+39 NA NA 23 NA NA 21 37 20 12 13 NA NA NA NA NA NA NA NA NA NA 135 49 32 NA 64 40 77 97 97 85 NA 10 27 NA 7 48 35 61
+79 63 16 NA NA 80 108 20 52 82 50 64 59 39 9 16 78 35 66 122 89 110 NA NA 44 28 65 NA 22 59 23 31 44 21 9 NA 45 168
+73 NA 76 118 84 85 96 78 73 91 47 32 20 23 21 24 44 21 28 9 13 46 18 13 24 16 13 23 36 7 14 30 NA 14 18 20"""
+_TEMPERATURES = """
+67 72 74 62 56 66 65 59 61 69 74 69 66 68 58 64 66 57 68 62 59 73 61 61 57 58 57 67 81 79 76 78 74 67 84 85 79 82 87
+90 87 93 92 82 80 79 77 72 65 73 76 77 76 76 76 75 78 73 80 77 83 84 85 81 84 83 83 88 92 92 89 82 73 81 91 80 81 82
+84 87 85 74 81 82 86 85 82 86 88 86 83 81 81 81 82 86 85 87 89 90 90 92 86 86 82 80 79 77 79 76 78 78 77 72 75 79 81
+86 88 97 94 96 94 91 92 93 93 87 84 80 78 75 73 81 76 77 71 71 78 67 76 68 82 64 71 81 69 63 70 77 75 76 68"""
+
+
+def ozone(path):
+    days = [date(1973, 5, 1) + timedelta(number) for number in range(153)]
+    time = {"Month": [day.month for day in days], "Day": [day.day for day in days]}
+    return write_table(path, {"Ozone": _OZONE.split(), "Temp": _TEMPERATURES.split(), **time})
 
 
 def write_table(path, columns):

@@ -141,6 +141,15 @@ def test_missing_values_are_counted_and_many_bring_a_warning(loop, project):
     ]
 
 
+def test_ozone_rises_with_temperature_in_a_series_of_days(loop, project):
+    whole = "SELECT corr(Ozone, Temp) FROM records"
+    parts = [(f"{whole} WHERE Month {months}", "> 0", "<= 0", {"subgroup": True}) for months in ("< 7", ">= 7")]
+    done = loop([(whole, "> 0.3", "<= 0"), *parts], corpus=loops.ozone(project / "ozone.csv"))
+    row = done.json["details"]["scorecard"][0]
+    assert (done.code, round(row["value"], 2), row["sampling"]) == (0, 0.70, "series:Month,Day")
+    assert 0.45 < row["interval"][0] <= 0.60 and 0.80 <= row["interval"][1] < 0.9
+
+
 def test_men_are_admitted_more_often_but_not_in_department_a(loop, project):
     """R's UCBAdmissions (Bickel, Hammel and O'Connell, 1975), with the departments C to F taken together."""
     counts = iter((512, 313, 89, 19, 353, 207, 17, 8, 333, 973, 451, 1251))
