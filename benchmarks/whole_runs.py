@@ -55,7 +55,7 @@ def _columns(chance: Chance, effect: float, rows: int = 400) -> Columns:
     return xs | {"part": chance.integers(2, size=rows), "y": chance.normal(xs["x0"] * effect / rows**0.5)}
 
 
-def _segments(chance: Chance, effect: float, each: int = 150) -> Columns:
+def _segments(chance: Chance, effect: float, each: int = 200) -> Columns:
     """The effect is in one segment, and is counted in that segment's standard errors."""
     segment, arm = numpy.arange(20 * each) // each, numpy.arange(20 * each) % 2
     y = chance.normal((segment == 0) * arm * effect * 2 / each**0.5)
@@ -111,6 +111,7 @@ _SEGMENTS = [_over(_LIFT, where=f"segment = 's{number}' AND ") for number in ran
 KINDS = {
     "independent rows": Kind(_trial, _over(_LIFT), [f"part = {number}" for number in range(4)]),
     "the best of 20 columns": Kind(_columns, "", choices=_CORRELATIONS, abduced=True, sealed=True),
+    "the best of 20 columns, of one sign": Kind(_columns, "", choices=_CORRELATIONS[::2], abduced=True, sealed=True),
     "the best of 20 subgroups": Kind(_segments, _over(_LIFT), choices=_SEGMENTS),
     "the best of 20 subgroups, with a holdout": Kind(_segments, _over(_LIFT), choices=_SEGMENTS, sealed=True),
     "two random walks": Kind(_walks, _over("corr(x, y)")),
@@ -128,7 +129,7 @@ KINDS = {
 _NO_POWER = ("the best of 20 subgroups", "two random walks", "rare events, the other way")
 # A kind of data, its effect, and in how many runs of 100 that must hold.
 CASES = (
-    *((name, 0.0, 0) for name in KINDS),
+    *((name, 0.0, 0) for name in KINDS if "one sign" not in name),
     ("independent rows", 3.5, 70),
     *((name, 5.0, 80) for name in KINDS if name not in _NO_POWER),
 )
