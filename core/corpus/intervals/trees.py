@@ -1,5 +1,6 @@
 """What DuckDB's parse tree says of a query: its tables and columns, and whatever repeated rows would distort."""
 
+import itertools
 import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class Usage:
         self._read: list[str] = []
         self.columns: set[str] = set()
         self.averaged: set[str] = set()  # the columns that are themselves summed up, as in avg(column)
-        self._related: set[str] = set()
+        self._related: list[list[set[str]]] = []  # the columns of each argument
         self._made_of: dict[str, set[str]] = {}  # by alias
         self.joined: list[Tables] = []  # the rows of one select or describe those of another
         self.distortions: list[Distortion] = []
@@ -47,10 +48,22 @@ class Usage:
     @property
     def related(self) -> set[str]:
         """The columns whose values go into a correlation, a slope or the term of a model, under whatever alias."""
-        found = self._related | {TERM}
+        return self._sources({TERM}.union(*itertools.chain(*self._related)))
+
+    @property
+    def self_related(self) -> set[str]:
+        """Those that go into both sides, as when two series share one column."""
+        return {
+            one
+            for first, *rest in self._related
+            for other in rest
+            for one in self._sources(first) & self._sources(other)
+        }
+
+    def _sources(self, names: set[str]) -> set[str]:
         for _ in self._made_of:
-            found |= {column for alias in found for column in self._made_of.get(alias, ())}
-        return found
+            names = names | {column for alias in names for column in self._made_of.get(alias, ())}
+        return names
 
     def add(self, tree: Node) -> None:
         self._query(tree, {}, outermost=True)
@@ -76,7 +89,7 @@ class Usage:
         self._made_of |= {one["alias"].casefold(): _values_in(one) for one in node["select_list"] if one["alias"]}
         for call in calls:
             if call["function_name"].startswith(("corr", "covar_", "regr_")):
-                self._related |= _values_in(call["arguments"])
+                self._related.append(list(map(_values_in, arguments(call))))
             if call["function_name"] in _SUMMING:
                 self.averaged |= columns_in([one for one in arguments(call)[:1] if one["class"] == "COLUMN_REF"])
             if call["distinct"] or call["function_name"] == "approx_count_distinct":

@@ -1,21 +1,21 @@
 """How the rows of one table depend on each other, as far as one measure is concerned, and the spread that follows."""
 
+import math
 import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-import numpy
-
 from disputatio.core.corpus.account import Structure
-from disputatio.core.corpus.dialect import NUMERIC, name
+from disputatio.core.corpus.dialect import name
 from disputatio.core.corpus.intervals import estimate
 from disputatio.core.corpus.intervals.draws import MOST_NUMBERED, CountDraws, Draws, Source, Stretches
+from disputatio.core.corpus.intervals.drift import Series, require_one_steady
 from disputatio.core.corpus.intervals.estimate import Distorted, Unsound
 from disputatio.core.corpus.intervals.reruns import OutOfTime, Rerunnable, Reruns
 from disputatio.core.corpus.intervals.sampling import AUTO, FEWEST, Sampling
 from disputatio.core.corpus.intervals.spread import Spread, added, is_wider
-from disputatio.core.corpus.intervals.trees import Distortion
+from disputatio.core.corpus.intervals.trees import Distortion, Usage
 from disputatio.core.corpus.worker.measure import Measured
 
 RESAMPLES = 400
@@ -27,7 +27,6 @@ _PARTS, _PARTS_FOR_A_SCRIPT = 180, 90
 _PART_UNITS = 10  # the fewest in a part that is measured alone
 _CLUSTER_BLOCKS = 100
 _CHANCE_OF_CLUSTERS, _CHANCE_OF_BURSTS = 0.05, 0.01
-_MANY_VALUES, _WANDERING = 10, 10  # distinct values; the effective count below which a column wanders
 
 
 class OfAHalf(Unsound):
@@ -47,8 +46,8 @@ class TableSampler:
     asked: Sampling
     structure: Structure
     names: Collection[str]  # of the columns that the measure uses, in lower case
-    averaged: Collection[str]
-    related: Collection[str]
+    usage: Usage
+    joined: Sequence[Series]  # other tables, that describe its rows
     distortions: Sequence[Distortion]
     measured: Measured
     half: bool
@@ -76,9 +75,9 @@ class TableSampler:
         return int(self.source.connection.execute(total).fetchall()[0][0])
 
     def sample(self, measure: Rerunnable) -> Sampled:
+        series = self.asked.series or self._time()
         if self.half:
             self._require_no_total(measure)
-        series = self.asked.series or self._time()
         self._choose_for_distortions(series)
         plain = None if self._applied.cluster or self.distortions else self._independent(measure, series)
         parts = [self._of_clusters(measure, plain), self._of_series(measure, series, plain) if series else None]
@@ -88,12 +87,17 @@ class TableSampler:
 
     def _require_no_total(self, measure: Rerunnable) -> None:
         with measure.until(self.deadline):
-            if estimate.doubles(Reruns(measure, Draws(self.source)), 1, 0, measure.value):
+            is_total = estimate.doubles(Reruns(measure, Draws(self.source)), 1, 0, measure.value)
+            if self.distortions and not is_total:  # a count of distinct values does not double, but it adds up
+                keys = (key for key in self.source.columns if key.casefold() in self.distortions[0].keys)
+                halves = Reruns(measure, Draws(self.source, next(keys, ""))).on_blocks(2, [(0,), (1,)])
+                is_total = math.isclose(sum(filter(None, halves)), measure.value, rel_tol=0.1)
+            if is_total:
                 raise OfAHalf("it is a count or a total, which half of the rows cannot show")
 
     def _time(self) -> tuple[str, ...]:
         """A time that the measure names, or else the likeliest. One that it averages is its subject, not its clock."""
-        times = [one for one in self.structure.times if not any(part.casefold() in self.averaged for part in one)]
+        times = [one for one in self.structure.times if not any(part.casefold() in self.usage.averaged for part in one)]
         times.sort(key=lambda one: not any(part.casefold() in self.names for part in one))
         return times[0] if times and self.asked.kind == AUTO else ()
 
@@ -140,7 +144,7 @@ class TableSampler:
     def _widest_unit(self, measure: Rerunnable, plain: Spread) -> tuple[str, Draws] | None:
         """Of the columns whose units raise the measure's variance, the one that raises it most."""
         found = []
-        for column in (unit for unit in self.structure.units if unit.casefold() not in self.averaged):
+        for column in (unit for unit in self.structure.units if unit.casefold() not in self.usage.averaged):
             draws = Draws(self.source, column)
             with suppress(Unsound):  # with no number without one of its values, it is no unit
                 spread = self._roughly(measure, Reruns(measure, draws))
@@ -183,7 +187,8 @@ class TableSampler:
             if plain and not self.asked.series and not self._is_a_series(influence, plain):
                 return None
             self._applied = replace(self._applied, series=columns)
-            self._require_one_steady(stretches, columns)
+            own = Series(self.source, columns, (*self.structure.units, self._applied.counts))
+            require_one_steady([own, *self.joined], self.names, self.usage)
             if measure.hardly_varies and sum(map(bool, influence)) < FEWEST:
                 return plain
             return estimate.over_time(influence, plain.error if plain else 0)
@@ -195,36 +200,6 @@ class TableSampler:
         longer = [sum(influence[start : start + 5]) for start in range(0, len(influence), 5)]
         spreads = (estimate.jackknife(one) for one in (influence, longer) if len(one) > 1)
         return any(is_wider(spread, _well_known(plain), _CHANCE_OF_BURSTS) for spread in spreads)
-
-    def _require_one_steady(self, stretches: Stretches, time: Sequence[str]) -> None:
-        """Two columns that each wander seem related whether they are or not."""
-        apart = {column.casefold() for column in (*time, *self.structure.units, self._applied.counts)}
-        columns = [
-            column
-            for column, kind in self.source.columns.items()
-            if column.casefold() in self.names and column.casefold() not in apart and NUMERIC.fullmatch(kind)
-        ]
-        over_time = any(part.casefold() in self.related for part in time)
-        means = {column: self._means(stretches, name(column)) for column in columns if len(columns) > 1 or over_time}
-        if len(wandering := [column for column, found in means.items() if _wanders(*found)]) > 1:
-            raise Unsound(
-                f"{wandering[0]} and {wandering[1]} both drift slowly, so they would seem related by chance. "
-                "Relate their changes, not their levels"
-            )
-        # Time always drifts. Beside it, a column does only if it strays from its own straight line.
-        for column in wandering if over_time else ():
-            if column.casefold() in self.related and _wanders(*_without_trend(*means[column])):
-                raise Unsound(
-                    f"{column} drifts slowly, so it would seem to have a trend by chance. Measure its changes"
-                )
-
-    def _means(self, stretches: Stretches, column: str) -> tuple[float, list[float]]:
-        """A column's variance, and its mean in each stretch. No means, unless it has many values."""
-        found = self.source.connection.execute(f"""
-            SELECT approx_count_distinct({column}), var_pop({column}::DOUBLE), avg({column})::DOUBLE
-            FROM ({stretches.numbered}) WHERE {column} NOTNULL GROUP BY ROLLUP (__unit) ORDER BY __unit NULLS FIRST
-        """).fetchall()
-        return found[0][1], [row[2] for row in found[1:] if found[0][0] > _MANY_VALUES]
 
     @property
     def _is_small(self) -> bool:
@@ -244,18 +219,6 @@ class TableSampler:
             return spread
         with measure.until(self.deadline):
             return estimate.by_leaving_out(reruns, small=small, may_repeat=may_repeat)
-
-
-def _wanders(variance: float, means: Sequence[float]) -> bool:
-    """The rows within a stretch add to a column's effective count as far as they differ from its mean."""
-    return len(means) > 2 and bool(variance * max(estimate.effective_count(means), 1) < _WANDERING * numpy.var(means))
-
-
-def _without_trend(variance: float, means: Sequence[float]) -> tuple[float, list[float]]:
-    places = numpy.arange(len(means))
-    line = numpy.polyval(numpy.polyfit(places, means, 1), places)
-    rest = numpy.array(means) - line
-    return float(max(variance - line.var(), rest.var())), rest.tolist()
 
 
 def _well_known(plain: Spread) -> Spread:

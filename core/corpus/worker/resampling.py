@@ -11,12 +11,13 @@ from disputatio.core.corpus.account import TEXT_TABLES, Structure
 from disputatio.core.corpus.dialect import literal, name
 from disputatio.core.corpus.intervals import rewriting
 from disputatio.core.corpus.intervals.draws import Source
+from disputatio.core.corpus.intervals.drift import Series
 from disputatio.core.corpus.intervals.estimate import Unsound
 from disputatio.core.corpus.intervals.reruns import OutOfTime, Rerunnable
 from disputatio.core.corpus.intervals.rewriting import Changes, Writer
 from disputatio.core.corpus.intervals.sampling import AUTO, CENSUS, OUT_OF_TIME, ROWS, Sampling
 from disputatio.core.corpus.intervals.spread import Interval, Rare, added
-from disputatio.core.corpus.intervals.trees import Node, Usage, aggregates_rows
+from disputatio.core.corpus.intervals.trees import Usage, aggregates_rows
 from disputatio.core.corpus.worker.dependence import OfAHalf, Sampled, TableSampler
 from disputatio.core.corpus.worker.measure import Measured, Request
 from disputatio.core.corpus.worker.sealed import Snapshot, without_terminator
@@ -83,15 +84,11 @@ class _Appraisal:
     def missing(self) -> dict[str, Any]:
         used = [(t, column) for t in self._rows for column in self._columns[t] if column.casefold() in self._names]
         missing, of = {}, {}
-        for table, rows in self._rows.items():
-            own = [column for other, column in used if other == table]
-            query = f"SELECT {', '.join(['1', *(f'count({name(column)})' for column in own)])} FROM {name(table)}"
-            for column, present in zip(
-                own, self._connection.execute(query).fetchall()[0][1:] if own else (), strict=True
-            ):
-                if present < rows:
-                    key = f"{table}.{column}" if sum(other == column for _, other in used) > 1 else column
-                    missing[key], of[key] = rows - present, rows
+        for table, column in used:
+            query = f"SELECT count(*) - count({name(column)}) FROM {name(table)}"
+            if absent := self._connection.execute(query).fetchall()[0][0]:
+                key = f"{table}.{column}" if sum(other == column for _, other in used) > 1 else column
+                missing[key], of[key] = absent, self._rows[table]
         return {"missing": missing, "missing_of": of}
 
     def is_of_sources(self) -> bool:
@@ -174,12 +171,10 @@ class _Appraisal:
                 return None if value is None else value - self._measured.value
 
             found += rewriting.rare_counts(self._writer, tree, counts, change)
-        if not self._measured.query and not any(map(self._counts_in_sql, self._trees.values())):
+        in_sql = (aggregates_rows(tree, self._snapshot.aggregates) for tree in self._trees.values())
+        if not (self._measured.query or any(in_sql)):
             self._require_no_rare_flag()
         return found
-
-    def _counts_in_sql(self, tree: Node) -> bool:
-        return aggregates_rows(tree, self._snapshot.aggregates)
 
     def _require_no_rare_flag(self) -> None:
         """What a script counts cannot be seen, and a group with no event would seem to have no error."""
@@ -226,19 +221,28 @@ class _Appraisal:
                 raise Unsound(f"its table {table} has no column {lacking[0]}")
             asked = Sampling(AUTO)
         distortions = [one for one in self._usage.distortions if table.casefold() in one.tables]
+        others = {other: self._request.structure(other) for other in self._rows if other != table}
+        joined = [
+            Series(self._source(other), found.times[0], (*found.units, found.counts))
+            for other, found in others.items()
+            if found.times and any({table.casefold(), other.casefold()} <= one for one in self._usage.joined)
+        ]
         return TableSampler(
-            source=Source(self._connection, self._stored(table), self._columns[table], self._rows[table]),
+            source=self._source(table),
             asked=asked,
             structure=structure,
             names=self._names,
-            averaged=self._usage.averaged,
-            related=self._usage.related,
+            usage=self._usage,
+            joined=joined,
             distortions=distortions,
             measured=self._measured,
             half=self._request.half,
             deadline=deadline,
             shown=shown,
         )
+
+    def _source(self, table: str) -> Source:
+        return Source(self._connection, self._stored(table), self._columns[table], self._rows[table])
 
     def _rerunnable(self, table: str, rare: Sequence[Rare]) -> Rerunnable:
         measured = self._measured

@@ -147,11 +147,12 @@ class Inquiry:
         if self.seal and self.seal.flaw:
             return self.seal.flaw
         if round and round.is_sealed:
-            unshown = [
-                score for score in round.scores if score.measured.beyond_the_seal or score.measured.value is None
-            ]
-            why = unshown and (unshown[0].measured.no_interval or "it gives no number there")
-            return f"the sealed rows cannot show {unshown[0].id}, since {why}" if unshown else ""
+            for score in round.scores:
+                if beyond := [one.measured for one in (score, score.open) if one and one.measured.beyond_the_seal]:
+                    return f"the sealed rows cannot show {score.id}, since {beyond[0].no_interval}"
+                if score.measured.value is None:
+                    return f"the sealed rows cannot show {score.id}, since it gives no number there"
+            return ""
         if self.abduced:
             return "it was found on the rows that test it"
         reshaped = any(

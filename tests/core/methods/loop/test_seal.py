@@ -79,6 +79,7 @@ def test_the_seal_stays_whole_while_the_wording_is_not_final(loop):
     ("test", "cause"),
     [
         (("SELECT sum(y) FROM records", "> 60", "<= 60"), "a count or a total"),
+        (("SELECT count(DISTINCT tag) FROM records", "> 60", "<= 60"), "a count or a total"),
         (("SELECT max(y) FROM records", "> 9", "<= 9", {"exact": True}), "about these very rows"),
         (("SELECT avg(y) FROM records WHERE day < 30", "> 0", "<= 0"), "no number there"),
     ],
