@@ -53,12 +53,8 @@ class Usage:
     @property
     def self_related(self) -> set[str]:
         """Those that go into both sides, as when two series share one column."""
-        return {
-            one
-            for first, *rest in self._related
-            for other in rest
-            for one in self._sources(first) & self._sources(other)
-        }
+        sides = [list(map(self._sources, call)) for call in self._related if len(call) == 2]
+        return {column for first, second in sides for column in first & second}
 
     def _sources(self, names: set[str]) -> set[str]:
         for _ in self._made_of:

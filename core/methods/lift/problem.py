@@ -1,5 +1,6 @@
 """What a lift is about, as stored with the run."""
 
+from disputatio.core.base.options import ENCODING
 from disputatio.core.base.stored import Stored
 from disputatio.core.engine.flow import RunRequest
 from disputatio.core.engine.material import Material, named_files, required_text
@@ -21,7 +22,7 @@ class Problem(Stored):
 
 
 def problem_of(order: RunRequest) -> Problem:
-    data = DataOptions.model_validate({option.name: order.values[option.name] for option in CORPUS})
+    data = DataOptions.model_validate({option.name: order.values[option.name] for option in (*CORPUS, ENCODING)})
     return Problem(
         question=required_text(order, "question", "Should we build our own billing, or buy it?"),
         material=named_files(order, whole=INPUT_LIMIT),
