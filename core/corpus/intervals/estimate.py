@@ -101,10 +101,13 @@ def by_parts(samples: Samples, count: int) -> Spread:
     return Spread(error, count - 1, scaled.reshape(-1, LARGE_BLOCKS).sum(axis=0).tolist(), _skew(scaled.tolist()))
 
 
-def by_leaving_out(samples: Samples, *, small: bool, may_repeat: bool) -> Spread:
-    """The jackknife over blocks. It keeps a rare group almost whole, and needs no unit to be there twice."""
+def by_leaving_out(samples: Samples, *, small: bool, may_repeat: bool, in_every_block: bool = False) -> Spread:
+    """The jackknife over blocks. It keeps a rare group almost whole, and needs no unit to be there twice.
+
+    `in_every_block` says that each block alone is known to give a number, which spares the search for a small group.
+    """
     blocks = min(samples.units, SMALL_BLOCKS if small else LARGE_BLOCKS)
-    group = _smallest_group(samples, blocks)
+    group = list(range(blocks)) if in_every_block else _smallest_group(samples, blocks)
     influence = influence_of(samples, blocks)
     if _constant([samples.value - one for one in influence]) and not samples.hardly_varies:
         raise Unsound(_NEVER_VARIES)

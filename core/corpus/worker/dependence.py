@@ -54,6 +54,7 @@ class TableSampler:
     deadline: float
     shown: Mapping[str, str]  # what to call a column that the user has not seen
     _applied: Sampling = field(init=False)
+    _parts_mislead: bool = False  # each gives a number, but their mean is not the number of the whole
     _influence: dict[str, Sequence[float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -164,9 +165,12 @@ class TableSampler:
         """More parts tell a variance better, but each may lack a group, and a script is run once for each."""
         most = _PARTS if measure.query else _PARTS_FOR_A_SCRIPT if reruns.rows <= MOST_NUMBERED else 0
         for count in (most, estimate.LARGE_BLOCKS):
-            if 0 < count * _PART_UNITS <= reruns.units:
+            if 0 < count * _PART_UNITS <= reruns.units and not self._parts_mislead:
                 with suppress(OutOfTime, Unsound), measure.until(_halfway_to(self.deadline)):
-                    return estimate.by_parts(reruns, count)
+                    try:
+                        return estimate.by_parts(reruns, count)
+                    except Distorted:
+                        self._parts_mislead = count == estimate.LARGE_BLOCKS
         return None
 
     def _influence_of(self, reruns: Reruns, blocks: int) -> list[float]:
@@ -218,7 +222,8 @@ class TableSampler:
         if not small and (spread := self._by_parts(measure, reruns)):
             return spread
         with measure.until(self.deadline):
-            return estimate.by_leaving_out(reruns, small=small, may_repeat=may_repeat)
+            known = self._parts_mislead and draws.unit == "row"
+            return estimate.by_leaving_out(reruns, small=small, may_repeat=may_repeat, in_every_block=known)
 
 
 def _well_known(plain: Spread) -> Spread:
