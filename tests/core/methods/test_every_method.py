@@ -64,7 +64,7 @@ def test_a_fault_in_any_role_is_no_outcome_and_a_resume_makes_up_for_it(
         assert (done.json["status"], done.json["outcome"]) == ("failed", None) and done.code in (4, 5)
         assert done.json["error"]["party"] and (halts := halts + 1) < 30
         done = cli("resume", "last", "--json")
-    outcomes = {"advocate": "conditional", "lift": "lifted", "loop": "converged", "infer": "cause_found"}
+    outcomes = {"advocate": "conditional", "lift": "lifted", "loop": "unconfirmed", "infer": "cause_found"}
     assert halts >= 3 and (done.json["outcome"], done.json["degraded"]) == (outcomes.get(scenario, "agreement"), False)
 
 
