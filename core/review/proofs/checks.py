@@ -99,7 +99,11 @@ class Checks:
         return Tried(runs, broken, [check for check in runs if check not in broken and not self._is_sure(check)])
 
     def _is_sure(self, check: CheckRun) -> bool:
-        return check.verdict == "passes" or (check.verdict == "same" and check.command in self.passing)
+        """It passes, or fails only in tests that fail on the base too."""
+        base = self.on_base[check.command]
+        old = {*base.tests.failed, *base.tests.unloaded} if base and base.tests else set()
+        left = check.comparison.already_failing if check.comparison else ()
+        return check.verdict == "passes" or (check.verdict == "same" and old.issuperset(left))
 
     def revised_to(self, tried: Tried) -> None:
         """A check that a revision has mended must keep passing."""

@@ -393,7 +393,8 @@ def test_a_resume_repeats_no_finished_execution(server, cli, project, commands):
     result = cli(*arrange(server, project), "--json").json
     assert statuses(result) == [("conceded", "proved"), ("withdrawn", "passing"), ("conceded", "proved")]
     events, journal = events_of(result), Path(result["dir"], "events.jsonl")
-    executions = [n for n, e in enumerate(events) if e["type"] == "recorded" and e["key"].endswith(tuple(NAMES))]
+    steps = {n: e["key"].split("/")[-1] for n, e in enumerate(events) if e["type"] == "recorded"}
+    executions = [n for n, step in steps.items() if step.startswith(tuple(NAMES))]
     assert len(executions) == len(commands)
 
     lines = journal.read_bytes().splitlines(keepends=True)
