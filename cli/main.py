@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
+from itertools import takewhile
 from typing import NoReturn
 
 import click
@@ -14,54 +15,80 @@ import click
 from disputatio.cli import output
 from disputatio.cli.collector import spare_the_modules
 from disputatio.cli.commands.methods import method_command
+from disputatio.cli.help import example, with_help
 from disputatio.core.errors import Exit, InputError
 from disputatio.core.methods.table import METHODS, UNUSABLE
 
 # Each command's module, and its line in `--help`, which is here so that `--help` loads none of them.
 _COMMANDS = {
-    "runs": ("runs", "List or search this project's runs."),
     "show": ("runs", "Print a run's report."),
-    "resume": ("resume", "Go on from where a run stopped."),
-    "fork": ("resume", "Start a new run from a step of an earlier one."),
-    "ask": ("followup", "Put a question about a run to one of its parties."),
-    "compare": ("runs", "Set two runs side by side."),
-    "export": ("runs", "Write a run as a report, a review comment, SARIF, a patch or SQL."),
-    "rm": ("runs", "Delete runs."),
-    "adopt": ("runs", "Bring along the runs and the register of a project that was moved."),
+    "apply": ("apply", "Put a run's fixes into your files."),
     "dismiss": ("decisions", "Close findings, and have later reviews remember that."),
     "reopen": ("decisions", "Take back a dismissal."),
-    "object": ("decisions", "Add a finding of your own, for the parties to test."),
-    "apply": ("apply", "Put the edits of a run into the working tree."),
-    "verify": ("verify", "Check a binding record against the files as they are now."),
+    "object": ("decisions", "Add a finding of your own, for the models to test."),
+    "post": ("post", "Post a review on its GitHub pull request."),
+    "runs": ("runs", "List or search this project's runs."),
+    "resume": ("resume", "Go on from where a run stopped."),
+    "fork": ("resume", "Start a new run from a step of an earlier one."),
+    "ask": ("followup", "Ask one of a run's models a question about it."),
+    "compare": ("runs", "Set two runs side by side."),
+    "export": ("runs", "Write a run as a report, a comment, SARIF, a patch or SQL."),
+    "verify": ("verify", "Check that the files are still those that a gate passed."),
     "retest": ("retest", "Take the measures of a run again on new data."),
-    "profile": ("profile", "Show each table and column of a corpus."),
-    "claims": ("claims.commands", "The register of claims and contradictions."),
-    "eval": ("eval", "Measure what a verdict is worth, on pairs with a known flaw."),
-    "doctor": ("doctor", "Check which parties answer, and show where things live."),
-    "mcp": ("mcp", "Serve the methods to coding agents over stdio."),
+    "rm": ("runs", "Delete runs."),
+    "doctor": ("doctor", "Check which models answer, and show where things live."),
+    "install": ("install", "Add a skill for Claude Code or Codex, or a pre-push hook."),
+    "mcp": ("mcp", "Serve the commands to a coding agent, as MCP tools."),
     "completion": ("completion", "Print a shell's completion script."),
+    "adopt": ("runs", "Bring along the runs of a project that was moved."),
+    "profile": ("profile", "Show how the tables in some files are read."),
+    "claims": ("claims.commands", "Keep a register of claims, and of where they conflict."),
+    "eval": ("eval", "Measure how often the models find a known flaw."),
+    "pre-push": ("install", "Review the commits of a push. The hook runs this."),
+}
+# Each heading of the list, by the command that comes first under it.
+_HEADINGS = {
+    "review": "Review code, every day",
+    "debate": "Argue over a document, a question or data",
+    "runs": "Work with runs",
+    "doctor": "Set up",
+    "profile": "Other commands",
 }
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*METHODS, *_COMMANDS]
+        daily = takewhile(lambda name: name != "runs", _COMMANDS)
+        return list(dict.fromkeys(["review", *daily, *METHODS, *_COMMANDS]))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in UNUSABLE and cmd_name not in (*METHODS, *_COMMANDS):
+        if cmd_name in _COMMANDS:
+            module = import_module(f"disputatio.cli.commands.{_COMMANDS[cmd_name][0]}")
+            return with_help(getattr(module, cmd_name.replace("-", "_")))
+        if cmd_name in METHODS:
+            return with_help(method_command(METHODS[cmd_name]))
+        if cmd_name in UNUSABLE:
             raise InputError(f"The method {cmd_name} is installed, but {UNUSABLE[cmd_name]}.")
-        if cmd_name in METHODS and cmd_name not in _COMMANDS:
-            return method_command(METHODS[cmd_name])
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"disputatio.cli.commands.{_COMMANDS[cmd_name][0]}"), cmd_name)
-        return command
+        return None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand:
+            if os.path.isfile(args[0]):  # noqa: PTH113 - pathlib is slow to import
+                ctx.fail(f"Name a command before the file, as in: disputatio debate {args[0]}.")
+            raise click.NoSuchCommand(args[0], possibilities=self.list_commands(ctx), ctx=ctx) from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Methods"):
-            formatter.write_dl([(name, spec.summary) for name, spec in METHODS.items()])
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+        sections: list[tuple[str, list[tuple[str, str]]]] = []
+        for name in self.list_commands(ctx):
+            sections += [(_HEADINGS[name], [])] if name in _HEADINGS else []
+            sections[-1][1].append((name.ljust(10), _COMMANDS[name][1] if name in _COMMANDS else METHODS[name].summary))
+        for heading, rows in sections:
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -74,7 +101,10 @@ class Commands(click.Group):
 @click.version_option(package_name="disputatio")
 @click.pass_context
 def disputatio(ctx: click.Context) -> int | None:
-    """Chair a structured disagreement between language models. With no command, open the console."""
+    """Chair a structured disagreement between language models. With no command, open the console.
+
+    To start, type `disputatio review` on a branch, or `disputatio debate FILE`.
+    """
     from disputatio.core.base.atomic import recover
 
     for note in recover():
@@ -93,7 +123,11 @@ def run(arguments: Sequence[str] | None = None) -> int:
     try:
         code = disputatio.main(arguments, "disputatio", standalone_mode=False)
     except click.ClickException as error:
-        hint = f" See `{error.ctx.command_path} --help`." if isinstance(error, click.UsageError) and error.ctx else ""
+        hint = ""
+        if isinstance(error, click.UsageError) and error.ctx:
+            hint = f" See `{error.ctx.command_path} --help`." + (
+                f"\nExample: {shown}" if (shown := example(error.ctx)) else ""
+            )
         output.tell(f"error: {error.format_message()}{hint}")
         return Exit.USAGE
     except InputError as error:

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from disputatio.core.base.options import Option
+from disputatio.cli.help import GroupedOption
+from disputatio.core.base.options import OTHER, Option
 
 _TYPES: dict[str, Any] = {"int": int, "number": float, "path": click.Path(readable=False, allow_dash=True)}
 
@@ -13,24 +14,29 @@ JSON = click.option("--json", "as_json", is_flag=True, help="Print the result as
 
 def front_options() -> list[click.Parameter]:
     return [
-        click.Option(["--headless"], is_flag=True, help="No console. Implied when stdout is not a terminal."),
-        click.Option(["--json", "as_json"], is_flag=True, help="Headless, with the result as one JSON object."),
-        click.Option(["--events"], is_flag=True, help="Headless, with every event as a JSON line, as it happens."),
+        click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
+        flag_of(
+            Option("headless", "Print plain text, and open no console. A pipe does the same.", "flag", group=OTHER)
+        ),
+        flag_of(Option("events", "Print each event as a line of JSON, as it happens.", "flag", group=OTHER)),
     ]
 
 
-def flag_of(option: Option, default: object = None) -> click.Option:
-    if option.kind == "flag":
-        return click.Option([option.flag], is_flag=True, help=option.help)
-    default = option.default if default is None else default
+def flag_of(option: Option) -> click.Option:
+    default = option.default
     shown = f"{default:g}" if isinstance(default, float) else default
-    return click.Option(
-        [option.flag],
-        type=click.Choice(option.choices, case_sensitive=False) if option.choices else _TYPES.get(option.kind, str),
-        multiple=option.repeat,
-        metavar=option.metavar or None,
-        help=option.help + ("" if default is None else f" Default: {shown}."),
-    )
+    if option.kind == "flag":
+        flag = GroupedOption([option.flag], is_flag=True, help=option.help)
+    else:
+        flag = GroupedOption(
+            [option.flag],
+            type=click.Choice(option.choices, False) if option.choices else _TYPES.get(option.kind, str),
+            multiple=option.repeat,
+            metavar=option.metavar or None,
+            help=option.help + ("" if default is None else f" Default: {shown}."),
+        )
+    flag.group = option.group
+    return flag
 
 
 def argument_of(option: Option) -> click.Argument:

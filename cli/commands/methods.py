@@ -28,13 +28,14 @@ def method_command(spec: MethodSpec) -> click.Command:
             return show_dry_run(order({}), as_json=as_json)
         return display.play(display.starter(order), spec, headless=headless, as_json=as_json, events=events)
 
-    flags = [flag_of(option, spec.rounds if option.name == "max_rounds" else None) for option in spec.options[1:]]
-    dry = click.Option(["--dry-run"], is_flag=True, help="Show what would be sent and the most it could cost.")
+    flags = [flag_of(option) for option in spec.options[1:]]
+    dry = click.Option(["--dry-run"], is_flag=True, help="Call no model. Show the likely cost, and what would be sent.")
     return click.Command(
         spec.name,
         callback=invoke,
         params=[argument_of(spec.argument), *flags, dry, *front_options()],
-        help=f"{spec.summary}\n\n{spec.fits}\n\n{spec.argument.metavar}: {spec.argument.help}",
+        help=f"{spec.summary} {spec.fits} Unless you set --max-rounds, it takes at most {spec.rounds} rounds."
+        f"\n\n{spec.argument.metavar}: {spec.argument.help}",
     )
 
 

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from disputatio.core.errors import InputError
 
 MODES = ("auto", "interactive", "deadlock")
 SEVERITIES = ("critical", "high", "medium", "low")
+# The headings of `--help`. An option with no group is a common one, and comes before them.
+GROUPS = ("What is reviewed", "What passes", "Running tests", "Parties", "Limits", "Other options")
+SUBJECT, GATE, PROVING, PARTIES, LIMITS, OTHER = GROUPS
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "text": (str,),
@@ -27,6 +30,7 @@ Grant = Literal[
     "run",  # a model's commands, in the sandbox
     "secrets",  # send them unmasked
     "dismiss",  # close a finding for good
+    "post",  # on a pull request
     "never",  # for the user alone
 ]
 
@@ -42,6 +46,7 @@ class Option:
     repeat: bool = False
     minimum: float | None = None
     grant: Grant | None = None  # what an MCP server must have been started with to take it
+    group: str = ""
 
     @property
     def flag(self) -> str:
@@ -57,6 +62,7 @@ class Option:
         return self._checked_one(value)
 
     def _checked_one(self, value: Any) -> Any:
+        value = str(value) if type(value) is int and self.metavar.startswith("NUMBER|") else value
         if type(value) not in _TYPES[self.kind] or (isinstance(value, float) and not math.isfinite(value)):
             raise InputError(f"{self.flag} takes {_WANTED.get(self.kind, 'text')}, not {value!r}.")
         if self.choices and value not in self.choices:
@@ -78,6 +84,10 @@ class MissingOption(InputError):
         self.option = option
 
 
+def under(group: str, *options: Option) -> tuple[Option, ...]:
+    return tuple(replace(option, group=group) for option in options)
+
+
 def grants_of(options: Iterable[Option], values: Mapping[str, Any]) -> list[Grant]:
     """What the options that were given ask for."""
     given = (option for option in options if values.get(option.name) not in (None, option.checked(None)))
@@ -95,37 +105,46 @@ ENCODING = Option("encoding", "The encoding of files that are not UTF-8. Default
 
 # These may be given anew to `resume` and `fork`.
 SETTINGS = (
-    Option("a", "The party in seat A, which leads.", metavar="PARTY"),
-    Option("b", "The party in seat B, which opposes. Repeat it for a panel of critics.", metavar="PARTY", repeat=True),
     Option(
-        "preset",
-        "Seat embedded models: no key, and a download of 8 GB (local) or 270 MB (trial).",
-        choices=("local", "trial"),
+        "a", "The model that leads, such as anthropic or ollama:qwen3; or `you`, to argue yourself.", metavar="PARTY"
     ),
-    Option("single_model", "Seat A twice. The run is marked as degraded.", "flag"),
-    Option("require_both", "Fail rather than go on without an unavailable B.", "flag"),
-    Option("role", "Give one role another party.", metavar="ROLE=PARTY", repeat=True),
-    Option("effort", "Reasoning effort, for every call or for one role.", metavar="[ROLE=]LEVEL", repeat=True),
-    Option("mode", "When the moderator is asked. Default: auto.", choices=MODES),
-    Option("max_rounds", "The cap on rounds.", "int", "N", minimum=1),
-    Option("language", "The language of replies. Default: that of your own text.", metavar="NAME"),
     Option(
-        "timeout",
-        "The limit for one whole call. Default: 600 or more, by the output cap.",
-        "number",
-        "SECONDS",
-        minimum=0.001,
+        "b", "The model that opposes it, such as openai or codex. Repeat it for a panel.", metavar="PARTY", repeat=True
     ),
-    Option("max_output_tokens", "The cap on one call's output, reasoning included.", "int", "N", minimum=1),
-    Option("budget", "Ask before a call could take the cost past this.", "number", "USD", minimum=0),
-    Option("max_calls", "Ask before a call would pass this number.", "int", "N", minimum=0),
-    ENCODING,
-    Option("remember", "File the result in the project's register of claims.", "flag"),
-    Option("send_secrets", "Do not mask private keys and tokens in what is sent.", "flag", grant="secrets"),
+    *under(
+        PARTIES,
+        Option(
+            "preset",
+            "Run models on this machine, with no key. `local` downloads 8 GB, and `trial` 270 MB.",
+            choices=("local", "trial"),
+        ),
+        Option("single_model", "Let A's model play both sides. The run is marked as degraded.", "flag"),
+        Option("require_both", "Fail if B is unavailable, and do not go on without it.", "flag"),
+        Option("role", "Give one role, such as critic, to another party.", metavar="ROLE=PARTY", repeat=True),
+        Option("effort", "How hard the models reason, or one role does.", metavar="[ROLE=]LEVEL", repeat=True),
+        Option(
+            "mode", "When to ask you: only at a limit (auto, the default), each round, or at a deadlock.", choices=MODES
+        ),
+        Option("language", "The language of replies. Default: that of your own text.", metavar="NAME"),
+    ),
+    *under(
+        LIMITS,
+        Option("budget", "Ask you before the cost could pass this.", "number", "USD", minimum=0),
+        Option("max_calls", "Ask you before more calls than this. Each use of a tool counts.", "int", "N", minimum=0),
+        Option("max_rounds", "The most rounds of argument.", "int", "N", minimum=1),
+        Option("max_output_tokens", "The most that one call may write, with its reasoning.", "int", "N", minimum=1),
+        Option("timeout", "How long one call may take. Default: 600 or more.", "number", "SECONDS", minimum=0.001),
+    ),
+    *under(
+        OTHER,
+        ENCODING,
+        Option("remember", "Store the result in the project's register of claims.", "flag"),
+        Option("send_secrets", "Do not mask private keys and tokens in what is sent.", "flag", grant="secrets"),
+    ),
 )
 
 COMMON = (
-    Option("file", "Material that the parties may read: a file, a folder or a glob.", "path", "PATH", repeat=True),
-    Option("recall", "Give the run the related entries of the project's register.", "flag"),
+    Option("file", "Background that the models may read: a file, a folder or a glob.", "path", "PATH", repeat=True),
+    Option("recall", "Show the models what the register of claims holds on the subject.", "flag", group=OTHER),
     *SETTINGS,
 )

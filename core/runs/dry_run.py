@@ -100,9 +100,10 @@ def dry_run_sections(facts: dict[str, Any]) -> list[Section]:
     most = (
         f"At most {facts['max_replies']} replies. With every tool turn and correction, and no retry, that is at most "
         f"{facts['max_calls']} calls; with every reply at the output cap, the cost would be "
-        f"{_dollars(facts['max_cost_usd'])}. Nothing was called."
+        f"{_dollars(facts['max_cost_usd'])}."
     )
     parts = {
+        f"Likely cost: {_dollars(facts['likely_cost_usd'])}": (Paragraph(text=facts["likely_cost_basis"]),),
         "Seats": (Pairs(items=tuple((seat.upper(), party) for seat, party in facts["seats"].items())),),
         "Warnings": _bullets(facts["warnings"]),
         **{
@@ -112,7 +113,6 @@ def dry_run_sections(facts: dict[str, Any]) -> list[Section]:
         "Sent when a model reads it": _bullets(facts["reads"]),
         "The most that the run could take": (
             Table(columns=("Role", "Party", "Sees and uses", "Most calls", "Most cost", "Likely"), rows=rows),
-            Paragraph(text=f"Likely cost: {_dollars(facts['likely_cost_usd'])}. {facts['likely_cost_basis']}"),
             Paragraph(text=most),
         ),
     }

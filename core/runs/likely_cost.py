@@ -57,4 +57,6 @@ def basis(prepared: Prepared) -> str:
     ]
     if prepared.plan.reads and any(role.tools for role in roles):
         assumed.append(f"{_TOOL_TURNS} reads of {_READ_TOKENS:,} tokens before a reply, with the rest cached")
-    return f"It assumes {'; '.join(assumed)}; no correction; and no cache between replies."
+    return (
+        f"No model was called. This figure assumes {'; '.join(assumed)}; no correction; and no cache between replies."
+    )

@@ -1,25 +1,23 @@
 """Objections that a test backs, and that code runs. Only the options are here, so that `--help` stays quick."""
 
-from disputatio.core.base.options import Option
+from disputatio.core.base.options import GATE, PROVING, Option, under
 
 RUN_TOOL = "run"
 SECTION = "proofs"
 
-PROVE = Option("prove", "Let the parties run commands on a copy of the project, in a sandbox.", "flag", grant="run")
-CHECK = Option(
-    "check",
-    "Run the project's own tests on the subject and on each fix. Implies --prove.",
-    metavar="COMMAND",
-    repeat=True,
-    grant="run",
-)
-REQUIRE_PROOF = Option(
-    "require_proof", "Pass unless an objection is proved or the moderator's, or a check fails.", "flag", grant="run"
-)
-_BOUNDS = (
+PROVE, CHECK, *_BOUNDS = under(
+    PROVING,
+    Option("prove", "Let the models run commands on a copy of the project, in a sandbox.", "flag", grant="run"),
+    Option(
+        "check",
+        "Run this test command on the code, and again on each fix. It turns on --prove.",
+        metavar="COMMAND",
+        repeat=True,
+        grant="run",
+    ),
     Option(
         "proof_timeout",
-        "The limit for one command in the sandbox. Default: 120.",
+        "How long one command in the sandbox may take. Default: 120.",
         "number",
         "SECONDS",
         minimum=0.001,
@@ -27,6 +25,13 @@ _BOUNDS = (
     ),
     Option("sandbox_read", "Let the sandbox read this too.", "path", "PATH", repeat=True, grant="never"),
     Option("sandbox_env", "Pass this variable into the sandbox.", metavar="NAME", repeat=True, grant="never"),
+)
+REQUIRE_PROOF = Option(
+    "require_proof",
+    "Let a model's finding fail the run only if a test proves it. Your own findings and failing checks still fail it.",
+    "flag",
+    grant="run",
+    group=GATE,
 )
 
 SANDBOX_OPTIONS = (PROVE, *_BOUNDS)
