@@ -11,7 +11,7 @@ from disputatio.core.engine.flow import Plan, RunRequest
 from disputatio.core.errors import InputError
 from disputatio.core.methods.debate import flow as debate
 from disputatio.core.review import project_file, proofs
-from disputatio.core.review.follow_up.previous import in_folder
+from disputatio.core.review.follow_up.previous import Previous, in_folder
 from disputatio.core.review.inputs import Inputs, Options
 from disputatio.core.review.planning import subject_of
 from disputatio.core.sandbox.backends import working_backend
@@ -22,6 +22,7 @@ from disputatio.core.workspace.git import Repository
 
 class Own(Stored):
     base: str | None
+    pr: str | None
     no_prove: bool
     require_proof: bool
 
@@ -30,11 +31,17 @@ def plan(request: RunRequest) -> Plan[Inputs]:
     given, own, repository = request.options(Options), request.options(Own), Repository(request.cwd)
     if own.base and given.is_diff:
         raise InputError("--base cannot go with --diff or --staged, which name their own base.")
+    if own.pr is not None and (own.base or given.is_diff):
+        raise InputError("--pr cannot go with --base, --diff or --staged: a pull request has its own base.")
     if given.fresh and given.since:
         raise InputError("--fresh cannot go with --since.")
     if own.no_prove and (given.prove or given.check or own.require_proof):
         raise InputError("--no-prove cannot go with --prove, --check or --require-proof.")
-    span = None if given.is_diff else branches.default_subject(request.cwd, own.base, committed=given.binding)
+    span, claims, posted = None, None, None
+    if own.pr is not None:
+        span, claims, posted = _pull_request(own.pr, given, repository)
+    elif not given.is_diff:
+        span = branches.default_subject(request.cwd, own.base, committed=given.binding)
     base = (span or branches.resolve_range(repository, given.diff or "HEAD")).base
     file, warnings = project_file.in_force(request.cwd, base, binding=given.binding)
     keys, top = file.review, repository.shown(".")
@@ -56,9 +63,23 @@ def plan(request: RunRequest) -> Plan[Inputs]:
         " ".join([f"{subject.change.branch or 'HEAD'} against {span.against}", *given.paths]) if span else subject.title
     )
     notes = tuple(filter(None, [span and span.sentence]))
-    subject = subject.model_copy(update={"command": "review", "title": title, "notes": notes})
-    planned = debate.plan(replace(request, values=values | proving), subject)
+    change = subject.change.model_copy(update={"messages": (*filter(None, [claims]), *subject.change.messages)})
+    subject = subject.model_copy(update={"command": "review", "title": title, "notes": notes, "change": change})
+    planned = debate.plan(replace(request, values=values | proving), subject, posted)
     return replace(planned, warnings=[*warnings, *filter(None, [note]), *planned.warnings])
+
+
+def _pull_request(name: str, given: Options, repository: Repository) -> tuple[branches.Range, str, Previous | None]:
+    """Its range, what its author says of it, and the findings that were posted on it before."""
+    from disputatio.core.hosting import client, comments, pulls  # slow to import
+
+    with client.GitHub() as github:
+        address = pulls.address_of(name, github, repository)
+        pull = github.call(pulls.Pull, "GET", address.path("pulls"))
+        span = pulls.fetched(address, pull, github, repository)
+        follows_on = not given.fresh and given.since in (None, "last")
+        posted = comments.Posted.on(address, github).as_previous(repository.shown(".")) if follows_on else None
+    return span, pull.claims(mask=not given.send_secrets), posted
 
 
 def _from(top: str, glob: str) -> str:
@@ -86,6 +107,8 @@ def _obstacle(request: RunRequest, change: ChangeSet) -> str:
     """Why no default may run this change's code, or nothing."""
     if not request.may_run:
         return "This server was started without --allow-run."
+    if request.options(Own).pr is not None:
+        return "A pull request's code runs only with --prove or --check."
     if not branches.is_own_work(request.cwd, change):
         return "The change has commits that were not made here and are on no branch of origin. --prove runs them."
     try:

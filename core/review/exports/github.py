@@ -1,11 +1,12 @@
 """The body of GitHub's call "create a review for a pull request". One line outside the diff would fail all of it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from disputatio.core.base.plain import counted, visible
 from disputatio.core.report.markdown import code_block, inert
 from disputatio.core.review.exports import wording
-from disputatio.core.review.exports.comment import fix_block, in_full, statement, summary
+from disputatio.core.review.exports.comment import MAX_CHARS, fix_block, in_full, statement, summary
 from disputatio.core.review.exports.patch import line_edits
 from disputatio.core.review.objection import Objection
 from disputatio.core.review.stored_review import Review
@@ -41,7 +42,7 @@ def _suggestion(edit: LineRun) -> str:
     return f"{fence}suggestion\n{edit.new}{fence}"
 
 
-def _comments(review: Review, finding: Objection) -> list[dict[str, Any]]:
+def line_comments(review: Review, finding: Objection) -> list[dict[str, Any]]:
     """None for a finding that is outside the diff."""
     path, first, side = finding.path, finding.line, finding.side
     if path is None or first is None:
@@ -66,14 +67,18 @@ def _comments(review: Review, finding: Objection) -> list[dict[str, Any]]:
     ]
 
 
+def review_body(review: Review, on_lines: Sequence[Objection], room: int = MAX_CHARS) -> str:
+    """The summary, with each unsettled finding in full that has no comment on its lines."""
+    parts = [f"On the lines of the diff: {counted(len(on_lines), 'finding')}."] if on_lines else []
+    parts += [in_full(review, finding) for finding in review.unsettled if finding not in on_lines]
+    return summary(review, parts, room)
+
+
 def github(review: Review) -> dict[str, Any]:
-    placed = [(finding, _comments(review, finding)) for finding in review.unsettled]
-    on_lines = sum(bool(comments) for _, comments in placed)
-    parts = [f"On the lines of the diff: {counted(on_lines, 'finding')}."] if on_lines else []
-    parts += [in_full(review, finding) for finding, comments in placed if not comments]
+    placed = [(finding, line_comments(review, finding)) for finding in review.unsettled]
     return {
         **({"commit_id": review.change.head} if review.change and review.is_pinned else {}),
         "event": "COMMENT",
-        "body": summary(review, parts),
+        "body": review_body(review, [finding for finding, comments in placed if comments]),
         "comments": [comment for _, comments in placed for comment in comments],
     }

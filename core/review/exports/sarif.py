@@ -1,5 +1,8 @@
 """The unsettled findings as SARIF 2.1.0, for code scanning and editors."""
 
+import re
+import struct
+from functools import reduce
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
@@ -30,22 +33,35 @@ def _artifact(review: Review, path: str) -> dict[str, str]:
     return {"uri": quote(unescaped(review.from_root(path)), errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
 
 
-def _location(review: Review, path: str, first: int = 1, last: int = 1) -> dict[str, Any]:
+def _location(review: Review, path: str, first: int, last: int) -> dict[str, Any]:
     region = {"startLine": first, "endLine": last}
     return {"physicalLocation": {"artifactLocation": _artifact(review, path), "region": region}}
 
 
-def _locations(review: Review, finding: Objection) -> list[dict[str, Any]]:
+def _place(review: Review, finding: Objection) -> tuple[str, int, int] | None:
     """GitHub refuses a result that has none, so a finding with no place goes to the top of the first changed file."""
     if finding.path is None:
-        return [_location(review, file.path) for file in review.change.files[:1]] if review.change else []
+        return (review.change.files[0].path, 1, 1) if review.change and review.change.files else None
     line = finding.line or 1
     if finding.side == "base":
         line = review.line_at_head(finding.path, line)
-        return [_location(review, finding.path, line, line)]
+        return finding.path, line, line
     data = review.original(finding.path)
     first, last = (place_in_file(data, finding.path, one)[0] for one in (line, finding.end_line or line))
-    return [_location(review, finding.path, first, max(first, last))]
+    return finding.path, first, max(first, last)
+
+
+def line_hash(data: bytes, line: int) -> str:
+    """The fingerprint by which GitHub's code scanning knows a line again, as its own uploader works it out.
+
+    It is a hash of the 100 UTF-16 units from the line's start, without blanks, and a count of equal ones so far."""
+    text = re.sub("[ \t]", "", re.sub("\r\n?", "\n", data.decode(errors="replace")))
+    units = [unit for (unit,) in struct.iter_unpack("<H", f"{text}\uffff".encode("utf-16-le"))]
+    starts = [0, *(at + 1 for at, unit in enumerate(units) if unit == ord("\n"))][:line]
+    units += [0] * 100
+    own = units[starts[-1] : starts[-1] + 100]
+    equal = sum(units[start : start + 100] == own for start in starts)
+    return f"{reduce(lambda total, unit: (total * 37 + unit) % 2**64, own, 0):x}:{equal}"
 
 
 def _fixes(review: Review, finding: Objection) -> list[dict[str, Any]]:
@@ -64,13 +80,16 @@ def _result(review: Review, finding: Objection) -> dict[str, Any]:
     marks += [] if finding.path else ["no place was found for it"]
     text = inert(f"{one_line(finding.text)} ({finding.id}: {', '.join(marks)})")
     command = finding.proof.command if finding.proof and finding.proved else None
+    place, prints = _place(review, finding), {"disputatio/v1": finding.fingerprint or fingerprint(finding)}
+    if place:
+        prints["primaryLocationLineHash"] = line_hash(review.original(place[0]) or b"", place[1])
     return {
         "ruleId": f"objection/{severity}",
         "ruleIndex": SEVERITIES.index(severity),
         "level": _LEVELS[severity],
         "message": _message(f"{text} This command shows it: {code_span(one_line(command))}" if command else text),
-        "locations": _locations(review, finding),
-        "partialFingerprints": {"disputatio/v1": finding.fingerprint or fingerprint(finding)},
+        "locations": [_location(review, *place)] if place else [],
+        "partialFingerprints": prints,
         **({"fixes": fixes} if (fixes := _fixes(review, finding)) else {}),
         "properties": {
             **finding.model_dump(
