@@ -71,7 +71,7 @@ TOOLS = (
         _share("reversibility", "How easily a mistake is undone"),
         _share("stakes", "How bad a mistake would be"),
         needs=1,
-        calls_models=True,
+        reaches_out=True,
     ),
     _tool(
         "ask",

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from disputatio.cli.mcp.jobs import Jobs
+from disputatio.cli.mcp.pages import Pages
 from disputatio.cli.mcp.tool import RUN, Granted, Result, Tell, Tool, require
 from disputatio.core.base.options import SETTINGS, Option
 from disputatio.core.engine.journal.store import RunFolder, Store
@@ -21,7 +22,7 @@ from disputatio.core.runs.prepare import prepare
 from disputatio.core.runs.reports import report_of
 from disputatio.core.runs.session import Session
 
-LONGEST_REPORT = 30_000  # characters; clients refuse or cut a long result
+_FIRST_SCREEN = 1_200  # characters
 _WAIT = Option(
     "wait",
     "Seconds to wait for the run to halt. After that it goes on, and the result has the status `running`.",
@@ -30,9 +31,7 @@ _WAIT = Option(
     minimum=0,
 )
 _TEXT = Option("text", "The subject itself, where it is in no file.")
-_DRY_RUN = Option(
-    "dry_run", "Call nothing; give the seats, and the most calls and cost that the run could take.", "flag"
-)
+_DRY_RUN = Option("dry_run", "Call nothing; give the likely cost, and the most that the run could take.", "flag")
 _NOTE = Option("note", "A note for all parties; or the text of an answer that needs one.")
 _ANSWER = Option("answer", "The key of one of the question's options.")
 _SET = Option("set", "Change a field of the question's form.", metavar="FIELD=VALUE", repeat=True)
@@ -50,7 +49,7 @@ _NEXT = {
 }
 
 
-def _standing(folder: RunFolder, latest: str | None) -> Result:
+def _standing(folder: RunFolder, latest: str | None, pages: Pages) -> Result:
     view = loading.load(folder)[1]
     result = result_of(view, folder) | {"next": _NEXT.get(view.status)}
     if view.question and view.question.role:  # the report would only repeat the prompt
@@ -58,13 +57,15 @@ def _standing(folder: RunFolder, latest: str | None) -> Result:
     if view.status == "running":
         return result | {"phase": view.phase, "progress": latest}
     text = report_markdown(report_of(view, folder))
-    if len(text) > LONGEST_REPORT:
-        text = f"{text[:LONGEST_REPORT]}\n\n[Cut here. The whole report is at {folder.report}]"
+    if view.card.name == "debate" and len(text) > _FIRST_SCREEN:  # the rest says what the ledger does
+        end = text.rfind("\n", 0, _FIRST_SCREEN) + 1
+        return result | {"report_text": text[:end], "pages": {"report_text": pages.keep(text[end:])}}
     return result | {"report_text": text}
 
 
 class RunTools:
-    def __init__(self, jobs: Jobs, granted: Granted) -> None:
+    def __init__(self, jobs: Jobs, granted: Granted, pages: Pages) -> None:
+        self._pages = pages
         self._jobs = jobs
         self._granted = granted
 
@@ -85,7 +86,7 @@ class RunTools:
                 (RUN, _ANSWER, _NOTE, _SET, _WAIT),
                 self._resume,
                 required=("run", "answer"),
-                calls_models=True,
+                reaches_out=True,
             ),
             Tool(
                 "reply",
@@ -94,7 +95,7 @@ class RunTools:
                 (RUN, _REPLY, _WAIT),
                 self._resume,
                 required=("run", "reply"),
-                calls_models=True,
+                reaches_out=True,
             ),
             Tool(
                 "fork",
@@ -102,7 +103,7 @@ class RunTools:
                 (RUN, _AT, _NOTE, *SETTINGS, _WAIT),
                 self._fork,
                 required=("run", "at"),
-                calls_models=True,
+                reaches_out=True,
             ),
             Tool(
                 "resume",
@@ -110,7 +111,7 @@ class RunTools:
                 (RUN, _NOTE, *SETTINGS, _WAIT),
                 self._resume,
                 required=("run",),
-                calls_models=True,
+                reaches_out=True,
             ),
             Tool("stop", "Interrupt a run of this server's. It can be resumed.", (RUN,), self._stop, ("run",)),
         ]
@@ -124,7 +125,7 @@ class RunTools:
             f"{spec.summary} {spec.fits} It calls the user's language models, which can take minutes and cost money.",
             (*subject, *spec.options[1:], _DRY_RUN, _WAIT),
             partial(self._start, spec),
-            calls_models=True,
+            reaches_out=True,
         )
 
     async def _start(self, spec: MethodSpec, values: dict[str, Any], tell: Tell) -> Result:
@@ -163,7 +164,7 @@ class RunTools:
 
     async def _follow(self, folder: RunFolder, wait: float, tell: Tell, *, from_start: bool = False) -> Result:
         latest = await self._jobs.follow(folder, wait, tell, from_start=from_start)
-        return await asyncio.to_thread(_standing, folder, latest)
+        return await asyncio.to_thread(_standing, folder, latest, self._pages)
 
     async def _status(self, values: dict[str, Any], tell: Tell) -> Result:
         return await self._follow(Store.of().find(values["run"]), values["wait"], tell)

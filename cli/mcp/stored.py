@@ -43,6 +43,10 @@ def tools(granted: Granted) -> list[Tool]:
     def object(run: str, text: str, at: str | None, severity: str) -> Result:
         return deciding.object(Store.of().find(run), Path.cwd(), text, at or "", severity, front="mcp")
 
+    def post(run: str, pr: str | None, dry_run: bool) -> Result:
+        require([] if dry_run else ["post"], granted, "Give `dry_run`, or ask the user to run `disputatio post`.")
+        return api.post(run, pr=pr, dry_run=dry_run)
+
     return [
         plain_tool(
             "runs",
@@ -60,7 +64,7 @@ def tools(granted: Granted) -> list[Tool]:
             Option("question", "Such as: why is O2 critical?"),
             Option("seat", "Whom to ask: a or b. Default: b."),
             needs=2,
-            calls_models=True,
+            reaches_out=True,
         ),
         plain_tool(
             "compare",
@@ -126,6 +130,16 @@ def tools(granted: Granted) -> list[Tool]:
             Option("at", "PATH:LINE."),
             Option("severity", "How grave it is.", default="medium", choices=SEVERITIES),
             needs=2,
+        ),
+        plain_tool(
+            "post",
+            "Post a review on its GitHub pull request, as the user. Posting again adds no duplicate.",
+            post,
+            RUN,
+            Option("pr", "Its number or URL. Default: the one that the run reviewed.", metavar="NUMBER|URL"),
+            Option("dry_run", "Only show what would be posted.", "flag"),
+            needs=1,
+            reaches_out=True,
         ),
         plain_tool(
             "profile",

@@ -25,6 +25,7 @@ _REFUSALS: dict[str, str] = {
     "run": "This server was started without --allow-run, so it runs no commands.",
     "secrets": "This server was started without --allow-secrets, so it sends no secret unmasked.",
     "dismiss": "This server was started without --allow-dismiss, so it closes no finding for good.",
+    "post": "This server was started without --allow-post, so it posts nothing on GitHub.",
     "never": "Only the user can set this, on the command line or in their config.",
 }
 
@@ -42,7 +43,7 @@ class Tool:
     use: Callable[[dict[str, Any], Tell], Awaitable[Result]]
     required: tuple[str, ...] = ()
     only_reads: bool = False
-    calls_models: bool = False
+    reaches_out: bool = False  # to a model, or to GitHub
 
     def offered(self, granted: Granted) -> list[Option]:
         return [option for option in self.options if option.grant in (None, *granted)]
