@@ -1,0 +1,51 @@
+"""What the pre-push hook reviews, and what stops a push."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from disputatio.core.base.plain import one_line
+from disputatio.core.review.inputs import Inputs
+from disputatio.core.review.objection import CODE
+from disputatio.core.review.policy import Policy
+from disputatio.core.review.stored_review import Review
+from disputatio.core.workspace.branches import mainline
+from disputatio.core.workspace.git import Repository
+
+
+def ranges_of(updates: str, cwd: Path) -> Iterator[str]:
+    """For each line that git gives the hook, the range of the commits that no remote has yet."""
+    repository, seen = Repository(cwd), set()
+    for line in updates.splitlines():
+        ref, pushed, _, theirs = line.rsplit(" ", 3)
+        tip = repository.commit(pushed)  # None for a deletion
+        if tip is None or tip in seen:
+            continue
+        seen.add(tip)
+        known = ["--remotes", *filter(None, [repository.commit(theirs)])]
+        if not (commits := repository.lines("rev-list", "--boundary", tip, "--not", *known, "--")):
+            continue
+        starts = [commit[1:] for commit in commits if commit.startswith("-")]
+        starts = repository.lines("merge-base", "--independent", *starts) if starts else [repository.empty_tree]
+        if len(starts) > 1:  # after a merge of the default branch, only its side leaves other people's work out
+            starts = [
+                *filter(None, (repository.merge_base(end, tip) for end in [*mainline(repository).values()][:1])),
+                *starts,
+            ]
+        yield f"{starts[0]}..{ref if ref.startswith('refs/heads/') else tip}"
+
+
+def obstacles(review: Review) -> list[str]:
+    """Each reason to stop the push. A run that failed has those that it had found by then."""
+    inputs, policy = Inputs.model_validate(review.inputs), Policy(tolerate=review.details.tolerate)
+    carried = inputs.earlier.entries if inputs.earlier and not review.view.outcome else ()
+    perhaps_mended = {entry.id for entry in carried if entry.place_changed}  # and no critic could be asked
+    reasons = []
+    for finding in review.unsettled:
+        is_conceded = finding.status == "conceded" and finding.id not in perhaps_mended
+        if (finding.proved or is_conceded) and not (policy.tolerates(finding) or finding.is_old):
+            how = "a failing check" if finding.origin == CODE else "proved" if finding.proved else "conceded"
+            reasons.append(f"{finding.id} ({finding.severity}, {how}): {one_line(finding.title)}")
+    files = inputs.change.files if inputs.change else ()
+    return reasons + [
+        f"No critic could be shown {one_line(file.path)}: {file.unseen}." for file in files if file.unseen
+    ]
