@@ -7,10 +7,10 @@ import click
 
 from disputatio.cli.help import example, grouped
 from disputatio.cli.main import disputatio
-from disputatio.core.engine.blocks import Table
-from disputatio.core.report.markdown import block_markdown
+from disputatio.core.report.markdown import inert
 
 Record = tuple[str, str]  # an option's flag with its value, and its help
+_HELP = "-h, --help"
 
 
 def _commands(context: click.Context) -> Iterator[click.Context]:
@@ -23,35 +23,44 @@ def _commands(context: click.Context) -> Iterator[click.Context]:
         yield from _commands(inner)
 
 
-def _table(records: Sequence[Record]) -> list[str]:
-    rows = tuple((f"`{flag}`", meaning) for flag, meaning in records)
-    return [block_markdown(Table(columns=("Option", "Meaning"), rows=rows))] if rows else []
+def _flags(records: Sequence[Record]) -> str:
+    return ", ".join(f"`{flag.split()[0]}`" for flag, _ in records)
+
+
+def _listed(records: Sequence[Record]) -> list[str]:
+    return ["\n".join(f"- `{flag}`: {inert(meaning)}" for flag, meaning in records)] if records else []
 
 
 def reference() -> str:
     contexts = list(_commands(click.Context(disputatio, info_name="disputatio")))
-    options = [{r: group for group, rs in grouped(one).items() for r in rs if r[0] != "-h, --help"} for one in contexts]
-    uses = Counter(record for own in options for record in own)
-    shared = {record: group for own in options for record, group in own.items() if uses[record] > 1}
-    of_a_run = [record for record in shared if all(record in own for own in options if len(own) > 20)]
-    parts = [
-        "# Commands",
-        "`make docs` writes this page from `--help`. RUN is a run's id, either end of one, or `last`.",
-    ]
-    for context, own in zip(contexts, options, strict=True):
-        command, has_all = context.command, set(of_a_run) <= own.keys()
-        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)]).replace(" [OPTIONS]", "")
-        parts += [f"## {context.command_path.partition(' ')[2]}", f"`{usage}`"]
-        parts += [" ".join(paragraph.split()) for paragraph in (command.help or "").split("\n\n") if paragraph.strip()]
-        parts += [f"Example: `{example(context)}`"] if example(context) else []
-        flags = [
-            f"`{record[0].split()[0]}`" for record in own if record in shared and not (has_all and record in of_a_run)
+    options = {
+        context.command_path.partition(" ")[2]: [r for rs in grouped(context).values() for r in rs if r[0] != _HELP]
+        for context in contexts
+    }
+    uses = Counter(record for own in options.values() for record in own)
+    of_a_run = [record for record in options["lift"] if record in options["discuss"]]
+    for_data = [record for record in options["loop"] if record in options["infer"] and record not in of_a_run]
+    sets = {"Options of a run": of_a_run, "Options for data": for_data}
+    parts = ["# Commands", "`make docs` writes this page from `--help`. Shared options are explained at the end."]
+    for context, (name, own) in zip(contexts, options.items(), strict=True):
+        usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)])
+        shown = f" Example: `{example(context)}`" if example(context) else ""
+        parts += [
+            f"## {name}",
+            f"`{usage.replace(' [OPTIONS]', '')}`",
+            " ".join((context.command.help or "").split()) + shown,
         ]
-        if named := ["[those of a run](#options-of-a-run)"] * has_all + flags:
-            parts.append(f"Options: {', '.join(named)}.")
-        parts += _table([record for record in own if record not in shared])
-    parts += ["## Options of a run", *_table(of_a_run)]
-    parts += ["## Other shared options", *_table([record for record in shared if record not in of_a_run])]
+        takes = []
+        for title, records in sets.items():
+            if 2 * len(lacks := [record for record in records if record not in own]) < len(records):
+                link = f"the [{title.lower()}](#{title.lower().replace(' ', '-')})"
+                takes.append(f"{link} but for {_flags(lacks)}" if lacks else link)
+                own = [record for record in own if record not in records]
+        takes += filter(None, [_flags([record for record in own if uses[record] > 1])])
+        parts += [f"It takes {'. It also takes '.join(takes)}."] if takes else []
+        parts += _listed([record for record in own if uses[record] == 1])
+    sets["Other shared options"] = [record for record in uses if uses[record] > 1 and record not in of_a_run + for_data]
+    parts += [part for title, records in sets.items() for part in (f"## {title}", *_listed(records))]
     return "\n\n".join(parts) + "\n"
 
 

@@ -59,14 +59,14 @@ class Pages:
             more[path] = self.keep(type(value)(items[whole:]))
         return type(value)(kept)
 
-    def _page(self, cursor: str) -> Result:
+    def page(self, cursor: str) -> Result:
         if cursor not in self._rests:
             raise InputError("That page is no longer kept. Call `status` or the first tool again, for a new cursor.")
         return {"rest": self._rests[cursor]}
 
     def tool(self) -> Tool:
         about = "Go on reading a value that was cut. A result's `pages` has a cursor for each; so may this one's."
-        return plain_tool("page", about, self._page, Option("cursor", "One from `pages`."), needs=1, only_reads=True)
+        return plain_tool("page", about, self.page, Option("cursor", "One from `pages`."), needs=1, only_reads=True)
 
 
 def _shares(value: dict[str, Any], room: int) -> dict[str, int]:

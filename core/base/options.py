@@ -101,7 +101,9 @@ def checked_values(options: Iterable[Option], values: Mapping[str, Any]) -> dict
     return {name: option.checked(values.get(name)) for name, option in known.items()}
 
 
-ENCODING = Option("encoding", "The encoding of files that are not UTF-8. Default: a guess.", metavar="NAME")
+ENCODING = Option(
+    "encoding", "The encoding of files that are not UTF-8. Default: a guess.", metavar="NAME", group=OTHER
+)
 
 # These may be given anew to `resume` and `fork`.
 SETTINGS = (

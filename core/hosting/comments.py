@@ -39,8 +39,10 @@ class Marker(Stored):
 
 
 def for_marker(finding: Objection, folder: str) -> Objection:
-    """`folder` is the one that its paths start from. A proof's runs are left out, as the next review runs it again."""
-    proof = finding.proof and finding.proof.model_copy(update={"runs": ()})
+    """`folder` is the one that its paths start from. Of what its proof printed, only the end is kept."""
+    if proof := finding.proof:
+        runs = tuple(run.model_copy(update={"output": run.output[-300:]}) for run in proof.runs)
+        proof = proof.model_copy(update={"runs": runs})
     light = finding.changed(proof=proof, excerpt=None)
     return light if folder == "." else moved(light, folder)
 
@@ -97,4 +99,5 @@ class Posted:
         findings = [f if top == "." else moved(f, top) for marker in markers for f in marker.findings if f.unsettled]
         if not findings:
             return None
+        findings.sort(key=lambda finding: (len(finding.id), finding.id))
         return with_findings(Previous(markers[0].run, (), Details(head=markers[0].head)), findings)

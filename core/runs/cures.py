@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from disputatio.core.engine.flow import RunRequest
 from disputatio.core.engine.method_spec import MethodSpec
@@ -11,8 +12,17 @@ from disputatio.core.errors import InputError
 from disputatio.core.workspace.git import Repository
 
 
-def likely_cure(spec: MethodSpec, request: RunRequest, error: InputError) -> str:
-    """A sentence to add to the error, or nothing."""
+@contextmanager
+def likely_cure(spec: MethodSpec, request: RunRequest) -> Iterator[None]:
+    """Adds it to an error about that argument."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{error}{_cure(spec, request, error)}",)
+        raise
+
+
+def _cure(spec: MethodSpec, request: RunRequest, error: InputError) -> str:
     paths, options = request.values.get("paths", ()), {option.name for option in spec.options}
     if not paths or not str(error).startswith(f"{paths[0]} ") or os.path.lexists(request.cwd / paths[0]):
         return ""

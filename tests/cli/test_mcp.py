@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import random
 import signal
 import subprocess
 from contextlib import asynccontextmanager
@@ -10,11 +11,13 @@ from jsonschema import Draft202012Validator
 from mcp import Client, StdioServerParameters
 
 from disputatio.cli.mcp.jobs import Jobs
+from disputatio.cli.mcp.pages import Pages
 from disputatio.cli.mcp.server import make_server
 from disputatio.core.claims import Register
 from disputatio.core.engine.journal.store import Store
 from disputatio.core.methods.table import METHODS
 from tests.support import debates, loops, repositories
+from tests.support.github import pull_request
 from tests.support.product import COMMAND, fork
 from tests.support.server import Held, Status
 from tests.support.workers import work_in_process
@@ -28,11 +31,11 @@ DISCUSSION = {
 
 
 @asynccontextmanager
-async def connected(*granted):
+async def connected(*granted, only_daily=False):
     """The package's client, on a server in this process."""
     jobs = Jobs()
     try:
-        async with Client(make_server(jobs, frozenset(granted))) as client:
+        async with Client(make_server(jobs, frozenset(granted), only_daily=only_daily)) as client:
             yield client
     finally:
         jobs.close()
@@ -296,3 +299,87 @@ def test_a_server_that_ends_leaves_its_run_for_a_person_to_resume(server, projec
     assert not Store.of().find("last").is_live()
     assert cli("runs", "--json").json[0]["status"] == "interrupted"
     assert (cli("resume", "last").code, server.roles().count("debate/critic-r1")) == (0, 1)
+
+
+async def whole(client, result):
+    """The result with every page put back, as a client would read it."""
+    assert len(json.dumps(result, ensure_ascii=False)) < 30_000
+    for path, cursor in result.pop("pages", {}).items():
+        put_back(result, path, (await whole(client, await use(client, "page", cursor=cursor)))["rest"])
+    return result
+
+
+def put_back(result, path, rest):
+    *outer, last = path.split(".")
+    for key in outer:
+        result = result[int(key) if isinstance(result, list) else key]
+    last = int(last) if isinstance(result, list) else last
+    result[last] = result[last] | rest if isinstance(rest, dict) else result[last] + rest
+
+
+async def test_a_long_turn_and_a_long_report_come_in_pages(server, project, cli):
+    points = [debates.point(f"Point {number}. " + "Long. " * 300) for number in range(8)]
+    debates.arrange(server, project, {"debate/critic-r1": debates.critic(*points)})
+    (project / "plan.md").write_text("".join(f"Step {n}: {'move the orders, ' * 6}\n" for n in range(600)))
+    async with connected() as client:
+        waiting = await use(client, "debate", **PLAN, a="you", max_rounds=1)
+        stored = (await asyncio.to_thread(cli, "show", "last", "--json")).json
+        assert ("question.prompt" in waiting["pages"], waiting["question"]["schema"]) == (
+            True,
+            stored["question"]["schema"],
+        )
+        assert (await whole(client, waiting)).items() >= stored.items()
+        done = await use(
+            client,
+            "reply",
+            run="last",
+            reply=debates.lead(**{f"O{n + 1}": ("rebut", "defer", "concede")[n % 3] for n in range(8)}),
+        )
+        assert len(done["report_text"]) < 1_500
+        assert (await whole(client, done))["report_text"] == (
+            await whole(client, await use(client, "export", run="last"))
+        )["text"]
+        assert json.loads((await whole(client, await use(client, "export", run="last", format="json")))["text"])[
+            "events"
+        ]
+        assert "no longer kept" in await refusal(client, "page", cursor="0")
+        assert len(await refusal(client, "status", run="x" * 99_000)) < 30_000
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_result_fits_and_its_pages_hold_all_of_it(seed):
+    chance = random.Random(seed)
+
+    def value(size):
+        count = chance.choice([1, 2, 5, 12, 300])
+        if size < 60 or chance.random() < 0.25:
+            return chance.choice(['a"\n', "語", "x"]) * (size // 3)
+        items = [value(chance.randrange(2 * size // count + 1)) for _ in range(count)]
+        return items if chance.random() < 0.5 else {f"key{n}": item for n, item in enumerate(items)}
+
+    def read(result):
+        fitted = json.loads(json.dumps(pages.fitted(result)))
+        assert len(json.dumps(fitted, ensure_ascii=False).encode()) < 30_000
+        for path, cursor in fitted.pop("pages", {}).items():
+            put_back(fitted, path, read(pages.page(cursor))["rest"])
+        return fitted
+
+    pages, result = Pages(), {"status": "finished", "first": value(100_000), "second": value(40_000)}
+    assert read(result) == result
+
+
+async def test_the_daily_tools_are_few_and_post_only_where_that_is_allowed(server, project, monkeypatch):
+    server.script({"debate/critic-r1": debates.agrees()})
+    with pull_request(project, monkeypatch) as github:
+        async with connected(only_daily=True) as client:
+            listed = await client.list_tools()
+            assert (len(listed.tools) < 13, len(listed.model_dump_json(exclude_none=True)) < 16_000) == (True, True)
+            assert "no tool 'lift'" in await refusal(client, "lift", question="Which?")
+            assert (await use(client, "review", pr=7))["exit_code"] == 0
+            assert "--allow-post" in await refusal(client, "post", run="last")
+            assert (
+                "Nothing to fix" in (await use(client, "post", run="last", dry_run=True))["summary"],
+                github.writes,
+            ) == (True, [])
+        async with connected("post") as client:
+            assert (await use(client, "post", run="last"))["url"] == github.comments["issues"][0]["html_url"]
