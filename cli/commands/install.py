@@ -77,6 +77,6 @@ def pre_push(remote: tuple[str, ...]) -> int:
         except Exception as error:
             warn(error)
     if reasons:
-        cure = "Fix these, or close a finding with `disputatio dismiss`. To push anyway: git push --no-verify"
+        cure = "Fix these, or use `disputatio dismiss last ID --why TEXT`. To push anyway: git push --no-verify"
         output.tell("\n".join(["Disputatio stopped this push:", *reasons, cure]))
     return Exit.UNSETTLED if reasons else Exit.SETTLED

@@ -20,7 +20,7 @@ TARGETS = (*_FOLDERS, HOOK)
 _SCRIPT = """#!/bin/sh
 # Reviews the commits that are being pushed. `git push --no-verify` skips it.
 PATH="$PATH":{folder}
-if ! disputatio --version >/dev/null 2>&1; then
+if ! disputatio pre-push --help >/dev/null 2>&1; then
     echo "warning: disputatio cannot be run, so this push is not reviewed." >&2
     exit 0
 fi

@@ -24,14 +24,18 @@ def ranges_of(updates: str, cwd: Path) -> Iterator[str]:
         known = ["--remotes", *filter(None, [repository.commit(theirs)])]
         if not (commits := repository.lines("rev-list", "--boundary", tip, "--not", *known, "--")):
             continue
-        starts = [commit[1:] for commit in commits if commit.startswith("-")]
-        starts = repository.lines("merge-base", "--independent", *starts) if starts else [repository.empty_tree]
-        if len(starts) > 1:  # after a merge of the default branch, only its side leaves other people's work out
-            starts = [
-                *filter(None, (repository.merge_base(end, tip) for end in [*mainline(repository).values()][:1])),
-                *starts,
-            ]
-        yield f"{starts[0]}..{ref if ref.startswith('refs/heads/') else tip}"
+        base = _base(repository, tip, [commit[1:] for commit in commits if commit.startswith("-")])
+        yield f"{base}..{ref if ref.startswith('refs/heads/') else tip}"
+
+
+def _base(repository: Repository, tip: str, parents: list[str]) -> str:
+    """`parents` are the pushed commits that the new ones lie on."""
+    if not parents:
+        return repository.empty_tree
+    newest, default = repository.lines("merge-base", "--independent", *parents), [*mainline(repository).values()]
+    # After a merge of the default branch, only its side leaves other people's work out.
+    merged = repository.merge_base(default[0], tip) if len(newest) > 1 and default else None
+    return (merged if merged and merged in newest else newest[0])[:12]
 
 
 def obstacles(review: Review) -> list[str]:

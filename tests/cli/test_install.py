@@ -88,7 +88,7 @@ def test_the_skill_has_the_agents_format_and_its_commands_work(cli, server, proj
         root_command.get_command(click.Context(root_command), name).make_context(name, words)
     assert {"review", "debate", "loop", "resume", "apply"} <= {words[0] for words in shown}
     assert cli(*debates.arrange(server, project), "--a", "you").code == 3
-    turn = cli("show", "last", "--turn").out
+    turn = cli("show", "last").out
     assert ("There is no way back" in turn, '"rulings"' in turn) == (True, True)
 
 
