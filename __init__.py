@@ -16,8 +16,10 @@ if TYPE_CHECKING:
         dismiss,
         export,
         fork,
+        install,
         load,
         object,
+        post,
         profile,
         reopen,
         resume,
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 
 __all__ = [  # noqa: RUF022
     "run", "arun", "resume", "aresume", "fork", "load", "runs",
-    "review", "dismiss", "reopen", "object",
+    "review", "dismiss", "reopen", "object", "post", "install",
     "ask", "compare", "export", "verify", "apply", "profile", "retest", "evaluate",
     "Result", "Entry", "Question", "InputError",
 ]  # fmt: skip

@@ -14,7 +14,6 @@ import click
 
 from disputatio.cli import output
 from disputatio.cli.collector import spare_the_modules
-from disputatio.cli.commands.methods import method_command
 from disputatio.cli.help import example, with_help
 from disputatio.core.errors import Exit, InputError
 from disputatio.core.methods.table import METHODS, UNUSABLE
@@ -54,6 +53,7 @@ _HEADINGS = {
     "doctor": "Set up",
     "profile": "Other commands",
 }
+_ONLY_HELP = "disputatio.only_help"  # it then needs no recovery of files, whose imports are slow
 
 
 class Commands(click.Group):
@@ -66,6 +66,8 @@ class Commands(click.Group):
             module = import_module(f"disputatio.cli.commands.{_COMMANDS[cmd_name][0]}")
             return with_help(getattr(module, cmd_name.replace("-", "_")))
         if cmd_name in METHODS:
+            from disputatio.cli.commands.methods import method_command
+
             return with_help(method_command(METHODS[cmd_name]))
         if cmd_name in UNUSABLE:
             raise InputError(f"The method {cmd_name} is installed, but {UNUSABLE[cmd_name]}.")
@@ -74,6 +76,7 @@ class Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        ctx.meta[_ONLY_HELP] = args[-1] in ("-h", "--help")
         try:
             return super().resolve_command(ctx, args)
         except click.NoSuchCommand:
@@ -105,6 +108,8 @@ def disputatio(ctx: click.Context) -> int | None:
 
     To start, type `disputatio review` on a branch, or `disputatio debate FILE`.
     """
+    if ctx.meta.get(_ONLY_HELP):
+        return None
     from disputatio.core.base.atomic import recover
 
     for note in recover():

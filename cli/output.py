@@ -1,7 +1,6 @@
 """Results go to stdout, and everything else to stderr. No outside text acts on a terminal or on a CI job."""
 
 import io
-import json
 import os
 import sys
 from contextlib import suppress
@@ -66,6 +65,8 @@ def exactly(text: str | bytes) -> None:
 
 
 def result_json(value: Any, *, indent: int | None = 2) -> None:
+    import json  # not on the way to `--help`
+
     exactly(inert(json.dumps(value, indent=indent), _in_json) + "\n")
 
 

@@ -248,6 +248,24 @@ def object(
     return deciding.object(_find(run, **where), _cwd(where.get("cwd")), text, at or "", severity, front="library")
 
 
+def post(
+    run: "str | Result", /, *, pr: int | str | None = None, dry_run: bool = False, **where: Unpack[Where]
+) -> dict[str, Any]:
+    """Post a review on its GitHub pull request. Posting again adds no duplicate."""
+    from disputatio.core.hosting.posting import post
+
+    return post(
+        _find(run, **where), _cwd(where.get("cwd")), None if pr is None else str(pr), dry_run=dry_run
+    ).model_dump()
+
+
+def install(target: str, /, *, user: bool = False, remove: bool = False, cwd: Folder | None = None) -> dict[str, Any]:
+    """Write or remove the skill for "claude" or "codex", or the hook "pre-push"."""
+    from disputatio.core.runs.install import install
+
+    return install(target, _cwd(cwd), user=user, remove=remove)
+
+
 def profile(paths: Folder | Sequence[Folder], /, *, cwd: Folder | None = None, **reading: Any) -> dict[str, Any]:
     from disputatio.core.measuring.profile import profile, profile_json
 

@@ -23,7 +23,7 @@ def _tell(result: dict[str, Any], verb: str, then: str, *, as_json: bool) -> Non
         output.result("\n".join([*lines, then, *(shared if result.get("shared") else [])]))
 
 
-@click.command(epilog='Example: disputatio dismiss last O3 --why "Negative counts are rejected upstream."')
+@click.command()
 @click.argument("run")
 @_IDS
 @click.option("--why", required=True, metavar="TEXT", help="Your reason. Later critics are given it.")
@@ -42,7 +42,7 @@ def dismiss(run: str, ids: tuple[str, ...], why: str, share: bool, as_json: bool
     )
 
 
-@click.command(epilog="Example: disputatio reopen last O3")
+@click.command()
 @click.argument("run")
 @_IDS
 @JSON
@@ -54,7 +54,7 @@ def reopen(run: str, ids: tuple[str, ...], as_json: bool) -> None:
     _tell(result, "Reopened", "The next review takes it up again.", as_json=as_json)
 
 
-@click.command("object", epilog='Example: disputatio object last "An empty list divides by zero." --at src/stats.py:14')
+@click.command("object")
 @click.argument("run")
 @click.argument("text")
 @click.option("--at", default="", metavar="PATH:LINE", help="The line, or the lines as FIRST-LAST, that it is about.")

@@ -1,9 +1,11 @@
 """The report as sections of blocks, ready for any renderer. Before the run's end it is the interim report."""
 
+import json
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from disputatio.core.engine.blocks import LEDGER_ORDER, Block, Bullets, Code, Pairs, Paragraph, Section, Table, Tone
+from disputatio.core.engine.calls.schema import public_schema
 from disputatio.core.engine.halts import Failure
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal.store import RunFolder
@@ -120,7 +122,9 @@ def _waiting_for(view: RunView) -> list[Section]:
     if not (question := view.question):
         return []
     if question.role:
-        return [Section(id="question", title=f"Your turn, as {question.role}", blocks=(Code(text=question.prompt),))]
+        schema = Code(text=json.dumps(public_schema(question.reply_schema)), language="json")
+        turn = (Code(text=question.prompt), Paragraph(text="Your reply is one object in this schema:"), schema)
+        return [Section(id="question", title=f"Your turn, as {question.role}", blocks=turn)]
     form = [Pairs(items=tuple((field.name, field.value) for field in question.form))] if question.form else []
     options = Bullets(items=tuple(f"{option.key}: {option.label}" for option in question.options))
     blocks = (Paragraph(text=question.text), *question.blocks, *form, options)

@@ -54,7 +54,7 @@ def last_words(view: RunView) -> list[str]:
     resume = f"disputatio resume {view.id}"
     if (question := view.question) and question.role:
         return [
-            f"{question.text} Its prompt and schema are under `question` in: disputatio show {view.id} --json",
+            f"{question.text} Its prompt and schema are in: disputatio show {view.id}",
             f"Reply with: {resume} --reply FILE",
         ]
     if question := view.question:

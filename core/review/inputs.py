@@ -182,7 +182,7 @@ def of_a_diff(request: RunRequest, given: Options, span: Range | None) -> Inputs
         committed=given.binding,
         send_secrets=given.send_secrets,
     )
-    if given.binding:
+    if given.binding and not (span and span.branch):
         _require_clean(repository, given.paths)
     if not given.allow_empty:
         change.require_something()

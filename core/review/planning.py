@@ -32,12 +32,13 @@ def subject_of(request: RunRequest, span: Range | None = None) -> Inputs:
     return (subjects.of_a_pinned_folder if given.binding and has_folder else subjects.of_documents)(request, given)
 
 
-def completed(request: RunRequest, inputs: Inputs) -> tuple[Inputs, list[str]]:
-    """The subject with all the rest, and the warnings to give before any call."""
+def completed(request: RunRequest, inputs: Inputs, posted: Previous | None = None) -> tuple[Inputs, list[str]]:
+    """The subject with all the rest, and the warnings to give before any call. `posted` is from a pull request."""
     given, command = request.options(Options), inputs.command
     case, change = inputs.case, inputs.change
     warnings = [*case.subject.warnings, *case.material.warnings, *(change.warnings if change else ())]
     previous = _previous(request, given, inputs, command)
+    previous = reviews.with_findings(previous, posted.findings) if previous and posted else previous or posted
     if given.since == "last" and previous is None and command == "debate":
         warnings.append(
             f"There is no earlier debate on {'this branch' if change else 'these files'}, so this one starts afresh."

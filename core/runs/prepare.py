@@ -18,6 +18,7 @@ from disputatio.core.errors import InputError
 from disputatio.core.methods.table import METHODS
 from disputatio.core.parties import naming, prices
 from disputatio.core.parties.protocol import PartySpec
+from disputatio.core.runs.cures import likely_cure
 from disputatio.core.runs.seats import first_settings
 
 _RULES_TOKENS = 1_000  # room for a role's own instructions
@@ -56,7 +57,7 @@ def prepare(order: RunRequest) -> Prepared:
     chosen = values["max_rounds"] or config.max_rounds
     values["max_rounds"] = chosen or spec.rounds
     order = replace(order, values=values, settings=lambda: first_settings(spec, values, config))
-    with reading_as(values["encoding"], (notes := Notes()).add):
+    with likely_cure(spec, order), reading_as(values["encoding"], (notes := Notes()).add):
         plan = flow_of(spec).plan(order)
     plan = replace(plan, warnings=(*plan.warnings, *notes))
     settings = first_settings(spec, values | {"max_rounds": plan.rounds or values["max_rounds"]}, config)

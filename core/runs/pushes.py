@@ -16,9 +16,9 @@ def ranges_of(updates: str, cwd: Path) -> Iterator[str]:
     """For each line that git gives the hook, the range of the commits that no remote has yet."""
     repository, seen = Repository(cwd), set()
     for line in updates.splitlines():
-        ref, pushed, _, theirs = line.rsplit(" ", 3)
+        ref, pushed, target, theirs = line.rsplit(" ", 3)
         tip = repository.commit(pushed)  # None for a deletion
-        if tip is None or tip in seen:
+        if tip is None or tip in seen or target.startswith("refs/notes/"):
             continue
         seen.add(tip)
         known = ["--remotes", *filter(None, [repository.commit(theirs)])]

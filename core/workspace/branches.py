@@ -30,6 +30,7 @@ class Range:
     head: str | None  # None stands for the working tree
     against: str = ""  # for a range that `default_subject` chose, the name of its base
     sentence: str = ""  # and what it chose, in words
+    branch: str = ""  # for a pull request, the name that stands for its branch; the checkout is no part of it
 
 
 def _ends(text: str) -> tuple[str, str, str]:
@@ -53,7 +54,8 @@ def resolve_range(repository: Repository, text: str) -> Range:
     first, dots, second = _ends(text)
     if not dots:
         return Range(text, commit(first), None)
-    base, head = commit(first), commit(second)
+    is_from_nothing = len(first) >= 40 and first == repository.empty_tree  # as for the first push of a repository
+    base, head = first if is_from_nothing else commit(first), commit(second)
     if start := repository.merge_base(base, head) if dots == "..." else base:
         return Range(text, start, head)
     cure = _DEEPEN if repository.is_shallow() else "Use two dots to compare them as they are."
@@ -128,11 +130,13 @@ def default_subject(cwd: Path, base: str | None = None, *, committed: bool = Fal
 def branch_of(repository: Repository, span: Range) -> str:
     """The branch that the range's head names, or else the one that is checked out, if any."""
     head = _ends(span.text)[2]
-    return (head not in ("", "HEAD") and _short(_ref(repository, head))) or repository.branch()
+    return span.branch or (head not in ("", "HEAD") and _short(_ref(repository, head))) or repository.branch()
 
 
 def range_warnings(repository: Repository, span: Range, version: str, scope: Sequence[str]) -> Iterator[str]:
     """Why the range, which ends at `version`, is probably not the one that was meant."""
+    if span.branch:
+        return
     name = _ends(span.text)[0]
     if name not in ("HEAD", "@") and (ref := _ref(repository, name)).startswith(_LOCAL):
         remote = _ref(repository, f"{_ORIGIN}{_short(ref)}") or _ref(repository, f"{_short(ref)}@{{upstream}}")

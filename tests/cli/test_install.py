@@ -134,7 +134,7 @@ def test_a_real_push_is_stopped_until_the_finding_is_dismissed(server, cli, remo
     assert not re.search("UNCOMMITTED|PUSHED_LONG_AGO", server.requests[0].text)
     cli("dismiss", "last", "O1", "--why", "It is meant to.")
     git("push", "origin", "topic")
-    assert git("rev-parse", "origin/topic") == git("rev-parse", "topic")
+    assert (git("rev-parse", "origin/topic"), len(server.requests)) == (git("rev-parse", "topic"), 2)
 
 
 @pytest.mark.parametrize(
@@ -161,6 +161,7 @@ def test_only_a_sure_finding_stops_a_push(hook, replies, code, said):
     assert (done.code, said in done.err + done.out) == (code, True), done.err
 
 
+@pytest.mark.slow
 def test_an_outage_lets_a_mended_finding_through_and_no_other(hook, write):
     hook(CONCEDED)
     write({"other.py": "X = 1\n"})
@@ -178,6 +179,7 @@ def test_an_unseen_file_stops_a_push_even_in_an_outage(hook, write, monkeypatch)
     assert (done.code, "No critic could be shown tool.so" in done.err) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_failing_check_stops_a_push_even_in_an_outage(hook, write):
     need_sandbox()
     git("reset", "--hard", "HEAD~")

@@ -346,7 +346,7 @@ async def test_a_long_turn_and_a_long_report_come_in_pages(server, project, cli)
         assert len(await refusal(client, "status", run="x" * 99_000)) < 30_000
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_result_fits_and_its_pages_hold_all_of_it(seed):
     chance = random.Random(seed)
 

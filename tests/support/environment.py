@@ -5,7 +5,7 @@ import re
 
 _DROPPED = re.compile(
     "(ANTHROPIC|OPENAI|DISPUTATIO|CODEX|OLLAMA|LLAMA|GEMINI|OPENROUTER"
-    "|AZURE|AWS|GOOGLE|GCLOUD|CLOUDSDK|GCE|CLOUD_ML|XDG)_|NO_COLOR$"
+    "|AZURE|AWS|GOOGLE|GCLOUD|CLOUDSDK|GCE|CLOUD_ML|XDG|GH|GITHUB|CLAUDE)_|NO_COLOR$"
 )
 
 
@@ -17,6 +17,7 @@ def scratch_variables(folder):
     """The clouds' SDKs end their search for credentials at these, before a real file or a metadata server."""
     return {
         "DISPUTATIO_HOME": f"{folder}/disputatio",
+        "GITHUB_API_URL": "http://127.0.0.1:9",
         "AWS_EC2_METADATA_DISABLED": "true",
         **dict.fromkeys(("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"), os.devnull),
         "NO_GCE_CHECK": "true",

@@ -249,8 +249,8 @@ class FormScreen(Screen[None]):
             from disputatio.core.runs.prepare import prepare
             from disputatio.tui.text.blocks import sections_passages
 
-            *sent, most = dry_run_sections(dry_run(prepare(order(values))))
-            return sections_passages([most, *sent])
+            likely, *sent, most = dry_run_sections(dry_run(prepare(order(values))))
+            return sections_passages([likely, most, *sent])
 
         self._look("Dry run", "Working out what would be sent", passages)
 

@@ -15,6 +15,7 @@ from disputatio.core.review.details import Change, Details
 from disputatio.core.review.exchange import Exchange
 from disputatio.core.review.follow_up import keys
 from disputatio.core.review.follow_up.differences import Now
+from disputatio.core.review.follow_up.previous import Previous
 from disputatio.core.review.follow_up.stage import FollowUp, changed_since, is_new
 from disputatio.core.review.inputs import Inputs, Options
 from disputatio.core.review.ledger_text import open_contradictions
@@ -244,8 +245,8 @@ def _known_sections(inputs: Inputs) -> dict[str, str]:
     return sections
 
 
-def plan(request: RunRequest, subject: Inputs | None = None) -> Plan[Inputs]:
-    inputs, warnings = completed(request, subject or subject_of(request))
+def plan(request: RunRequest, subject: Inputs | None = None, posted: Previous | None = None) -> Plan[Inputs]:
+    inputs, warnings = completed(request, subject or subject_of(request), posted)
     given, case, cast, change = request.options(Options), inputs.case, _cast(inputs), inputs.change
     parts = max(len(inputs.parts), 1) if change is None or change.to_show else 0
     turns = parts * (1 if inputs.critic_only else given.max_rounds + (inputs.pins is not None))

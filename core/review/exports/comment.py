@@ -95,12 +95,12 @@ def _ending(review: Review) -> list[str]:
     ]
 
 
-def summary(review: Review, findings: Iterable[str]) -> str:
+def summary(review: Review, findings: Iterable[str], room: int = MAX_CHARS) -> str:
     """The findings that fit, between the list of what to do and what was left out."""
     parts, ending = list(filter(None, _opening(review))), list(filter(None, _ending(review)))
     size, left_out = sum(map(len, parts + ending)), 0
     for finding in findings:
-        if (size := size + len(finding) + 2) > MAX_CHARS:
+        if (size := size + len(finding) + 2) > room:
             left_out += 1
         else:
             parts.append(finding)

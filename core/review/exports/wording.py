@@ -137,7 +137,7 @@ def next_commands(review: Review) -> list[tuple[str, str]]:
 def _again(review: Review) -> str:
     values, command = review.view.started.values, review.details.command
     words = ["disputatio", command, *values.get("paths", review.details.scope or ())]
-    for name in ("diff", "base", "staged", "binding", "prove"):
+    for name in ("pr", "diff", "base", "staged", "binding", "prove"):
         words += [f"--{name}", *([] if values[name] is True else [values[name]])] if values.get(name) else []
     words += ["--prove"] if values.get("check") and not (values.get("prove") or command == "review") else []
     return shlex.join(words if command == "review" else [*words, "--since", review.view.id])

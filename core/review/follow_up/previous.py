@@ -65,7 +65,7 @@ def _stored(folder: RunFolder, cwd: Path) -> Previous:
     _require_debate(folder.id, review.view.card.name)
     then, now = (relative(path.resolve(), places.repository_root(path) or cwd.resolve()) for path in (review.cwd, cwd))
     way = posixpath.relpath(f"/{then}", f"/{now}") if not then.startswith("..") else then
-    findings = [_moved(finding, way) for finding in review.findings] if way != "." else review.findings
+    findings = [moved(finding, way) for finding in review.findings] if way != "." else review.findings
     outcome = review.view.outcome
     return Previous(folder.id, findings, review.details, outcome.name if outcome else None, review, moved=way != ".")
 
@@ -74,7 +74,7 @@ def in_folder(command: str, way: str) -> str:
     return command if way == "." else f"cd {shlex.quote(way)} && {command}"
 
 
-def _moved(finding: Objection, way: str) -> Objection:
+def moved(finding: Objection, way: str) -> Objection:
     """With its paths from here, where `way` leads to the folder in which it was found."""
 
     def path(name: str) -> str:
@@ -117,22 +117,28 @@ def last_on_branch(store: Store, cwd: Path, branch: str, is_over: Callable[[Prev
     newest = next(reviews, None)
     if newest is None or is_over(newest):
         return None
-    findings, ancestor, newer = list(newest.findings), newest.details.since, [newest]
+    ancestor, newer = newest.details.since, [newest]
     for older in islice(reviews, _MOST_LOOKED_AT):
         if newer[-1].details.fresh or is_over(older):
             break
         if older.run != ancestor:
-            known = {finding.fingerprint for finding in findings}
-            lost = [f for f in older.findings if f.unsettled and f.fingerprint not in known and not _saw(newer, f)]
-            for finding in lost:
-                number = max((int(other.id[1:]) for other in findings), default=0) + 1
-                is_free = all(other.id != finding.id for other in findings)
-                findings.append(finding if is_free else finding.changed(id=f"O{number}"))
+            newest = with_findings(newest, [f for f in older.findings if f.unsettled and not _saw(newer, f)])
         newer.append(older)
         ancestor = older.details.since
-    is_whole = len(findings) == len(newest.findings)
-    details = newest.details if is_whole else newest.details.model_copy(update={"review_key": None})
-    return replace(newest, findings=findings, details=details)
+    return newest
+
+
+def with_findings(previous: Previous, others: Sequence[Objection]) -> Previous:
+    """With those of `others` that it lacks. One whose id is taken gets the next."""
+    findings = list(previous.findings)
+    for finding in others:
+        if all(known.fingerprint != finding.fingerprint for known in findings):
+            number = max((int(known.id[1:]) for known in findings), default=0) + 1
+            is_free = finding.id and all(known.id != finding.id for known in findings)
+            findings.append(finding if is_free else finding.changed(id=f"O{number}"))
+    if len(findings) == len(previous.findings):
+        return previous
+    return replace(previous, findings=findings, details=previous.details.model_copy(update={"review_key": None}))
 
 
 def _saw(reviews: Sequence[Previous], finding: Objection) -> bool:

@@ -43,6 +43,7 @@ def test_a_pull_request_is_reviewed_without_the_checkout_and_with_its_authors_cl
     assert review(CLEAN, "--binding", "--fresh")["outcome"] == "agreement"
 
 
+@pytest.mark.slow
 def test_a_pull_request_and_the_branch_that_is_checked_out_have_separate_histories(review, github, cli):
     git("fetch", "origin", "refs/pull/7/head:topic")
     git("switch", "topic")
@@ -55,6 +56,7 @@ def test_a_pull_request_and_the_branch_that_is_checked_out_have_separate_histori
     assert (again["details"]["since"], again["usage"]["calls"]) == (first["run"], 0)
 
 
+@pytest.mark.slow
 def test_its_code_runs_only_when_that_is_asked_for(review, github, cli, write):
     need_sandbox()
     write({".disputatio.toml": '[review]\ncheck = ["grep -q max app.py"]\n'})
@@ -108,7 +110,7 @@ def test_posting_again_adds_nothing(review, github, cli, home):
     assert not any(b"dummy-user-token" in path.read_bytes() for path in home.rglob("*") if path.is_file())
 
 
-@pytest.mark.parametrize("flags", [(), ("--binding",)])
+@pytest.mark.parametrize("flags", [(), pytest.param(("--binding",), marks=pytest.mark.slow)])
 def test_a_job_with_no_state_takes_up_what_was_posted(review, github, cli, server, monkeypatch, flags):
     monkeypatch.setenv("GH_TOKEN", "dummy-job-token")
     review(TWO, *ROUND, *flags)
@@ -132,6 +134,7 @@ def test_a_job_with_no_state_takes_up_what_was_posted(review, github, cli, serve
     assert {comment["user"]["login"] for comment in github.comments["pulls"]} == {BOT}
 
 
+@pytest.mark.slow
 def test_a_posted_proof_is_run_again_and_still_holds_the_gate(review, github, cli):
     need_sandbox()
     github.push({"lib.sh": proofs.AFTER})
@@ -145,6 +148,7 @@ def test_a_posted_proof_is_run_again_and_still_holds_the_gate(review, github, cl
     assert (again["exit_code"], proof["status"], len(proof["runs"]) > runs) == (1, "proved", True)
 
 
+@pytest.mark.slow
 def test_a_failed_run_keeps_what_was_posted_before(review, github, cli):
     review(TWO, *ROUND)
     cli("post", "last")
@@ -181,6 +185,7 @@ def test_comments_that_are_refused_go_into_the_summary(review, github, cli):
     assert entries(review(STILL, *ROUND, as_in_ci=True), "carried") == {"O1": True}
 
 
+@pytest.mark.slow
 def test_a_review_of_a_branch_is_posted_only_if_it_is_of_the_pull_requests_head(review, github, cli, write):
     git("fetch", "origin", "refs/pull/7/head:topic")
     git("switch", "topic")
@@ -203,6 +208,7 @@ def test_a_review_of_a_branch_is_posted_only_if_it_is_of_the_pull_requests_head(
     assert (stale.code, f"is at {github.sha()[:12]}" in stale.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_paths_are_kept_from_the_top_whichever_folder_a_review_starts_in(review, github, cli, project, monkeypatch):
     (project / "sub").mkdir()
     monkeypatch.chdir("sub")
