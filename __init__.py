@@ -17,8 +17,10 @@ if TYPE_CHECKING:
         export,
         fork,
         init,
+        install,
         load,
         object,
+        post,
         profile,
         reopen,
         resume,
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
 
 __all__ = [  # noqa: RUF022
     "run", "arun", "resume", "aresume", "fork", "load", "runs",
-    "init", "review", "dismiss", "reopen", "object",
+    "init", "review", "dismiss", "reopen", "object", "post", "install",
     "ask", "compare", "export", "verify", "apply", "profile", "retest", "evaluate",
     "Result", "Entry", "Question", "InputError",
 ]  # fmt: skip

@@ -1,15 +1,16 @@
-"""Makes docs/commands.md from the commands themselves."""
+"""Makes docs/commands.md from the commands themselves. An option that several of them share is explained once."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import click
 
+from disputatio.cli.help import example, grouped
 from disputatio.cli.main import disputatio
-from disputatio.core.engine.blocks import Table
-from disputatio.core.methods.table import METHODS
-from disputatio.core.report.markdown import block_markdown
+from disputatio.core.report.markdown import inert
 
-Options = list[tuple[str, str]]
+Record = tuple[str, str]  # an option's flag with its value, and its help
+_HELP = "-h, --help"
 
 
 def _commands(context: click.Context) -> Iterator[click.Context]:
@@ -22,33 +23,44 @@ def _commands(context: click.Context) -> Iterator[click.Context]:
         yield from _commands(inner)
 
 
-def _options(context: click.Context) -> Options:
-    options = (parameter for parameter in context.command.params if isinstance(parameter, click.Option))
-    return [record for option in options if (record := option.get_help_record(context))]
+def _flags(records: Sequence[Record]) -> str:
+    return ", ".join(f"`{flag.split()[0]}`" for flag, _ in records)
 
 
-def _table(options: Options) -> list[str]:
-    rows = tuple((f"`{flag}`", meaning) for flag, meaning in options)
-    return [block_markdown(Table(columns=("Option", "Meaning"), rows=rows))] if rows else []
+def _listed(records: Sequence[Record]) -> list[str]:
+    return ["\n".join(f"- `{flag}`: {inert(meaning)}" for flag, meaning in records)] if records else []
 
 
 def reference() -> str:
     contexts = list(_commands(click.Context(disputatio, info_name="disputatio")))
-    of_methods = [_options(context) for context in contexts[: len(METHODS)]]
-    common = [option for option in of_methods[0] if all(option in others for others in of_methods)]
-    parts = ["# Commands", "`make docs` writes this page from the commands' own help."]
-    parts += ["## Common options", "Every method takes these.", *_table(common)]
-    for context in contexts:
-        options, command = _options(context), context.command
-        shared = [option for option in common if option in options]
-        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
-        parts += [f"## {context.command_path.partition(' ')[2]}", f"`{usage}`"]
-        parts += [" ".join(paragraph.split()) for paragraph in (command.help or "").split("\n\n") if paragraph.strip()]
-        if len(shared) > len(common) / 2:
-            missing = ", ".join(f"`{flag.split()[0]}`" for flag, _ in common if flag not in dict(options))
-            parts.append(f"It takes the [common options](#common-options){' but for ' + missing if missing else ''}.")
-            options = [option for option in options if option not in shared]
-        parts += _table(options)
+    options = {
+        context.command_path.partition(" ")[2]: [r for rs in grouped(context).values() for r in rs if r[0] != _HELP]
+        for context in contexts
+    }
+    uses = Counter(record for own in options.values() for record in own)
+    of_a_run = [record for record in options["lift"] if record in options["discuss"]]
+    for_data = [record for record in options["loop"] if record in options["infer"] and record not in of_a_run]
+    sets = {"Options of a run": of_a_run, "Options for data": for_data}
+    parts = ["# Commands", "`make docs` writes this page from `--help`. Shared options are explained at the end."]
+    for context, (name, own) in zip(contexts, options.items(), strict=True):
+        usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)])
+        shown = f" Example: `{example(context)}`" if example(context) else ""
+        parts += [
+            f"## {name}",
+            f"`{usage.replace(' [OPTIONS]', '')}`",
+            " ".join((context.command.help or "").split()) + shown,
+        ]
+        takes = []
+        for title, records in sets.items():
+            if 2 * len(lacks := [record for record in records if record not in own]) < len(records):
+                link = f"the [{title.lower()}](#{title.lower().replace(' ', '-')})"
+                takes.append(f"{link} but for {_flags(lacks)}" if lacks else link)
+                own = [record for record in own if record not in records]
+        takes += filter(None, [_flags([record for record in own if uses[record] > 1])])
+        parts += [f"It takes {'. It also takes '.join(takes)}."] if takes else []
+        parts += _listed([record for record in own if uses[record] == 1])
+    sets["Other shared options"] = [record for record in uses if uses[record] > 1 and record not in of_a_run + for_data]
+    parts += [part for title, records in sets.items() for part in (f"## {title}", *_listed(records))]
     return "\n\n".join(parts) + "\n"
 
 
