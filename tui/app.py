@@ -33,12 +33,14 @@ class Console(Shell):
     TITLE = "Disputatio"
     CSS_PATH = "console.tcss"
 
-    def __init__(self, begin: Begin | None = None, spec: MethodSpec | None = None) -> None:
-        """`spec` is the method that `begin` starts, if that is known."""
+    def __init__(
+        self, begin: Begin | None = None, spec: MethodSpec | None = None, stored: "RunFolder | None" = None
+    ) -> None:
+        """`spec` is the method that `begin` starts, if that is known. `stored` is a run to show instead."""
         super().__init__()
         self.rings = is_on("bell")
         self.animation_level = "none"
-        self._first, self._first_spec = begin, spec
+        self._first, self._first_spec, self._stored = begin, spec, stored
         self._opening = False
         self._quitting = False
         self._palettes, self._problems = theming.load_palettes()
@@ -50,10 +52,10 @@ class Console(Shell):
         self.use_theme(name)
 
     def get_default_screen(self) -> Screen[Any]:
-        return StartingScreen(self._first_spec) if self._first else Screen()
+        return StartingScreen(self._first_spec) if self._first or self._stored else Screen()
 
     def on_mount(self) -> None:
-        if self._first is None:
+        if not (self._first or self._stored):
             self.go_home()
         self.call_after_refresh(self._after_first_frame)
 
@@ -68,6 +70,8 @@ class Console(Shell):
             self.notify(problem, severity="warning", timeout=15)
         if self._first:
             self.open_run(self._first, self._fail)
+        elif self._stored:
+            self._open_stored(self._stored, self._fail)
 
     def _fail(self, error: Exception) -> None:
         self.failure = error
@@ -125,10 +129,10 @@ class Console(Shell):
             self._opening = False
 
     def open_stored(self, folder: "RunFolder") -> None:
-        self._open_stored(folder)
+        self._open_stored(folder, self.complain)
 
     @work
-    async def _open_stored(self, folder: "RunFolder") -> None:
+    async def _open_stored(self, folder: "RunFolder", on_error: Callable[[InputError], None]) -> None:
         if not await self.may_leave_run("Go to the other run?"):
             return
         await in_thread(_load_run_screen)
@@ -138,7 +142,7 @@ class Console(Shell):
         try:
             events, view = await in_thread(lambda: loading.load(folder))
         except InputError as error:
-            self.complain(error)
+            on_error(error)
         else:
             self._show_run(RunScreen(folder, events, view=view))
 

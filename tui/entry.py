@@ -10,18 +10,21 @@ from disputatio.tui.app import Console
 from disputatio.tui.shell import Begin
 
 if TYPE_CHECKING:
+    from disputatio.core.engine.journal.store import RunFolder
     from disputatio.core.runs.session import Session
 
 _TERMINAL_CHECK = 1.0  # seconds
 
 
-def open_console(begin: Begin | None = None, spec: MethodSpec | None = None) -> "Session | None":
-    """Show home, or the run that `begin` gives, which is one of `spec` if that is known.
+def open_console(
+    begin: Begin | None = None, spec: MethodSpec | None = None, stored: "RunFolder | None" = None
+) -> "Session | None":
+    """Show home, a `stored` run, or the run that `begin` gives, which is one of `spec` if that is known.
 
     Returns the last session that ran, once it has fully ended. An InputError from this first `begin` is raised from
     here, and so is a crash.
     """
-    app = Console(begin, spec)
+    app = Console(begin, spec, stored)
     asyncio.run(_run(app))
     if failure := app.failure or (app.live.thread.crash if app.live else None):
         raise failure

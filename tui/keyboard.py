@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
-from textual import events
+from textual import constants, events
 from textual.app import App, SuspendNotSupported
 from textual.command import CommandPalette
 from textual.screen import Screen
@@ -25,6 +25,10 @@ _QUIET_TURNS = 12  # of the event loop, with no message anywhere; a dialog's res
 _NAP = 0.005
 _PATIENCE = 10.0  # seconds for which slow work may keep a key waiting
 _URGENT = ("ctrl+c", "ctrl+q", "ctrl+z")
+
+# Textual reads only part of the kitty keyboard protocol: it garbles what an input method commits, and knows ctrl+c on
+# Latin layouts alone. So the terminal is not asked for it.
+constants.DISABLE_KITTY_KEY = True  # type: ignore[misc]
 
 
 class KeyboardApp(App[None], inherit_bindings=False):

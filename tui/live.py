@@ -17,6 +17,7 @@ from disputatio.core.runs.threads import SessionThread
 class Delta(NamedTuple):
     key: str
     text: str
+    is_thought: bool = False
 
 
 class Progress(NamedTuple):
@@ -72,6 +73,9 @@ class LiveRun(Watcher):
 
     def on_delta(self, key: str, text: str) -> None:
         self._add(Delta(key, text))
+
+    def on_thought(self, key: str, text: str) -> None:
+        self._add(Delta(key, text, is_thought=True))
 
     def on_progress(self, what: str, done: int, total: int | None) -> None:
         self._add(Progress(what, done, total))

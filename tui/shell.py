@@ -2,8 +2,9 @@
 
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import rich.console
 from textual.binding import Binding, BindingType
@@ -23,6 +24,12 @@ if TYPE_CHECKING:
 Begin = Callable[[Mapping[str, Any]], "Session"]  # given the values that the console had to ask for
 
 
+class Undo(NamedTuple):
+    what: str
+    entry: str
+    by: object  # the opposite act, the writes to put back, or a function; None for what cannot be undone
+
+
 class Shell(KeyboardApp, inherit_bindings=False):
     BINDING_GROUP_TITLE = "Everywhere"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -40,6 +47,7 @@ class Shell(KeyboardApp, inherit_bindings=False):
         self.live: LiveRun | None = None  # the latest run of this process
         self.failure: BaseException | None = None  # why the console closed, if not by the user's wish
         self.rings = False
+        self.undos: dict[str, list[Undo]] = defaultdict(list)  # by run, since a resume brings a new screen
         # Textual would print a traceback with every local value. Whoever opened the console reports `failure`.
         self.error_console = rich.console.Console(quiet=True)
 

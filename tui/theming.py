@@ -60,7 +60,10 @@ class Palette:
         """What the ANSI names in `styles` come to."""
         rgb = {name: Color.parse(value).rgb for name, value in self.colours.items()}
         normal = [rgb[name] for name in _ANSI_ORDER]
-        return TerminalTheme(rgb["background"], rgb["text"], [*normal], [rgb["muted"], *normal[1:-1], rgb["border"]])
+        paper = Color(*rgb["background"])
+        tints = [paper.blend(Color(*rgb[name]), share).rgb for share in (0.11, 0.27) for name in ("bad", "good")]
+        bright = [rgb["muted"], *tints, *normal[5:7], rgb["border"]]
+        return TerminalTheme(rgb["background"], rgb["text"], [*normal], bright)
 
 
 def _palette(path: Path) -> Palette:

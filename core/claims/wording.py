@@ -12,6 +12,13 @@ _RESOLVED = {
     "weight": "Settled by itself, on weight, for",
     "merge": "Merged, on the evidence, for",
 }
+STRATEGIES = {
+    "escalate": "waits for you",
+    "quarantine": "each holds in its own context",
+    "mirror-pair": "a rule says where each holds",
+    "branch": "evidence is being gathered",
+    "rewrite": "needs a better framing",
+}
 
 
 def claim_text(claim: Claim, indent: str = "") -> str:
@@ -26,12 +33,14 @@ def claim_text(claim: Claim, indent: str = "") -> str:
 
 
 def headline(record: Record) -> str:
-    return f"{record.id}  {record.status}, {record.level} (δ {record.impact.composite:.2f}), {record.strategy}"
+    how = "" if record.resolution else f": {STRATEGIES[record.strategy]}"
+    return f"{record.id}  {record.status}, {record.level} impact{how}"
 
 
 def subject(record: Record, width: int = 100) -> str:
     sides = [claims[0] for claims in record.sides.values()]
-    rivals = " / ".join(one_line(side.value or side.statement, width // 2) for side in sides)
+    said = (f"{side.value} in {side.context}" if side.value and side.context else side.value for side in sides)
+    rivals = " / ".join(one_line(words or side.statement, width // 2) for words, side in zip(said, sides, strict=True))
     return one_line(f"{one_line(record.topic, width // 2)}: {rivals}" if record.topic else rivals, width * 2)
 
 
@@ -61,6 +70,7 @@ def record_text(record: Record) -> str:
             lines.append(f"      evidence in all: {totals[side]:g}")
     lines += [f"  Rule: {one_line(rule.when)}" for rule in record.bridge_rules if not rule.prefer]
     lines += [f"  Evidence: {one_line(entry.note)}" for entry in record.evidence_log if not entry.claim]
+    lines.append(f"  Impact δ {record.impact.composite:.2f}, on a scale from 0 to 1. Strategy: {record.strategy}.")
     if record.recurrence_count:
         lines.append(f"  It has recurred {counted(record.recurrence_count, 'time')}.")
     if record.draft:
@@ -94,7 +104,7 @@ def escalation(record: Record) -> str:
     sides = "".join(said[:_NAMED_SIDES]) + more
     about = f" on '{one_line(record.topic, 80)}'" if record.topic else ""
     return (
-        f"Contradiction {record.id}{about} is {record.level} (δ {record.impact.composite:.2f}):{sides}\n{effect}\n"
+        f"Contradiction {record.id}{about} is {record.level}:{sides}\n{effect}\n"
         f"Resolve it with {how_to_resolve(record)}. To examine it first: `disputatio claims lift {record.id}`."
     )
 

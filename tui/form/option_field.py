@@ -23,7 +23,7 @@ from disputatio.tui.widgets.fields import Choices, Line, Prose
 
 UNSET = "default"
 _FLAG = ("no", "yes")
-_LABELS = {"a": "Seat A", "b": "Seat B"}
+_LABELS = {"a": "Seat A", "b": "Seat B", "charge": "Charge (focus)"}
 
 
 def label_of(option: Option) -> str:
@@ -175,6 +175,13 @@ class OptionField(Horizontal):
             self.entry.placeholder = words
         elif isinstance(self.entry, TextArea):
             self.entry.placeholder = untrusted.content(words)
+
+    def complete(self) -> bool:
+        """Take the completion that is shown, if there is one."""
+        typed = self.typed
+        if isinstance(self.entry, Input) and self.entry.cursor_at_end:
+            self.entry.action_cursor_right()
+        return self.typed != typed
 
     def add_paths(self, paths: Sequence[str]) -> None:
         assert isinstance(self.entry, Input)

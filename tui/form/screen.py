@@ -11,11 +11,11 @@ from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
+from textual.containers import Vertical, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Static, TextArea
 
-from disputatio.core.base.options import MissingOption
+from disputatio.core.base.options import MissingOption, Option
 from disputatio.core.corpus.options import READING
 from disputatio.core.errors import InputError
 from disputatio.tui import editor
@@ -50,16 +50,17 @@ def _usual() -> dict[str, Any]:
 
 class FormScreen(Screen[None]):
     HELP = """Each field is an option of the command at the foot of the screen. One that you leave empty keeps its
-    default. In a field for paths, the right arrow completes a name. A dry run shows what would be sent and the most
+    default. In a field for paths, Tab completes a name. A dry run shows what would be sent and the most
     that it could cost, and calls nothing."""
     BINDING_GROUP_TITLE = "The form"
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,space", "more", "more", priority=True, id="form.more", tooltip="Show or hide the other options"),
         Binding("enter,ctrl+s", "start", "start", priority=True, id="form.start", tooltip="Start the run"),
         bind("ctrl+o", "browse", "browse", "form.browse", "Pick files or folders for this field", show=True),
         bind("ctrl+r", "dry_run", "dry run", "form.dry_run", "Show what would be sent, and the most cost", show=True),
         bind("ctrl+l", "profile", "profile", "form.profile", "Show the corpus's tables and columns", show=True),
         bind("escape", "dismiss", "back", "form.back", "Go back; what you typed is kept", show=True),
-        Binding("tab", "field(1)", "next", id="form.next", tooltip="Next field"),
+        Binding("tab", "field(1)", "next", id="form.next", tooltip="Complete the path, or go to the next field"),
         bind("shift+tab", "field(-1)", "Previous field", "form.previous"),
         Binding("down", "arrow(1)", "Field below", show=False, priority=True, id="form.down"),
         Binding("up", "arrow(-1)", "Field above", show=False, priority=True, id="form.up"),
@@ -74,7 +75,9 @@ class FormScreen(Screen[None]):
         /* Not `.framed`, whose :focus-within would restyle every field at each Tab. */
         #fields { height: 1fr; padding-left: 1; border: round $primary; }
         #fields .group { margin-top: 1; padding-left: 2; text-style: bold; }
-        #fields .group:first-child { margin-top: 0; }
+        #more { margin-top: 1; padding-left: 2; color: $primary; }
+        #more:focus { background: $selection; text-style: bold; }
+        #rest { height: auto; display: none; }
         #note { min-height: 2; max-height: 8; }
         #command { height: 1; color: $muted; text-wrap: nowrap; text-overflow: ellipsis; }
         OptionField { padding-right: 1; }
@@ -95,6 +98,8 @@ class FormScreen(Screen[None]):
             }
         self._fields: dict[str, OptionField] = {}
         self._frame = VerticalScroll(id="fields", can_focus=False)
+        self._more, self._rest = Static(id="more"), Vertical(id="rest")
+        self._more.can_focus = True
         self._note = StyledText("note")
         self._command = Static(id="command")
         self._problem = ""
@@ -103,19 +108,30 @@ class FormScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield TitleBar(self._form_spec.title)
         yield Static(untrusted.text(self._form_spec.about), id="about")
+        groups = self._form_spec.groups()
         with self._frame:
-            for title, options in self._form_spec.groups().items():
-                if title:
+            yield from map(self._new_field, groups.pop(""))
+            yield self._more
+            with self._rest:
+                for title, options in groups.items():
                     yield Static(title, classes="group")
-                for option in options:
-                    prose = option.kind == "text" and (self._form_spec.is_argument(option) or option.metavar == "TEXT")
-                    self._fields[option.name] = OptionField(option, self._draft.get(option.name, ""), prose=prose)
-                    yield self._fields[option.name]
+                    yield from map(self._new_field, options)
         yield self._note
         yield self._command
         yield KeyBar()
 
+    def _new_field(self, option: Option) -> OptionField:
+        prose = option.kind == "text" and (self._form_spec.is_argument(option) or option.metavar == "TEXT")
+        self._fields[option.name] = OptionField(option, self._draft.get(option.name, ""), prose=prose)
+        return self._fields[option.name]
+
+    def action_more(self, shown: bool | None = None) -> None:
+        self._rest.display = not self._rest.display if shown is None else shown
+        count = len(self._rest.query(OptionField))
+        self._more.update("▾ More" if self._rest.display else f"▸ More: {count} other options")
+
     def on_mount(self) -> None:
+        self.action_more(False)
         self._show_command()
         if spec := self._form_spec.spec:
             self._fields["max_rounds"].hint(spec.rounds)
@@ -146,6 +162,7 @@ class FormScreen(Screen[None]):
             return at_edge(area.cursor_location)
         browses = self._field is not None and self._field.option.kind == "path"
         allowed = {
+            "more": self.focused is self._more,
             "browse": browses,
             "editor": area is not None,
             "dry_run": self._form_spec.order is not None,
@@ -197,6 +214,7 @@ class FormScreen(Screen[None]):
             field = self._fields.get(missing.option.name)
         if field := field or self._blamed(self._problem):
             field.add_class("wrong")
+            self.action_more(self._rest.display or field.parent is self._rest)
             self.set_focus(field.entry)
         self._note.show(untrusted.text(f"✗ {error}", styles.BAD))
 
@@ -213,11 +231,11 @@ class FormScreen(Screen[None]):
         return min(places, key=places.__getitem__, default=None)
 
     def action_field(self, step: int) -> None:
-        fields = list(self._fields.values())
-        self.set_focus(fields[(fields.index(self._field) + step) % len(fields) if self._field else 0].entry)
+        if not (step > 0 and self._field and self._field.complete()):
+            self.action_arrow(step)
 
     def action_arrow(self, step: int) -> None:
-        self.action_field(step)
+        self.focus_next() if step > 0 else self.focus_previous()
 
     @work(exclusive=True, group="start")
     async def action_start(self) -> None:

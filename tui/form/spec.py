@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from disputatio.core.base.options import COMMON, SETTINGS, Option
+from disputatio.core.base.options import SETTINGS, Option
 from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.engine.method_spec import MethodSpec
 
@@ -17,11 +17,7 @@ Values = Mapping[str, Any]
 
 SINCE = "since"  # the option by which a method takes over an earlier run's ledger
 
-_GROUPS = {
-    "Moderator": ("mode", "max_rounds", "language"),
-    "Parties": ("a", "b", "preset", "single_model", "require_both", "role", "effort"),
-    "Material and register": ("file", "send_secrets", "recall", "remember"),
-}
+_FIRST = ("corpus", "charge", "mode", "a", "b")
 
 
 @dataclass(frozen=True)
@@ -38,13 +34,13 @@ class FormSpec:
         return self.spec is not None and option is self.spec.argument
 
     def groups(self) -> dict[str, list[Option]]:
-        """The method's own options come first, under no heading."""
-        common = {option.name: option for option in self.options if option in COMMON}
-        groups = {"": [option for option in self.options if option not in COMMON]}
-        for title, names in _GROUPS.items():
-            groups[title] = [common.pop(name) for name in names if name in common]
-        groups["Limits"] = list(common.values())
-        return {title: options for title, options in groups.items() if options}
+        """The few that most runs need come first, under no heading."""
+        named = {option.name: option for option in self.options}
+        groups = {"": [*filter(self.is_argument, self.options), *(named[name] for name in _FIRST if name in named)]}
+        for option in self.options:
+            if option not in groups[""]:
+                groups.setdefault(getattr(option, "group", "") or "Options", []).append(option)
+        return groups
 
     def command_line(self, values: Values) -> str:
         words, dashed = ["disputatio", *self.command], []

@@ -84,7 +84,9 @@ def run_passages(result: Result) -> Iterator[Passage]:
         yield from (gap(), heading("Ledger"))
     for entry in result["ledger"]:
         words = Text.assemble(
-            untrusted.line(entry["status"], styles.MUTED), "  ", untrusted.line(entry["text"], width=300)
+            untrusted.line(entry["status"], styles.MUTED),
+            "  ",
+            untrusted.line(entry.get("title") or entry["text"], width=300),
         )
         yield hanging(untrusted.line(entry["id"], "bold") + "  ", words)
     if result["warnings"]:

@@ -1,7 +1,10 @@
-"""What home says of the parties and the register. Finding it out imports the engine, so it is done in a thread."""
+"""What home says of the likely jobs, the parties and the register. It needs the engine, and so a thread."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
 from rich.text import Text
 
@@ -20,8 +23,24 @@ With no key at all, a preset downloads models and runs them on this machine: loc
 mechanics."""
 
 
+_DOCUMENTS = (".md", ".rst", ".docx", ".pdf", ".tex")
+_NOT_ARGUED = ("readme", "change", "licen", "contributing", "code_of", "security", "agents", "claude")
+
+
+class Job(NamedTuple):
+    """Something to start, or with `run` a run to open."""
+
+    method: str
+    words: str
+    about: str
+    paths: tuple[str, ...] = ()
+    run: str = ""  # its folder
+    number: int = 0  # the key of a method's own row
+
+
 @dataclass
 class Overview:
+    jobs: list[Job] = field(default_factory=list)
     seats: list[str] = field(default_factory=list)  # the models of A, then B
     no_parties: bool = False
     problems: list[str] = field(default_factory=list)  # with the config or the parties
@@ -63,14 +82,14 @@ def overview() -> Overview:
     from disputatio.core.parties import naming
     from disputatio.core.parties.default_seats import default_seats
 
-    found = Overview()
+    found = Overview([*_review(), *_document()])
     try:
         found.moved = "" if Store.of().ids() else Store.of().elsewhere()
         config = load_config()
         a, b = default_seats(config)
         parties = [naming.parse_party(name, config) for name in (a, *b) if name] if a else []
     except InputError as error:
-        return Overview(problems=[str(error)])
+        return Overview(found.jobs, problems=[str(error)])
     found.seats = [party.model.rpartition("/")[2] or party.label for party in parties]
     found.no_parties = not parties
     causes = {party.label: naming.missing(party) for party in parties}
@@ -78,6 +97,26 @@ def overview() -> Overview:
     if register_path().exists():
         _count_contradictions(found)
     return found
+
+
+def _review() -> Iterator[Job]:
+    from disputatio.core.workspace.branches import default_subject
+    from disputatio.core.workspace.git import Repository
+
+    with suppress(InputError):
+        span, repository = default_subject(Path.cwd()), Repository(Path.cwd())
+        if span.base != repository.commit("HEAD") or repository.dirty():
+            yield Job("review", f"{repository.branch() or 'this commit'} against {span.against}", span.sentence)
+
+
+def _document() -> Iterator[Job]:
+    from disputatio.tui.form.picker import below
+
+    names = [one.name for one in below(Path.cwd())[0] if one.name.lower().endswith(_DOCUMENTS)]
+    with suppress(OSError):
+        paths = [path for path in map(Path, names) if not path.name.lower().startswith((".", *_NOT_ARGUED))]
+        if newest := max(paths, key=lambda path: path.stat().st_mtime, default=None):
+            yield Job("debate", str(newest), "It is the document that was changed last.", (str(newest),))
 
 
 def _count_contradictions(found: Overview) -> None:

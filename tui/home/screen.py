@@ -18,16 +18,15 @@ from textual.screen import Screen
 from disputatio.core.base import places
 from disputatio.core.base.plain import counted
 from disputatio.core.engine.journal.store import RunFolder, Store
-from disputatio.core.engine.method_spec import MethodSpec
 from disputatio.core.errors import InputError
 from disputatio.core.methods.table import METHODS
 from disputatio.core.runs import history
-from disputatio.tui.form.spec import FormSpec, method_form, resume_form
+from disputatio.tui.form.spec import FormSpec, Values, method_form, resume_form
 from disputatio.tui.home import history as runs
-from disputatio.tui.home.overview import Overview, overview
+from disputatio.tui.home.overview import Job, Overview, overview
 from disputatio.tui.keymap import bind, key_for
 from disputatio.tui.shell import Shell
-from disputatio.tui.text import styles
+from disputatio.tui.text import styles, untrusted
 from disputatio.tui.threads import holding_keys, in_background, in_thread
 from disputatio.tui.widgets.filter_line import TYPING_PAUSE, Filter
 from disputatio.tui.widgets.key_bar import KeyBar
@@ -38,9 +37,13 @@ from disputatio.tui.widgets.title_bar import StyledText, TitleBar, active_key
 _POLL = 3.0  # seconds; other terminals and coding agents start runs too
 
 
-def _method_row(spec: MethodSpec, width: int) -> Text:
-    number = Text(f"{list(METHODS).index(spec.name) + 1}  ", styles.MUTED)
-    return Text.assemble(number, cell(Text(spec.name, "bold"), 10), spec.summary)
+_METHODS = [Job(spec.name, spec.summary, spec.fits, number=n) for n, spec in enumerate(METHODS.values(), 1)]
+
+
+def _job_row(job: Job, width: int) -> Text:
+    mark = Text(f"{job.number}  ", styles.MUTED) if job.number else Text("▸  ", styles.ACCENT)
+    words = untrusted.line(job.words, "" if job.number else styles.ACCENT)
+    return Text.assemble(mark, cell(Text(job.method, "bold"), 10), words)
 
 
 class HomeScreen(Screen[None]):
@@ -48,7 +51,7 @@ class HomeScreen(Screen[None]):
     it. A resume makes no finished call again."""
     BINDING_GROUP_TITLE = "Home"
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("enter", "start", "start", "home.start", "Fill in the form for this method", show=True),
+        bind("enter", "start", "start", "home.start", "Fill in the form for this job", show=True),
         bind("enter", "open", "open", "home.open", "Read this run", show=True),
         bind("r", "resume", "resume", "home.resume", "Go on with this run", show=True),
         bind("R", "resume_anew", "Go on with this run, with other seats or limits", "home.resume_anew"),
@@ -88,7 +91,7 @@ class HomeScreen(Screen[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._methods = RowList(_method_row, list(METHODS.values()), id="methods")
+        self._methods = RowList(_job_row, _METHODS, key=lambda job: job, id="methods")
         self._methods.styles.height = len(METHODS)
         self._runs = RowList(runs.run_row, key=lambda result: result["run"], id="runs")
         self._filter = Filter(self._runs, "Search titles, ledgers and reports")
@@ -163,7 +166,12 @@ class HomeScreen(Screen[None]):
         await in_background(_load_screens)
 
     def _show_runs(self) -> None:
-        shown = self._listing.results
+        shown, had = self._listing.results, self._methods.items
+        asking = (result for result in shown if result["status"] == "waiting" and result["question"])
+        waits = [Job("answer", r["title"], f"It waits for you. {r['question']['text']}", run=r["dir"]) for r in asking]
+        if (jobs := [*waits[:1], *self._overview.jobs, *_METHODS]) != had:
+            self._methods.styles.height = len(jobs)
+            self._methods.show(jobs, at=None if self._methods.cursor else jobs[0])
         self._runs.show(shown)
         self._runs.can_focus = bool(self._total)
         if not self._total:
@@ -187,7 +195,7 @@ class HomeScreen(Screen[None]):
 
     def on_row_list_moved(self, event: RowList.Moved) -> None:
         if event.rows is self._methods:
-            self._fits.show(Text(self._methods.items[self._methods.cursor].fits))
+            self._fits.show(untrusted.text(self._methods.items[self._methods.cursor].about))
             return
         if (result := self._runs.current) != self._summarised:
             self._summarised = result
@@ -231,19 +239,23 @@ class HomeScreen(Screen[None]):
     def _folder(self) -> RunFolder:
         return RunFolder(Path(self._result["dir"]))
 
-    def _fill_in(self, form_spec: FormSpec) -> None:
+    def _fill_in(self, form_spec: FormSpec, values: Values | None = None) -> None:
         from disputatio.tui.form.screen import FormScreen
 
-        self.app.push_screen(FormScreen(form_spec, self._drafts[" ".join(form_spec.command)]))
+        self.app.push_screen(FormScreen(form_spec, self._drafts[" ".join(form_spec.command)], values))
 
     def action_switch(self) -> None:
         self.set_focus(self._runs if self.focused is self._methods and self._runs.items else self._methods)
 
     def action_start(self) -> None:
-        self._fill_in(method_form(self._methods.items[self._methods.cursor]))
+        job = self._methods.items[self._methods.cursor]
+        if job.run:
+            self.app.open_stored(RunFolder(Path(job.run)))
+        else:
+            self._fill_in(method_form(METHODS[job.method]), {"paths": job.paths} if job.paths else None)
 
     def action_method(self, name: str) -> None:
-        self._methods.move_to(list(METHODS).index(name))
+        self._methods.move_to(self._methods.items.index(_METHODS[list(METHODS).index(name)]))
         self.action_start()
 
     def action_open(self) -> None:

@@ -48,7 +48,7 @@ def _read(tab: str) -> tuple[list[Record], Sequence[views.Entry]]:
 
 class RegisterScreen(Screen[None]):
     HELP = """The project's memory of what has been claimed and where claims clash. Contradictions that wait for you
-    come first, then the others by falling impact (δ). Nothing is overwritten: a resolution can be reopened."""
+    come first, then the others by falling impact. Nothing is overwritten: a resolution can be reopened."""
     BINDING_GROUP_TITLE = "The register"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("space", "act('next_step')", "next step", "register.next", "Take the next step that it names", show=True),

@@ -52,15 +52,20 @@ def _standing(record: Record) -> Text:
 def row(entry: Entry, width: int) -> Text:
     match entry:
         case Record():
-            head = (cell(_standing(entry), 12), cell(styles.rank(entry.level), 10), f"{entry.impact.composite:.2f}  ")
-            words, aside = Text.assemble(*head, untrusted.line(wording.subject(entry))), entry.strategy
-            return styles.spread(_named(entry, words), Text(aside if width > 90 else "", styles.MUTED), width)
+            head = (cell(_standing(entry), 12), cell(styles.rank(entry.level), 10))
+            words, aside = (
+                Text.assemble(*head, untrusted.line(wording.subject(entry))),
+                wording.STRATEGIES[entry.strategy],
+            )
+            return styles.spread(
+                _named(entry, words), Text(aside if width > 90 and not entry.resolution else "", styles.MUTED), width
+            )
         case Claim():
             topic = untrusted.line(entry.topic, styles.MUTED, width // 3)
             tag = topic if entry.checked else styles.status("unchecked", "pending")
             return styles.spread(_named(entry, untrusted.line(entry.statement[: 4 * width])), tag, width)
         case Domain():
-            figures = f"{counted(entry.claims, 'claim')}   δ {entry.delta:.2f}   energy {entry.energy:.2f}"
+            figures = f"{counted(entry.claims, 'claim')}, {1 - entry.coherence:.0%} of them contradicted"
             return styles.spread(untrusted.line(name_of(entry), "bold"), Text(figures, styles.MUTED), width)
 
 
@@ -195,8 +200,8 @@ def _record(record: Record) -> Iterator[Passage]:
     facts = [
         *(("Rule", rule.when) for rule in record.bridge_rules if not rule.prefer),
         *(("Evidence", entry.note) for entry in record.evidence_log if not entry.claim),
-        ("Impact", f"δ {impact.composite:.2f}, {record.level}: {factors}"),
-        ("Strategy", record.strategy),
+        ("Impact", f"{record.level}, δ {impact.composite:.2f} of 1: {factors}"),
+        ("Strategy", f"{record.strategy}: {wording.STRATEGIES[record.strategy]}"),
         ("Domain", ", ".join(record.domains)),
         ("Recurred", counted(record.recurrence_count, "time") if record.recurrence_count else ""),
     ]
@@ -229,7 +234,7 @@ def _domain(domain: Domain) -> Iterator[Passage]:
     yield from _pairs(
         [
             ("Claims", f"{domain.claims:,}, of which {domain.coherence:.0%} are in no active contradiction"),
-            ("Largest δ", f"{domain.delta:.2f}"),
+            ("Impact", f"δ {domain.delta:.2f} of 1, for its gravest contradiction"),
             ("Energy", f"{domain.energy:.2f}"),
         ]
     )

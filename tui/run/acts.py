@@ -16,9 +16,14 @@ from disputatio.core.errors import InputError
 from disputatio.core.parties.naming import parse_party
 from disputatio.core.report.run_view import RunView
 from disputatio.core.review import ACTS
+from disputatio.core.review.objection import CODE, Objection
+from disputatio.tui.subject.dispute import PENDING, Dispute
+from disputatio.tui.subject.view import SubjectView
 from disputatio.tui.widgets.dialogs import Confirm, Field, Menu, MenuItem, Prompt
 
 _EVERYONE = "Everyone"
+_AFTERWARDS = ("dismiss", "reopen", "object")
+_NOWHERE = "no line"
 _MODES = (
     MenuItem("auto", "auto", "a", "the parties go on by themselves"),
     MenuItem("deadlock", "deadlock", "d", "you are asked when a point stops moving"),
@@ -30,9 +35,18 @@ def unsettled(view: RunView) -> list[Entry]:
     return [thread.entry for thread in view.ledger if not thread.entry.settled]
 
 
-def is_possible(kind: str, view: RunView) -> bool:
+def is_possible(kind: str, view: RunView, dispute: Dispute, finding: Objection | None, *, is_playing: bool) -> bool:
+    """An act on one entry is for the one that looks selected, and never for another."""
+    if not (is_playing or (kind in _AFTERWARDS and view.status != "running")):
+        return False
+    if kind in ("object", "merge"):
+        return kind in view.card.acts and (kind == "object" or len(unsettled(view)) > 1)
     if kind in ACTS:
-        return kind in view.card.acts and len(unsettled(view)) >= {"object": 0, "merge": 2}.get(kind, 1)
+        if finding is None or finding.id.startswith(PENDING) or not view.card.acts:
+            return False
+        if dispute.is_dismissed(finding.id):
+            return kind == "reopen"
+        return kind != "reopen" and finding.unsettled and (kind, finding.origin) != ("dismiss", CODE)
     needs = {"cancel": bool(view.transcript.writing), "pause": not view.paused, "proceed": view.paused}
     return needs.get(kind, True)
 
@@ -43,7 +57,8 @@ class ActDialogs:
 
     app: App[Any]
     view: RunView
-    pointed: Entry | None  # the entry under the cursor
+    finding: Objection | None  # the one under the cursor
+    subject: SubjectView | None  # if it is in view
 
     async def ask(self, kind: str) -> Act | None:
         dialogs: dict[str, Callable[[], Awaitable[Act | None]]] = {
@@ -54,11 +69,13 @@ class ActDialogs:
             "note": self._note,
             "object": self._object,
             "uphold": lambda: self._rule("uphold", "The lead must then concede it."),
-            "dismiss": lambda: self._rule("dismiss", "It is then closed, in your name."),
+            "dismiss": lambda: self._rule("dismiss", "It is then closed. Later reviews remember that, and why."),
             "grade": self._grade,
             "split": self._split,
             "merge": self._merge,
         }
+        if kind == "reopen":
+            return acts.Reopen(ids=(self._entry.id,))
         return await dialogs[kind]() if kind in dialogs else act_of({"kind": kind})
 
     async def _prompt(self, title: str, fields: Sequence[Field], about: str, make: Callable[..., Act]) -> Act | None:
@@ -66,13 +83,10 @@ class ActDialogs:
         values = await self.app.push_screen_wait(Prompt(title, fields, about=about, check=lambda v: make(**v)))
         return None if values is None else make(**values)
 
-    async def _entry(self, verb: str) -> Entry | None:
-        entries = unsettled(self.view)
-        if self.pointed in entries or len(entries) < 2:
-            return self.pointed if self.pointed in entries else next(iter(entries), None)
-        items = [MenuItem(entry.id, entry.id, about=entry.text) for entry in entries]
-        chosen = await self.app.push_screen_wait(Menu(f"{verb} which?", items))
-        return next((entry for entry in entries if entry.id == chosen), None)
+    @property
+    def _entry(self) -> Objection:
+        assert self.finding
+        return self.finding
 
     @property
     def _seats(self) -> dict[str, str]:
@@ -104,7 +118,7 @@ class ActDialogs:
             Field("party", "Party", hint="anthropic:MODEL, openai:MODEL, ollama:MODEL, you, a name…", required=True),
             Field("seat", "Seat", list(self._seats)[1], "choice", list(self._seats)),
         ]
-        about = "It takes the seat from the next call on. The run is then marked as degraded."
+        about = "It takes the seat from the next call on. The result then says that a party was changed (degraded)."
         return await self._prompt("Change a seat", fields, about, make)
 
     async def _note(self) -> Act | None:
@@ -122,29 +136,42 @@ class ActDialogs:
             Field("text", "Objection", kind="text", required=True),
             Field("severity", "Severity", "medium", "choice", SEVERITIES),
         ]
-        about = "It enters the ledger in your name, and must be ruled on like any other."
-        return await self._prompt("Raise an objection", fields, about, lambda **values: acts.Object(**values))
+        subject, about = (
+            self.subject,
+            "In the next round or review, the parties test it.",
+        )
+        path, lines = (subject.path, subject.chosen) if subject else ("", [])
+        if subject and lines:
+            at = one_line(subject.browser.objection(path, lines, "", "").at, 50)
+            fields.append(
+                Field("at", "About", "", "choice", (at + f" ({len(lines)} lines)" * (len(lines) > 1), _NOWHERE))
+            )
+            about = f"▎{one_line(' '.join(line.text for line in lines), 70)}\n{about}"
+
+        def make(text: str, severity: str, at: str = _NOWHERE) -> Act:
+            if subject and at != _NOWHERE:
+                return subject.browser.objection(path, lines, text, severity)
+            return acts.Object(text=text.strip(), severity=severity)
+
+        return await self._prompt("Raise an objection", fields, about, make)
 
     async def _rule(self, kind: Literal["uphold", "dismiss"], effect: str) -> Act | None:
-        if (entry := await self._entry(kind.capitalize())) is None:
-            return None
+        entry = self._entry
         return await self._prompt(
             f"{kind.capitalize()} {entry.id}",
             [Field("text", "Reason", kind="text", hint="optional")],
-            f"{one_line(entry.text, 300)}\n{effect}",
+            f"{entry.title}\n{effect}",
             lambda text: act_of({"kind": kind, "ids": (entry.id,), "text": text.strip()}),
         )
 
     async def _grade(self) -> Act | None:
-        if (entry := await self._entry("Grade")) is None:
-            return None
+        entry = self._entry
         items = [MenuItem(severity, severity, severity[0]) for severity in SEVERITIES]
-        severity = await self.app.push_screen_wait(Menu(f"The severity of {entry.id}", items, entry.rank))
-        return acts.Grade(ids=(entry.id,), severity=severity) if severity and severity != entry.rank else None
+        severity = await self.app.push_screen_wait(Menu(f"The severity of {entry.id}", items, entry.severity))
+        return acts.Grade(ids=(entry.id,), severity=severity) if severity and severity != entry.severity else None
 
     async def _split(self) -> Act | None:
-        if (entry := await self._entry("Split")) is None:
-            return None
+        entry = self._entry
 
         def make(parts: str) -> Act:
             lines = tuple(filter(None, map(str.strip, parts.splitlines())))

@@ -74,4 +74,4 @@ class Boards(Pager):
         self.call_after_refresh(setattr, self, "_turn_to", None)
 
     def retitle(self, beside: Content) -> None:
-        set_title(self, untrusted.content(f"Boards · {self.count}") + beside)
+        set_title(self, untrusted.content("Boards: what the run has established") + beside)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from disputatio.core.base.plain import counted, one_line
+from disputatio.core.base.plain import one_line
 from disputatio.core.engine.blocks import Bullets, Entry, Section
 from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.errors import InputError
@@ -30,15 +30,6 @@ from disputatio.tui.widgets.reader import Page, PageText, Reader
 T = TypeVar("T")
 
 _EXPORT_KEYS = {"json": "o", "sql": "l"}  # where the first letter is taken
-_ALL, _WITH_PROOFS = "all", "+proofs"
-
-
-def _is_proved(entry: Entry) -> bool:
-    return bool((entry.data.get("proof") or {}).get("status") == "proved")
-
-
-def _fixable(view: RunView) -> list[Entry]:
-    return [thread.entry for thread in view.ledger if thread.entry.data.get("edits") or _is_proved(thread.entry)]
 
 
 def _models(view: RunView) -> dict[str, str]:
@@ -50,7 +41,6 @@ def is_possible(command: str, view: RunView) -> bool:
     spec, finished = METHODS.get(view.started.card.name), view.status == "finished"
     needs: dict[str, Callable[[], object]] = {
         "ask": lambda: _models(view),
-        "apply": lambda: _fixable(view) or view.details.get("diff"),
         "verify": lambda: view.details.get("record"),
         "again": lambda: finished and spec and any(option.name == SINCE for option in spec.options),
         "retest": lambda: finished and any(thread.entry.gauge for thread in view.ledger),
@@ -118,31 +108,6 @@ class Commands:
             page = Page(f"{self.view.seat_title(result['seat'])} answers", lambda: PageText(said, result["answer"]))
             self.app.push_screen(Reader("", [page]))
 
-    async def apply(self) -> None:
-        from disputatio.core.review.apply import apply
-
-        fixable = _fixable(self.view)
-        choices = {self.entry.id: [self.entry]} if self.entry and self.entry in fixable and fixable[1:] else {}
-        items = []
-        for name, entries in (choices | {_ALL: fixable}).items():
-            label = "All edits" if name == _ALL else f"The edits for {name}"
-            items.append(MenuItem(name, label))
-            if any(map(_is_proved, entries)):
-                items.append(MenuItem(name + _WITH_PROOFS, f"{label}, and the proofs' files as regression tests"))
-        chosen = await self.app.push_screen_wait(Menu("Apply", items)) if items[1:] else _ALL
-        if chosen is None:
-            return
-        name, with_proofs = chosen.removesuffix(_WITH_PROOFS), chosen.endswith(_WITH_PROOFS)
-        named = () if name == _ALL else (name,)
-        tried = await in_thread(lambda: apply(self.folder, Path.cwd(), named, check=True, with_proofs=with_proofs))
-        if tried.ok:
-            files = f"{counted(len(tried.files), 'file')} ({one_line(', '.join(tried.files), 300)})"
-            question = f"Change {files} in your working tree" + (f", for {', '.join(tried.ids)}?" if tried.ids else "?")
-            if not await self.app.push_screen_wait(Confirm(question, "Apply")):
-                return
-            tried = await in_thread(lambda: apply(self.folder, Path.cwd(), named, with_proofs=with_proofs))
-        self.app.notify(tried.text, severity="information" if tried.ok else "error", timeout=10)
-
     async def verify(self) -> None:
         """Under the policy that the run itself had."""
         from disputatio.core.review.records.verify import verify
@@ -154,7 +119,8 @@ class Commands:
     async def again(self) -> None:
         started = self.view.started
         values = {**started.values, SINCE: self.folder.id}
-        self.app.push_screen(FormScreen(again_form(METHODS[started.card.name], self.view.title), values=values))
+        spec = METHODS[self.view.details.get("command", started.card.name)]
+        self.app.push_screen(FormScreen(again_form(spec, self.view.title), values=values))
 
     async def retest(self) -> None:
         from disputatio.core.measuring.retest import retest, retest_blocks

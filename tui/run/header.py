@@ -11,6 +11,7 @@ from disputatio.core.base.plain import counted
 from disputatio.core.engine.method_spec import ROUNDS
 from disputatio.core.report.contents import standing
 from disputatio.core.report.run_view import Phase, RunView
+from disputatio.core.review.exports import wording
 from disputatio.tui.keymap import key_for
 from disputatio.tui.live import Progress
 from disputatio.tui.run.state import RunState
@@ -18,7 +19,7 @@ from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import wrapped
 
 _DOT = Text(" · ", styles.MUTED)
-_TITLE_WIDTH = 14  # the least that the subject's title is cut to
+_TITLE_WIDTH = 20  # the least that the subject's title is cut to
 _REACH = 24  # more stops than a line can show
 _MEGABYTE = 1_000_000
 _MOST_TASKS = 4  # lines of progress
@@ -33,6 +34,18 @@ def run_status(view: RunView) -> Text:
     if view.paused:
         return Text("‖ pausing" if view.transcript.writing else "‖ paused", styles.WARN)
     return Text("● running", styles.GOOD)
+
+
+def result_line(run: RunState) -> str:
+    """With the decisions that were made since it ended."""
+    view = run.now
+    return (
+        wording.headline(run.dispute.review)
+        if view.card.name == "debate"
+        else view.outcome.headline
+        if view.outcome
+        else ""
+    )
 
 
 def phase_cost(phase: Phase, view: RunView) -> str:
@@ -62,8 +75,8 @@ class Headline(_Line):
         if view.degraded:
             marks.append(Text("degraded", styles.WARN))
         if waiting := sum(not (record.applied or record.refused) for record in view.acts.values()):
-            marks.append(Text(f"{counted(waiting, 'act')} queued", styles.ACCENT))
-        name = untrusted.line(view.card.name, f"bold {styles.ACCENT}")
+            marks.append(Text(f"{waiting} pending", styles.ACCENT))
+        name = untrusted.line(view.details.get("command", view.card.name), f"bold {styles.ACCENT}")
         tally = view.transcript.own
         for usage in (str(tally), f"{counted(tally.calls, 'call')} · {tally.price}", tally.price, ""):
             right = _DOT.join([*marks, Text(usage, styles.MUTED)] if usage else marks)
@@ -144,6 +157,8 @@ def _progress_bar(progress: Progress, width: int) -> Text:
 class Notices(_Line):
     """Warnings stay in view for the whole run: they say how far its result can be trusted."""
 
+    has_result = False
+
     def lines(self) -> list[Text]:
         width, warnings = self.screen.size.width - 2, self._run.view.warnings
         room = 1 if self.screen.size.height < 36 else 3
@@ -153,6 +168,10 @@ class Notices(_Line):
             hint = Text.assemble((key_for(self.screen, "run.log"), styles.KEY), (more, styles.MUTED))
             lines[-1] = styles.spread(lines[-1], hint, width)
         lines = [wrapped(line, width, 1)[0] for line in lines]
+        if self.has_result and self._run.view.outcome:
+            said = wrapped(untrusted.line(result_line(self._run)), width, 2 if room > 1 else 1)
+            said[0].highlight_regex(r"^[^.]*\.", "bold")
+            lines += said
         tasks = [_progress_bar(one, width) for one in self._run.progress.values()]
         tasks += [Text() for _ in range(self._run.progress_lines - len(tasks))]
         return [*lines, *tasks[:_MOST_TASKS]]

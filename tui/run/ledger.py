@@ -7,12 +7,12 @@ from rich.cells import cell_len
 from rich.text import Text
 from textual.binding import BindingType
 from textual.content import Content
-from textual.message import Message
 
 from disputatio.core.engine.blocks import Entry
 from disputatio.core.report.contents import entry_name, entry_status
-from disputatio.core.report.run_view import RunView, Thread
+from disputatio.core.report.run_view import Thread
 from disputatio.tui.keymap import bind
+from disputatio.tui.subject.dispute import Dispute
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.gauges import gauge_bar
 from disputatio.tui.text.passages import Passage, heading, paragraphs, wrapped
@@ -23,6 +23,7 @@ from disputatio.tui.widgets.rows import Rows
 ALL, UNSETTLED = "all", "unsettled"
 MOST_LINES = 3  # of one row
 _WIDE = 90
+_NARROW = 60  # below this a title has lines of its own
 
 
 class _Columns(NamedTuple):
@@ -47,18 +48,26 @@ def _evidence(entry: Entry, width: int) -> Text:
     if gauge := entry.gauge:
         number = "" if gauge.value is None else f"{gauge.value:.4g}"
         return Text.assemble(gauge_bar(gauge, 15 if width > _WIDE else 9), f" {number:>8}")
-    return untrusted.line(entry.evidence, styles.BAD if "✗" in entry.evidence else styles.MUTED)
+    words = entry.evidence
+    if width < _WIDE and entry.title:  # the subject shows its place, and the title needs the room
+        words = (
+            "✗ quote" if "✗" in words else "" if words.endswith("✓") and " · " not in words else words.split(" · ")[0]
+        )
+    return untrusted.line(words, styles.BAD if "✗" in words else styles.MUTED)
 
 
-def _row(entry: Entry, columns: _Columns, most_lines: int) -> Passage:
+def _row(entry: Entry, status: Text, columns: _Columns, most_lines: int) -> Passage:
     def draw(width: int) -> list[Text]:
         left = _cell(untrusted.line(entry.id, "bold"), columns.id)
-        left += _cell(styles.rank(entry.rank), columns.rank if width > _WIDE // 2 else 0)
-        left += _cell(_status(entry), columns.status)
+        left += _cell(styles.rank(entry.rank), columns.rank)
+        left += _cell(status, columns.status)
         evidence = _evidence(entry, width)
+        words = untrusted.line(entry.title or entry.text, styles.MUTED if entry.tone == "muted" else "", width * 3)
+        if width < _NARROW:
+            evidence.truncate(max(width - left.cell_len, 1), overflow="ellipsis")
+            return [left + evidence, *(Text("  ") + line for line in wrapped(words, width - 2, 2))]
         evidence.truncate(width // 3 if entry.gauge else width // 4, overflow="ellipsis")
         room = width - left.cell_len - (evidence.cell_len + 2 if evidence else 0)
-        words = untrusted.line(entry.text, styles.MUTED if entry.tone == "muted" else "", width * most_lines)
         first, *rest = wrapped(words, room, most_lines)
         first.rstrip()
         return [styles.spread(left + first, evidence, width), *(Text(" " * left.cell_len) + line for line in rest)]
@@ -68,7 +77,15 @@ def _row(entry: Entry, columns: _Columns, most_lines: int) -> Passage:
 
 def _holds(thread: Thread, words: str) -> bool:
     entry = thread.entry
-    parts = (entry.id, entry.rank, entry_status(thread), entry.text, entry.evidence, *(m.reason for m in thread.moves))
+    parts = (
+        entry.id,
+        entry.rank,
+        entry_status(thread),
+        entry.title,
+        entry.text,
+        entry.evidence,
+        *(m.reason for m in thread.moves),
+    )
     return any(words in part.lower() for part in parts)
 
 
@@ -80,22 +97,19 @@ class Ledger(Rows):
     HELP = "The ledger holds every point that was raised, and how it stands now. Code sets each status."
     BINDING_GROUP_TITLE = "Ledger and reading"
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("enter", "choose", "thread", "ledger.open", "Open this entry's whole thread", show=True),
+        bind("enter", "screen.thread", "thread", "ledger.open", "Open this entry's whole thread", show=True),
         bind("f", "filter", "filter", "ledger.filter", "Filter the ledger by status", show=True),
     ]
 
-    class Opened(Message):
-        pass
-
-    def __init__(self, view: RunView, *, id: str) -> None:
-        super().__init__(id=id, classes="framed")
+    def __init__(self, dispute: Dispute, *, id: str) -> None:
+        super().__init__(id=id, classes="framed steered")
         self.threads: list[Thread] = []  # those that the filter and the search let through
         self.wanted_height = 3
         self._heading = ""
-        self._view = view
+        self._dispute, self._view = dispute, dispute.view
         self._filter = ALL
         self._steered = False  # until the user moves the cursor, it goes to each new group
-        self._drawn: dict[tuple[int, _Columns, int], tuple[Entry, Passage]] = {}
+        self._drawn: dict[tuple[int, str, _Columns, int], tuple[Entry, Passage]] = {}
 
     @property
     def thread(self) -> Thread | None:
@@ -106,20 +120,23 @@ class Ledger(Rows):
         fits = self._filter in (ALL, entry.status, entry.flag) or (self._filter == UNSETTLED and not entry.settled)
         return fits and (not self.sought or _holds(thread, self.sought))
 
-    def draw(self, view: RunView) -> None:
+    def draw(self, dispute: Dispute | None = None) -> None:
         """The cursor stays on its entry."""
-        was, self._view = self.thread, view
-        self.threads = list(filter(self._passes, view.threads.values()))
+        was, self._dispute = self.thread, dispute or self._dispute
+        view = self._view = self._dispute.view
+        self.threads = list(filter(self._passes, self._dispute.threads))
         self.show_rows(*self._rows(self.threads))
         names = [entry_name(thread) for thread in self.threads]
         if self.threads and (was is None or _group(was) != _group(self.threads[-1])) and not self._steered:
             self.move_to(next(n for n, t in enumerate(self.threads) if _group(t) == _group(self.threads[-1])))
             self._settle(max(self.stops[self.cursor] - 1, 0), 0)
-        elif was and entry_name(was) in names:
-            self.cursor = names.index(entry_name(was))
+        elif was and entry_name(was) in names and (row := names.index(entry_name(was))) != self.cursor:
+            self.move_to(row)
+        elif self.thread is not was:
+            self.post_message(self.Moved(self))
         self._heading = self._counted()
-        self.wanted_height = max(2 + len(self.passages) + len(self.threads), 3)
-        self.border_subtitle = untrusted.content(view.said[-1] if view.said else "")
+        self.wanted_height = max(2 + len(self.passages) + len(self.threads) * (not self._dispute.findings), 3)
+        self.border_subtitle = untrusted.content(view.said[-1] if view.said and not view.outcome else "")
         self.refresh_bindings()
 
     def action_lines(self, lines: int) -> None:
@@ -130,21 +147,23 @@ class Ledger(Rows):
         if not threads:
             return paragraphs("Nothing fits." if self._view.threads else "Nothing yet.", styles.MUTED), []
         entries = [thread.entry for thread in threads]
+        findings = map(self._dispute.finding, threads)
+        states = [(f and self._dispute.state(f)) or _status(entry) for f, entry in zip(findings, entries, strict=True)]
         columns = _Columns(
             id=max(cell_len(entry.id) for entry in entries),
             rank=min(max(cell_len(entry.rank) for entry in entries), 12),
-            status=min(max(_status(entry).cell_len for entry in entries), 20),
+            status=min(max(state.cell_len for state in states), 20),
         )
         room = self.scrollable_content_region.height - len({_group(thread) for thread in threads} - {""})
         lines = max(min(room // len(threads), MOST_LINES), 1)
         passages: list[Passage] = []
         stops, group, before, self._drawn = [], "", self._drawn, {}
-        for thread in threads:
+        for thread, state in zip(threads, states, strict=True):
             if _group(thread) != group:
                 group = _group(thread)
                 passages.append(heading(untrusted.line(group or self._view.card.ledger, styles.MUTED)))
-            key = (id(thread.entry), columns, lines)
-            self._drawn[key] = before.get(key) or (thread.entry, _row(thread.entry, columns, lines))
+            key = (id(thread.entry), state.plain, columns, lines)
+            self._drawn[key] = before.get(key) or (thread.entry, _row(thread.entry, state, columns, lines))
             stops.append(len(passages))
             passages.append(self._drawn[key][1])
         return passages, stops
@@ -159,20 +178,25 @@ class Ledger(Rows):
         set_title(self, untrusted.content(self._heading) + beside)
 
     def on_resize(self) -> None:
-        self.draw(self._view)
+        self.draw()
         self.move_to(self.cursor)
 
-    def point_at(self, entry_id: str) -> None:
+    def point_at(self, entry_id: str) -> bool:
         rows = [number for number, thread in enumerate(self.threads) if thread.entry.id == entry_id]
         if rows:
             self.move_to(rows[-1])
+        return bool(rows)
+
+    def show_all(self) -> None:
+        self._filter, self.sought = ALL, ""
+        self.draw()
 
     def seek(self, words: str, step: int = 1) -> bool:
         """Here a search narrows the list, and looks into each entry's thread too."""
         if words.lower() == self.sought:
             self.move_to((self.cursor + step) % max(len(self.threads), 1))
         self.sought = words.lower()
-        self.draw(self._view)
+        self.draw()
         self.move_to(self.cursor)
         return bool(self.threads)
 
@@ -181,11 +205,11 @@ class Ledger(Rows):
         return (f"{entry_name(thread)}: {thread.entry.text}", thread.entry.id) if thread else super().copied()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        needs = {"choose": self.threads, "filter": self._view.threads, "search": self._view.threads}
+        needs = {"filter": self._view.threads, "search": self._view.threads}
         return bool(needs.get(action, True)) and super().check_action(action, parameters)
 
     def action_choose(self) -> None:
-        self.post_message(self.Opened())
+        self.call_later(self.run_action, "screen.thread")
 
     def action_filter(self) -> None:
         entries = [thread.entry for thread in self._view.threads.values()]
@@ -199,7 +223,7 @@ class Ledger(Rows):
 
         def chosen(word: str | None) -> None:
             self._filter = word or self._filter
-            self.draw(self._view)
+            self.draw()
             self.move_to(self.cursor)
 
         self.app.push_screen(Menu("Show only", items, self._filter), chosen)

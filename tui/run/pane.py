@@ -1,14 +1,15 @@
 """One seat's pane: all that it has said, and what it is saying now."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from textual.content import Content
 
 from disputatio.core.parties.naming import is_person
-from disputatio.core.report.run_view import RunView
 from disputatio.core.report.transcript import Speech
+from disputatio.core.workspace.secrets import masked
 from disputatio.tui.keymap import key_for
+from disputatio.tui.run.state import RunState
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Passage, paragraphs
 from disputatio.tui.text.speeches import speech_passage
@@ -16,14 +17,24 @@ from disputatio.tui.widgets.pager import Pager
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _TITLE_MARGIN = 6  # what a frame keeps of its top line
+_THOUGHT = 1_500  # the characters that are shown, from its end
+_DOING = {
+    "critic": "Reading the subject and looking for flaws",
+    "lead": "Ruling on each objection",
+    "recheck": "Checking its rulings, which were all the same",
+    "opening": "Writing its first answer",
+    "exploration": "Reading the project",
+    "solver": "Solving the problem by itself",
+    "arbiter": "Judging between the two sides",
+}
 
 
 class Pane(Pager):
     HELP = "A pane follows its party as it writes. Scroll up to read in peace, and go to the end to follow again."
 
-    def __init__(self, seat: str) -> None:
+    def __init__(self, seat: str, run: RunState) -> None:
         super().__init__(follows=True, id=seat, classes="framed")
-        self.seat = seat
+        self.seat, self._run = seat, run
         self.speeches: Sequence[Speech] = ()
         self._who = self._party = ""
         self._writing: list[Speech] = []
@@ -40,34 +51,46 @@ class Pane(Pager):
             return None
         return self.speeches[-1 if self.following else self._place(self.scroll_offset.y)[0]]
 
-    def draw(self, view: RunView, arriving: Mapping[str, str], withheld: Collection[str]) -> None:
-        self._withheld = withheld
+    def draw(self) -> None:
+        view, self._withheld = self._run.view, self._run.withheld()
         self._is_person = is_person(view.settings.seats[self.seat])
         self.speeches = [speech for speech in view.transcript.speeches.values() if speech.seat == self.seat]
         self._writing = [speech for speech in view.transcript.writing.values() if speech.seat == self.seat]
         self._who = view.seat_title(self.seat)
         self._party = self._writing[-1].party if self._writing else view.settings.seats[self.seat].label
-        passages = [self._passage(speech, arriving.get(speech.key, "")) for speech in self.speeches]
+        passages = [self._passage(speech) for speech in self.speeches]
         self._rows = {speech.key: row for row, speech in enumerate(self.speeches)}
         if passages != self.passages or not passages:
             self.show(passages or paragraphs("Has not spoken yet.", f"italic {styles.MUTED}"))
 
-    def stream(self, arriving: Mapping[str, str]) -> None:
+    def stream(self) -> None:
         """Between events, only what is being written can change."""
         passages = list(self.passages)
         for speech in self._writing:
-            passages[self._rows[speech.key]] = self._passage(speech, arriving.get(speech.key, ""))
+            passages[self._rows[speech.key]] = self._passage(speech)
         if passages != self.passages:
             self.show(passages)
 
-    def _passage(self, speech: Speech, arriving: str) -> Passage:
+    def _wait(self, speech: Speech) -> str:
+        """What stands in place of a reply of which no word has come."""
+        doing = _DOING.get(speech.role.partition("-")[0], f"Working on its {speech.role}")
+        doing = "Writing a test that proves its point" if speech.role.endswith("proof") else doing
+        request = self._run.requests.get(speech.key)
+        doing = "Correcting its reply" if request and request.purpose == "correction" else doing
+        cancel = f" {key_for(self.screen, 'run.cancel')} cancels the call." if request else ""
+        thought = masked(self._run.thoughts.get(speech.key, ""))[-_THOUGHT:].strip()
+        return f"{doing}…{cancel}" + (f"\nIts reasoning, for your eyes alone:\n{thought}" if thought else "")
+
+    def _passage(self, speech: Speech) -> Passage:
+        arriving = self._run.arriving.get(speech.key, "")
+        wait = self._wait(speech) if speech.state == "writing" else ""
         instead = "Sealed until you have given your own reply." if speech.key in self._withheld else ""
         if self._is_person and speech.reply is None:
             instead = "waiting for you…"
-        state = (speech.state, len(speech.activity), len(speech.folders), instead or len(arriving))
+        state = (speech.state, len(speech.activity), len(speech.folders), instead or len(arriving), wait)
         drawn = self._drawn.get(speech.key)
         if drawn is None or drawn[0] != state:
-            passage = speech_passage(speech, arriving, is_first=speech is self.speeches[0], instead=instead)
+            passage = speech_passage(speech, arriving, is_first=speech is self.speeches[0], instead=instead, wait=wait)
             drawn = self._drawn[speech.key] = state, passage
         return drawn[1]
 
@@ -75,10 +98,11 @@ class Pane(Pager):
         if self._writing and self._is_person:
             return Content.styled("? your turn", "$warn not bold")
         if self._writing:
-            now = time.time()
-            sealed = "sealed " if self._writing[-1].sealed else "writing "
-            spent = styles.duration(now - self._writing[0].started)
-            return Content.styled(f"{_SPINNER[int(now) % len(_SPINNER)]} {sealed}{spent}", "$warn not bold")
+            now, request = time.time(), self._run.requests.get(self._writing[0].key)
+            spent = styles.duration(now - (request.at if request else self._writing[0].started))
+            limit = f" of {styles.duration(request.limit).replace('m00s', 'm')}" if request and request.limit else ""
+            doing = "writing" if self._run.arriving.get(self._writing[0].key) else "thinking"
+            return Content.styled(f"{_SPINNER[int(now) % len(_SPINNER)]} {doing} {spent}{limit}", "$warn not bold")
         if self.speeches and self.speeches[-1].state == "failed":
             return Content.styled("✗ failed", "$bad not bold")
         return Content.styled("✓ spoke", "$muted not bold") if self.speeches and self.has_class("folded") else Content()
@@ -103,6 +127,7 @@ class Pane(Pager):
         party = self._party if fits else self._party.partition(":")[2].rpartition("/")[2] or self._party
         title = Content.assemble(name, (" · ", "$muted"), untrusted.content(party, "$muted not bold"))
         if state:
+            title = title if title.cell_length + state.cell_length + 3 <= room + 4 else name
             title = title.truncate(max(room - state.cell_length - 3, 1), ellipsis=True)
             rule = "─" * (room - title.cell_length - state.cell_length - 2)
             title = Content.assemble(title, (f" {rule} ", "$primary" if self.has_focus else "$frame"), state)

@@ -12,7 +12,6 @@ from textual.app import ComposeResult, SystemCommand
 from textual.binding import BindingType
 from textual.markup import escape
 
-from disputatio.core import review
 from disputatio.core.base.plain import one_line
 from disputatio.core.engine.journal import events as ev
 from disputatio.core.engine.journal.store import RunFolder
@@ -26,7 +25,7 @@ from disputatio.tui.keymap import key_for, remapped_keys
 from disputatio.tui.live import LiveRun, Pending
 from disputatio.tui.run import acts
 from disputatio.tui.run.header import Headline, Notices, Timeline
-from disputatio.tui.run.keys import ACTS, KEYS
+from disputatio.tui.run.keys import KEYS, MENU
 from disputatio.tui.run.layout import LEDGER, QUESTION
 from disputatio.tui.run.state import RunState
 from disputatio.tui.run.status import status_of
@@ -39,17 +38,13 @@ from disputatio.tui.widgets.key_bar import KeyBar, key_hint
 TICK = 0.1  # seconds between drawings of what the engine has sent
 WATCH = 1.0  # seconds between looks at the journal of a run that another process holds
 _SLOW_CLOCK = 4  # seconds; after so long a silence the clocks are drawn only so often, since each costs a repaint
-_MOVING_KEYS = "jkgzq"  # no answer takes these
-_TAKES_EFFECT = dict.fromkeys(review.ACTS, "It takes effect at the next checkpoint.") | {
-    "note": "It goes out with the next call.",
-    "stop": "It ends once the running call is in.",
-}
+_MOVING_KEYS = "jkgzqti"  # no answer takes these
 
 
 class RunScreen(RunViews):
     HELP = """
-    You chair this run. The parties write in the panes, and code keeps the ledger below them. Step in at any time:
-    each act is recorded, takes effect at the next checkpoint, and stands in the report under your name.
+    You chair this run: the parties argue, and code keeps the ledger. Step in at any time. Each of your decisions is
+    recorded, takes effect when the run goes on to its next step, and stands in the report under your name.
     """
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [*KEYS]
@@ -57,11 +52,9 @@ class RunScreen(RunViews):
     def __init__(
         self, folder: RunFolder, events: Sequence[ev.Event], live: LiveRun | None = None, view: RunView | None = None
     ) -> None:
-        super().__init__(folder, RunState(events, view))
-        self._live = live
-        self.playing = live is not None  # this process is playing the run
+        super().__init__(folder, RunState(folder, events, view), live)
         self._header, self._timeline, self._notices = Headline(self.run), Timeline(self.run), Notices(self.run)
-        self._key_bar = KeyBar()
+        self._key_bar = KeyBar(taken=self.body.question.taken)
         self._shown_below: object = ()  # what the question panel shows
         self._before_question = LEDGER
         self._announced: Question | None = None
@@ -77,8 +70,8 @@ class RunScreen(RunViews):
         self.body.go_to(LEDGER)
         self.draw()
         self.set_interval(1, self._show_time)
-        if self._live:
-            self._follow(self._live)
+        if self.live:
+            self._follow(self.live)
         else:
             self.set_interval(WATCH, self._watch_journal)
 
@@ -89,6 +82,7 @@ class RunScreen(RunViews):
         self.body.draw()
         self._header.refresh()
         self._timeline.refresh()
+        self._notices.has_result = self._key_bar.screen_first = self.body.shows_subject
         self._notices.draw()
         self._draw_question()
         self.body.place()
@@ -137,9 +131,16 @@ class RunScreen(RunViews):
         if live.thread.crash:
             raise live.thread.crash
         self._ring()
-        undisturbed = self.is_active and not self.run.past and all(p.following for p in self.body.panes.values())
-        if self.run.now.status in ("finished", "stopped") and undisturbed:
+        self.send_again()
+        is_reading = self.run.past or not all(pane.following for pane in self.body.panes.values())
+        if self.run.now.status not in ("finished", "stopped") or is_reading or not self.is_active:
+            return
+        if not self.body.subject:
             self.action_report()
+        elif self.body.current == LEDGER:
+            if not self.body.shows_subject:
+                self.action_transcript(False)
+            self.body.step(-len(self.body.ledger.threads))
 
     def _ring(self) -> None:
         if self.app.rings:
@@ -175,26 +176,49 @@ class RunScreen(RunViews):
 
     def _draw_question(self) -> None:
         asking, past, panel = self._asking(), self.run.past, self.body.question
-        foot = (asking and id(asking[0]), past and past.path, self.playing, self.run.now.status, self.run.now.paused)
+        now, is_beside = self.run.now, self.body.shows_subject
+        foot = (
+            asking and id(asking[0]),
+            past and past.path,
+            self.playing,
+            now.status,
+            now.paused,
+            is_beside,
+            len(now.acts),
+        )
         if foot == self._shown_below:
             return
         self._shown_below = foot
         if asking and not past:
-            panel.ask(asking[0], [*_MOVING_KEYS, *remapped_keys(self)], asking[1])
-            self.body.ledger.point_at(asking[0].entry)
-            if self.body.current != QUESTION:
-                self._before_question, self.body.zoomed = self.body.current, False
-                self.body.go_to(QUESTION)
+            if not (panel.form.sheet and panel.form.sheet.question is asking[0]):
+                self._put(*asking)
         else:
-            status = status_of(self.run, is_playing=self.playing, is_asking=bool(asking))
+            had_sheet = panel.form.sheet
+            status = status_of(self.run, is_playing=self.playing, is_asking=bool(asking), is_brief=is_beside)
             hints = [self._hint(id, label) for id, label in status.offers.items()]
             panel.tell(status.title, status.tone, status.passages, list(filter(None, hints)))
             if self.body.current == QUESTION:
                 self.body.go_to(self._before_question)
+            if had_sheet:
+                self.body.draw_subject()
         if asking and asking[0] is not self._announced:
             self._announce(asking[0])
-        self._key_bar.taken = [*panel.keys, *(hint.plain.split()[0] for hint in panel.hints)]
         self.refresh_bindings()
+
+    def _put(self, question: Question, give: Callable[[Answer], None]) -> None:
+        def answered(answer: Answer) -> None:
+            self.close_turn(question, answer)
+            give(answer)
+
+        body = self.body
+        body.question.ask(question, [*_MOVING_KEYS, *remapped_keys(self)], answered)
+        if body.current != QUESTION:
+            self._before_question, body.zoomed = LEDGER if body.shows_subject else body.current, False
+            body.go_to(QUESTION)
+        if about := {question.entry, *(field.entry for field in question.form)} - {""}:
+            body.ledger.show_all()
+        body.draw_subject()
+        body.select(next((thread.entry.id for thread in body.ledger.threads if thread.entry.id in about), ""))
 
     def _announce(self, question: Question) -> None:
         self._announced = question  # which also keeps its id() from being used again
@@ -253,8 +277,9 @@ class RunScreen(RunViews):
     # Actions
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("act", "acts"):
-            return self.playing and all(acts.is_possible(str(kind), self.run.now) for kind in parameters)
+        if action == "act":
+            about = (self.run.now, self.run.dispute, self.body.finding)
+            return acts.is_possible(str(parameters[0]), *about, is_playing=self.playing)
         if action == "command" and self.playing:
             return parameters == ("export",)
         if action == "resume":
@@ -266,26 +291,10 @@ class RunScreen(RunViews):
 
     @work
     async def action_acts(self) -> None:
-        kinds = {binding: str(parse(binding.action)[2][0]) for binding in ACTS}
-        items = [
-            MenuItem(kind, binding.tooltip, key_for(self, binding.id or ""))
-            for binding, kind in kinds.items()
-            if acts.is_possible(kind, self.run.now)
-        ]
-        if kind := await self.app.push_screen_wait(Menu("Moderate", items)):
-            self.action_act(kind)
-
-    @work
-    async def action_act(self, kind: str) -> None:
-        act = await acts.ActDialogs(self.app, self.run.now, self.body.pointed).ask(kind)
-        if act is None:
-            return
-        if not (self._live and self.playing):
-            self.notify("The run ended before this reached it. A resume or a fork can go on.", severity="warning")
-            return
-        self._live.session.act(act)
-        if when := _TAKES_EFFECT.get(kind):
-            self.notify(one_line(f"You {act.told(self.run.now.seat_title)}", 120) + f"\n{when}", timeout=4)
+        offered = [one for one in KEYS if one.id in MENU and self._hint(one.id or "", "")]
+        items = [MenuItem(one.action, one.tooltip, key_for(self, one.id or "")) for one in offered]
+        if action := await self.app.push_screen_wait(Menu("Moderate", items)):
+            await self.run_action(action)
 
     @work
     async def action_back(self) -> None:
@@ -293,5 +302,10 @@ class RunScreen(RunViews):
             self.action_zoom()
         elif self.run.past:
             self.look_at(None)
+        elif (sheet := self.body.question.form.sheet) and sheet.is_off_entry:
+            self.body.ledger.show_all()
+            self.body.select(sheet.question.entry)
+        elif self.body.shows_subject and self.body.current not in (LEDGER, QUESTION):
+            self.body.go_to(QUESTION if sheet else LEDGER)
         elif await self.app.may_leave_run("Leave for home?") and self.is_active:
             self.app.go_home()

@@ -3,22 +3,35 @@
 from collections.abc import Sequence
 
 from disputatio.core.engine.journal import events as ev
+from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.parties.naming import is_person
 from disputatio.core.report.run_view import Phase, RunView
+from disputatio.core.review.stored_review import Review
 from disputatio.tui.live import Delta, Progress, Update
+from disputatio.tui.subject.dispute import Dispute
 
 _FACTS = (ev.Published, ev.EntryChanged, ev.DetailsSet, ev.Said, ev.Revised)
 
 
 class RunState:
-    def __init__(self, events: Sequence[ev.Event], view: RunView | None = None) -> None:
-        self.events = list(events)
+    def __init__(self, folder: RunFolder, events: Sequence[ev.Event], view: RunView | None = None) -> None:
+        self.folder, self.events = folder, list(events)
         self.now = view or RunView(events)
         self.arriving: dict[str, str] = {}  # raw text, by call
+        self.thoughts: dict[str, str] = {}  # the provider's summary of a call's reasoning, until its reply is in
+        self.requests: dict[str, ev.CallStarted] = {}  # each call's latest
         self.progress: dict[str, Progress] = {}  # of the work that is going on, by its words
         self.progress_lines = 0  # the most at once since the last call; the panes would jump if the lines came and went
         self.past: Phase | None = None  # the phase at whose end the user is looking
         self._shown: RunView | None = None  # where that is not `now`
+        self._dispute: tuple[int, Dispute] | None = None
+
+    @property
+    def dispute(self) -> Dispute:
+        view = self.view
+        if not self._dispute or self._dispute[0] != view.seq or self._dispute[1].view is not view:
+            self._dispute = view.seq, Dispute(Review(view, self.folder))
+        return self._dispute[1]
 
     @property
     def view(self) -> RunView:
@@ -44,7 +57,8 @@ class RunState:
 
     def take(self, update: Update) -> None:
         if isinstance(update, Delta):
-            self.arriving[update.key] = self.arriving.get(update.key, "") + update.text
+            texts = self.thoughts if update.is_thought else self.arriving
+            texts[update.key] = texts.get(update.key, "") + update.text
         elif isinstance(update, Progress):
             self.progress = {what: one for what, one in self.progress.items() if not one.total and what != update.what}
             if not update.total or update.done < update.total:
@@ -56,6 +70,9 @@ class RunState:
             self._shown = self._shown if self.past else None
             if isinstance(update, ev.CallStarted | ev.Replied):
                 self.arriving.pop(update.key, None)
+                self.thoughts.pop(update.key, None)
+            if isinstance(update, ev.CallStarted):
+                self.requests[update.key] = update
             if isinstance(update, ev.CallStarted | ev.Replied | ev.Asked | ev.RunEnded):
                 self.progress, self.progress_lines = {}, 0  # not all work says when it has ended
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from disputatio.core.report.contents import failure_line, standing
-from disputatio.tui.run.header import run_status
+from disputatio.tui.run.header import result_line, run_status
 from disputatio.tui.run.state import RunState
 from disputatio.tui.text.passages import Passage, paragraphs
 
@@ -34,7 +34,8 @@ class Status:
     offers: Mapping[str, str] = field(default_factory=dict)  # labels, by the id of their binding
 
 
-def status_of(run: RunState, *, is_playing: bool, is_asking: bool) -> Status:
+def status_of(run: RunState, *, is_playing: bool, is_asking: bool, is_brief: bool) -> Status:
+    """With `is_brief`, a result takes no panel: the line above the subject has it."""
     view = run.now
     if past := run.past:
         took = f"That phase took {past.tally}."
@@ -48,7 +49,7 @@ def status_of(run: RunState, *, is_playing: bool, is_asking: bool) -> Status:
     if view.status == "running":
         return Status(title, "pending", paragraphs("Another process is playing this run. You are watching it."))
     if view.outcome:
-        return Status(title, standing(view)[1], paragraphs(view.outcome.headline), _AFTERWARDS)
+        return Status() if is_brief else Status(title, standing(view)[1], paragraphs(result_line(run)), _AFTERWARDS)
     if view.error:
         return Status(title, "bad", paragraphs(failure_line(view.error)), _AFTERWARDS)
     return Status(title, "pending", paragraphs("It has no outcome yet. Every finished step is kept."), _AFTERWARDS)

@@ -4,50 +4,48 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from textual import work
-from textual.screen import Screen
 
 from disputatio.core.engine.blocks import Entry
-from disputatio.core.engine.journal.store import RunFolder
 from disputatio.core.errors import InputError
-from disputatio.core.report import loading
 from disputatio.core.report.run_view import Phase
 from disputatio.core.runs import register
 from disputatio.tui.live import Progress
 from disputatio.tui.run import commands, pages
-from disputatio.tui.run.body import Body
+from disputatio.tui.run.deciding import Deciding
 from disputatio.tui.run.forking import fork_run
-from disputatio.tui.run.layout import BOARDS, LEDGER
-from disputatio.tui.run.state import RunState
-from disputatio.tui.shell import Shell
+from disputatio.tui.run.layout import BOARDS, FILES, LEDGER, SUBJECT
 from disputatio.tui.text import styles
 from disputatio.tui.threads import in_thread
 from disputatio.tui.widgets.dialogs import Menu, MenuItem
 from disputatio.tui.widgets.reader import Page, Reader
 
 _NOW = "now"
-_COMMANDS = ("ask", "apply", "again", "verify", "retest", "export")
+_COMMANDS = ("ask", "again", "verify", "retest", "export")
 
 
-class RunViews(Screen[None]):
-    app: Shell
-
-    def __init__(self, folder: RunFolder, run: RunState) -> None:
-        super().__init__()
-        self.folder, self.run = folder, run
-        self.body = Body(run)
-        self._waits_for = ""
-
-    def draw(self) -> None:
-        self.body.draw()
+class RunViews(Deciding):
+    _waits_for = ""
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         view, now = self.run.view, self.run.now
         if action in _COMMANDS or action == "command":
             command = str(parameters[0]) if parameters else action
             return commands.is_possible(command, now) and (command == "export" or not self._waits_for)
+        if action == "apply":
+            return self.can_apply
+        if action == "subject":
+            has_files = (
+                parameters[0] not in ("file", "viewed") or len(self.body.files.items if self.body.subject else ()) > 1
+            )
+            return bool(self.body.shows_subject and self.body.subject and self.body.subject.path and has_files)
+        if action == "prompts":
+            return len(view.transcript.speeches) > len(self.run.withheld())
         needs = {
+            "undo": self.undos,
+            "thread": self.body.ledger.threads,
+            "step": self.body.ledger.threads,
+            "transcript": self.body.subject and (self.body.shows_subject,) == parameters,
             "diff": view.revisions,
-            "prompts": view.transcript.speeches.keys() - self.run.withheld(),
             "fork": now.transcript.speeches,
             "boards": view.sections,
             "timeline": now.phases,
@@ -59,12 +57,13 @@ class RunViews(Screen[None]):
         doing: dict[str, Callable[[Page], object]] = {
             "diff": lambda page: self.action_diff(),
             **{name: partial(self._command_on_page, name) for name in _COMMANDS},
+            "apply": lambda page: self.action_apply(page.entry),
             "fork": lambda page: self.action_fork(page.call),
             "remember": lambda page: self.action_remember(),
         }
         self.app.push_screen(Reader(title, shown, at, {n: doing[n] for n in offers if self.check_action(n, ())}))
 
-    def on_ledger_opened(self) -> None:
+    def action_thread(self) -> None:
         ledger, view = self.body.ledger, self.run.view
         self._read(view.card.ledger, pages.thread_pages(view, ledger.threads), ledger.cursor, ("ask", "apply"))
 
@@ -72,7 +71,11 @@ class RunViews(Screen[None]):
         self._read("Boards", pages.board_pages(self.run.view), self.body.boards.in_view)
 
     def action_report(self) -> None:
-        self._read("", [pages.report_page(self.run.view, self.folder)], offers=("diff", "fork", "remember", *_COMMANDS))
+        self._read(
+            "",
+            [pages.report_page(self.run.view, self.folder)],
+            offers=("diff", "fork", "remember", "apply", *_COMMANDS),
+        )
 
     def action_diff(self) -> None:
         self._read("Diff", pages.diff_pages(self.run.view), at=-1)
@@ -104,8 +107,7 @@ class RunViews(Screen[None]):
         try:
             await getattr(commands.Commands(self.app, self.folder, self.run.now, entry, self._show_wait), name)()
             if name == "ask":  # which has added to the journal
-                self.run.replace(*await in_thread(lambda: loading.load(self.folder)))
-                self._show_wait("")
+                await self.reload()
         except InputError as error:
             self.app.complain(error)
 
@@ -128,6 +130,19 @@ class RunViews(Screen[None]):
 
     def action_cycle(self, step: int) -> None:
         self.body.cycle(step)
+
+    def action_step(self, by: int) -> None:
+        self.body.step(by)
+
+    def action_transcript(self, shown: bool) -> None:
+        self.body.turn()
+        self.draw()
+
+    def action_subject(self, name: str, *given: int) -> None:
+        """The subject's keys work wherever the focus is."""
+        if name == "change" or (name == "file" and self.body.current != FILES):
+            self.body.go_to(SUBJECT)
+        getattr(self.body.subject, f"action_{name}")(*given)
 
     def action_boards(self) -> None:
         self.body.go_to(LEDGER if self.body.current == BOARDS else BOARDS)

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 from textual import events, work
 from textual.binding import BindingType
-from textual.message import Message
 
 from disputatio.core.base.plain import counted
 from disputatio.core.engine.moderator import number_in
@@ -53,9 +52,6 @@ class ReplyForm(Rows):
 
     app: Shell
 
-    class Moved(Message):
-        pass
-
     def __init__(
         self, shape: Shape, reply: Any, brief: Brief, files: Mapping[str, str], keep: Callable[[Any], None]
     ) -> None:
@@ -86,12 +82,8 @@ class ReplyForm(Rows):
         passages, stops = form_passages(rows_of(self.shape, self.reply, self._unfolded), self._brief, self._edits)
         self.rows = list(stops.values())
         self.show_rows(passages, list(stops))
-        self.post_message(self.Moved())
+        self.post_message(self.Moved(self))
         self.refresh_bindings()
-
-    def move_to(self, row: int) -> None:
-        super().move_to(row)
-        self.post_message(self.Moved())
 
     def action_lines(self, lines: int) -> None:
         """The cursor goes from field to field, and brings the text that heads a field into view with it."""
@@ -102,10 +94,6 @@ class ReplyForm(Rows):
         if lines < 0 and self._starts[head := self.stops[row - 1] + 1 if row else 0] < self.scroll_offset.y:
             self._settle(head, 0)
         self.move_to(row)
-
-    def action_top(self) -> None:
-        super().action_top()
-        self.move_to(self.cursor)
 
     def action_follow(self) -> None:
         super().action_follow()

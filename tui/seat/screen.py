@@ -85,7 +85,7 @@ class SeatScreen(Screen[None]):
         if self._problem:
             self.call_after_refresh(self.refuse, InputError(self._problem))
 
-    def on_reply_form_moved(self) -> None:
+    def on_rows_moved(self) -> None:
         row = self.form.row
         left = {other.part or other.path for other in self.form.rows if other.is_missing}
         self.form.border_subtitle = f"{len(left)} to fill in" if left else "ready to send"
@@ -100,7 +100,7 @@ class SeatScreen(Screen[None]):
         self._problem = str(error)
         if missing := sorted((row for row in self.form.rows if row.is_missing), key=lambda row: not row.started):
             self.form.go_to(missing[0].path)
-        self.on_reply_form_moved()
+        self.on_rows_moved()
 
     def action_switch(self) -> None:
         self._turn_to(self._brief if self.form.has_focus else self.form)

@@ -1,7 +1,9 @@
 """A method's blocks, drawn. Each becomes passages, so that a long one costs only what is in view."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import groupby
 
 from rich import box
 from rich.console import Group
@@ -11,13 +13,12 @@ from rich.text import Text
 from disputatio.core.engine import blocks
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.charts import chart_lines
+from disputatio.tui.text.code import Painter
 from disputatio.tui.text.gauges import gauge_passage
 from disputatio.tui.text.passages import Passage, gap, hanging, heading, paragraphs
 
 _CHECKS = {True: ("passed", "good"), False: ("failed", "bad"), None: ("not judged", "muted")}
-_DIFF_STYLES = {"+++": "bold", "---": "bold", "+": styles.GOOD, "-": styles.BAD, "@@": styles.ACCENT}
 _WIDEST_NAME = 22
-_LONGEST_COLOURED = 20_000  # characters of code
 
 
 def _chart(block: blocks.Chart, width: int) -> list[Text] | Group | Table:
@@ -50,20 +51,20 @@ def _records(block: blocks.Table) -> Table:
     return grid
 
 
-def _code_lines(block: blocks.Code) -> Iterable[Text]:
-    code = untrusted.text(block.text.rstrip("\n"))
-    if block.language == "diff":
-        return (
-            Text.styled(line, next((style for start, style in _DIFF_STYLES.items() if line.startswith(start)), ""))
-            for line in code.plain.split("\n")
-        )
-    if block.language and len(code) < _LONGEST_COLOURED:
-        from rich.syntax import Syntax
-
-        code = Syntax("", block.language, theme="ansi_dark").highlight(code.plain)
-        code.rstrip()
-        code.no_wrap, code.justify = False, None
-    return code.split("\n", allow_blank=True)
+def _code(block: blocks.Code) -> Iterator[Passage]:
+    lines = block.text.rstrip("\n").split("\n")
+    if block.language != "diff":
+        yield from Painter(" " * len(lines), lines, block.language).passages()
+        return
+    path = ""
+    for is_body, group in groupby(lines, lambda line: line[:1] in "+- " and not line.startswith(("--- a/", "+++ b/"))):
+        rows = list(group)
+        if is_body:
+            yield from Painter([row[:1] or " " for row in rows], [row[1:] for row in rows], path).passages()
+        else:
+            names = (re.match(r"(?:\+\+\+ b/|@@ (?!-))([^:]*)", row) for row in rows)
+            path = next((name[1] for name in names if name), path)
+            yield from paragraphs("\n".join(rows), styles.ACCENT)
 
 
 def _pairs(block: blocks.Pairs) -> Iterator[Passage]:
@@ -103,7 +104,7 @@ def block_passages(block: blocks.Block) -> list[Passage]:
                 return [Passage(partial(_chart, block), untrusted.editable(f"{block.title}\n{words}"))]
             return [Passage(partial(_table, block), untrusted.editable(words))]
         case blocks.Code():
-            return [hanging(Text("  "), line, Text("    ")) for line in _code_lines(block)]
+            return list(_code(block))
         case blocks.Checklist():
             return list(_checklist(block))
         case blocks.Gauge():

@@ -12,6 +12,7 @@ from disputatio.tui.text.passages import Joined, Passage, gap, hanging, heading,
 
 _ENDINGS = {"failed": "bad", "interrupted": "warn"}
 _PIECE = re.compile(r".{1,2000}(?:$| )|.{2000}")
+_SEALED = "Sealed: no other party sees this until it has given its own reply."
 _TITLE = f"bold {styles.MUTED}"
 _SIDES = {"Old": ("−", styles.BAD), "New": ("+", styles.GOOD)}  # of an edit
 
@@ -71,8 +72,8 @@ def _compacted(lines: list[Line]) -> list[Line]:
     return kept
 
 
-def speech_passage(speech: Speech, arriving: str, *, is_first: bool, instead: str = "") -> Passage:
-    """With `instead`, those words are all that is shown of it."""
+def speech_passage(speech: Speech, arriving: str, *, is_first: bool, instead: str = "", wait: str = "") -> Passage:
+    """With `instead`, those words are all that is shown of it. `wait` is shown until its first words come."""
     if instead:
         parts_shown = [*([] if is_first else [gap()]), _heading(speech), *paragraphs(instead, f"italic {styles.MUTED}")]
         return Joined(lambda: parts_shown, f"{speech.role}\n{instead}")
@@ -81,13 +82,13 @@ def speech_passage(speech: Speech, arriving: str, *, is_first: bool, instead: st
 
     def parts() -> list[Passage]:
         found = [*([] if is_first else [gap()]), _heading(speech)]
+        found += paragraphs(_SEALED, styles.MUTED) if speech.sealed and is_first else []
         found += [hanging(Text("↳ ", styles.WARN), untrusted.text(line, styles.MUTED)) for line in speech.activity]
         for line in lines:
             for number, text in enumerate(_pieces(line.text)):
                 found.append(_paragraph(Line(line.label, text, line.indent), colour, not number))
         if not lines and speech.state in ("writing", "done"):
-            nothing = "waiting for the first words…" if speech.state == "writing" else "Nothing to say."
-            found.append(hanging(Text(), Text(nothing, f"italic {styles.MUTED}")))
+            found += paragraphs(wait or "Nothing to say.", f"italic {styles.MUTED}")
         return found
 
     words = [speech.role, *speech.activity, *(f"{line.label} {line.text}".strip() for line in lines)]

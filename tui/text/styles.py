@@ -15,6 +15,12 @@ BAD = "red"
 LEAD = "cyan"
 CRITIC = "magenta"
 KEY = f"bold {ACCENT}"
+# For a line of a diff: its sign, its background, and its changed words. Themes give these bright colours as tints.
+SIDES = {
+    "-": (BAD, "on bright_red", "bold on bright_yellow"),
+    "+": (GOOD, "on bright_green", "bold on bright_blue"),
+    " ": ("", "", ""),
+}
 
 # A status never rests on colour alone.
 TONES = {

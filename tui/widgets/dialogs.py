@@ -1,6 +1,6 @@
 """Small questions of the console's own. They sit at the foot of the screen, so what they are about stays in view."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, TypeVar
 
@@ -16,8 +16,10 @@ from disputatio.core.errors import InputError
 from disputatio.tui import editor
 from disputatio.tui.keymap import bind
 from disputatio.tui.text import styles, untrusted
+from disputatio.tui.text.passages import Passage
 from disputatio.tui.widgets.fields import Choices, Line, Lines, Options, Prose
 from disputatio.tui.widgets.key_bar import KeyBar
+from disputatio.tui.widgets.pager import Pager
 
 T = TypeVar("T")
 
@@ -78,8 +80,12 @@ class Menu(Dialog[str]):
             for item, label in zip(self._items, labels, strict=True)
         ]
         with self.frame(self._heading):
+            yield from self.above()
             yield Options(*rows)
         yield KeyBar()
+
+    def above(self) -> ComposeResult:
+        return ()
 
     def on_mount(self) -> None:
         self.query_one(Options).highlighted = self._current
@@ -93,6 +99,29 @@ class Menu(Dialog[str]):
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(self._items[event.option_index].value)
+
+
+class Preview(Menu):
+    """A menu under a view of what the highlighted item would do."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("pagedown,ctrl+d", "turn(1)", "scroll", priority=True, id="dialog.page_down"),
+        Binding("pageup,ctrl+u", "turn(-1)", "Scroll up", show=False, priority=True, id="dialog.page_up"),
+    ]
+
+    def __init__(self, title: str, items: Mapping[MenuItem, Callable[[], Sequence[Passage]]]) -> None:
+        super().__init__(title, list(items))
+        self._views, self._pager = list(items.values()), Pager()
+        self._pager.can_focus = False
+
+    def above(self) -> ComposeResult:
+        yield self._pager
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        self._pager.show(self._views[event.option_index](), from_top=True)
+
+    def action_turn(self, pages: int) -> None:
+        self._pager.action_pages(pages)
 
 
 @dataclass(frozen=True)

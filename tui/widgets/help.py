@@ -17,6 +17,16 @@ from disputatio.tui.widgets.key_bar import KeyBar
 from disputatio.tui.widgets.pager import Pager
 
 _KEYS_WIDTH = 13
+_WORDS = {
+    "party": "A model that argues, or you in its seat.",
+    "ledger": "The list of all points that were raised, with how each stands. Code keeps it.",
+    "boards": "What a run has established besides, such as proofs, a scorecard or an audit.",
+    "charge": "What you ask the critic to attack, and to leave alone.",
+    "ruling": "The lead concedes an objection, rebuts it, or defers it to the author.",
+    "sealed": "No other party sees this reply until it has given its own.",
+    "binding": "The run pins what it judges, and writes a record that can be verified later.",
+    "degraded": "The parties were not independent, as when one model held both seats.",
+}
 
 
 def _row(action: Action) -> Passage:
@@ -35,6 +45,8 @@ def _help(screen: Screen[Any]) -> Iterator[Passage]:
         groups.setdefault(group or "This screen", []).append(action)
     for title, actions in groups.items():
         yield from (heading(title), *map(_row, actions), gap())
+    yield heading("Words")
+    yield from (*(hanging(Text(word.ljust(_KEYS_WIDTH + 1), "bold"), Text(_WORDS[word])) for word in _WORDS), gap())
     yield from paragraphs(f'To change a key, put its id in {keymap_path()}, as in: run.pause = "P"', styles.MUTED)
 
 

@@ -55,7 +55,7 @@ class Reader(Screen[None]):
         bind("l,right,right_square_bracket", "turn(1)", "next", "reader.next", "Next page", show=True),
         bind("h,left,left_square_bracket", "turn(-1)", "previous", "reader.previous", "Previous page", show=True),
         bind("a", "offer('ask')", "ask", "run.ask", "Ask a party about this", show=True),
-        bind("A", "offer('apply')", "apply", "run.apply", "Put edits into your working tree", show=True),
+        bind("A", "offer('apply')", "apply", "run.apply", "Preview fixes, and write them into your files", show=True),
         bind("S", "offer('again')", "again", "run.again", "Review again, with this ledger carried over", show=True),
         bind("V", "offer('verify')", "verify", "run.verify", "Check the record against the files", show=True),
         bind("X", "offer('retest')", "retest", "run.retest", "Run the measures on new data", show=True),
@@ -63,7 +63,7 @@ class Reader(Screen[None]):
         bind("D", "offer('diff')", "diff", "run.diff", "Show the diff by round", show=True),
         bind("F", "offer('fork')", "fork", "run.fork", "Fork the run, making this call anew", show=True),
         bind("M", "offer('remember')", "remember", "run.remember", "File the result in the register", show=True),
-        bind("ctrl+g", "editor", "editor", "reader.editor", "Open a copy in $VISUAL or $EDITOR", show=True),
+        bind("ctrl+g", "editor", "view", "reader.editor", "View a read-only copy in $VISUAL or $EDITOR", show=True),
     ]
 
     def __init__(
@@ -110,6 +110,6 @@ class Reader(Screen[None]):
 
     def action_editor(self) -> None:
         try:
-            editor.edit(self.app, untrusted.editable(self.page_view.copied()[0]))
+            editor.view(self.app, untrusted.editable(self.page_view.copied()[0]))
         except InputError as error:
             self.notify(str(error), severity="error")

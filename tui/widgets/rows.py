@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -16,11 +17,17 @@ from disputatio.tui.widgets.pager import Pager
 
 
 class Rows(Pager):
+    """With the class `steered`, its row looks selected while another widget has the keys."""
+
     MARGIN = 1
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
 
     class Shown(Message):
         """The rows are new, and may need more room or less."""
+
+    @dataclass
+    class Moved(Message):
+        rows: "Rows"
 
     def __init__(self, *, id: str | None = None, classes: str = "") -> None:
         super().__init__(id=id, classes=classes)
@@ -48,6 +55,7 @@ class Rows(Pager):
             self._settle(*self._place(max(self._span(self.cursor)[1] - height, 0)))
         self.refresh()
         self.refresh_bindings()
+        self.post_message(self.Moved(self))
 
     def action_lines(self, lines: int) -> None:
         """Text that lies between the rows, or a row taller than the view, is scrolled through on the way."""
@@ -61,12 +69,17 @@ class Rows(Pager):
             super().action_lines(lines)
 
     def action_top(self) -> None:
-        self.cursor = 0
         self._settle(0, 0)
+        self.move_to(0)
 
     def action_follow(self) -> None:
-        self.cursor = max(len(self.stops) - 1, 0)
         super().action_follow()
+        self.cursor = max(len(self.stops) - 1, 0)
+        self.refresh_bindings()
+        self.post_message(self.Moved(self))
+
+    def marked_rows(self) -> tuple[int, int]:
+        return self.cursor, self.cursor
 
     def action_choose(self) -> None:
         """What Enter, or a second click, does to the row under the cursor."""
@@ -80,11 +93,11 @@ class Rows(Pager):
 
     def _line(self, y: int) -> Strip:
         line = super()._line(y)
-        top, bottom = self._span(self.cursor) if self.stops else (0, 0)
-        if not top <= y < bottom:
+        first, last = self.marked_rows()
+        if not (self.stops and self._span(first)[0] <= y < self._span(last)[1]):
             return Strip([Segment(" "), *line])
-        marked = Strip([Segment("▌", Style(color=styles.ACCENT if self.has_focus else styles.FAINT)), *line])
-        if not self.has_focus:
+        marked = Strip([Segment("▌", Style(color=styles.ACCENT if self.has_focus else styles.MUTED)), *line])
+        if not (self.has_focus or self.has_class("steered")):
             return marked
         shade = Style(bgcolor=self.get_component_rich_style("rows--cursor").bgcolor)
         return marked.extend_cell_length(self.scrollable_content_region.width).apply_style(shade)
