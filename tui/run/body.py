@@ -40,7 +40,7 @@ class Body(Widget):
         self.subject: SubjectView | None = None
         if browser := Browser.of(run.dispute.review):
             self.subject = SubjectView(browser, run.dispute, run.folder, id=SUBJECT)
-            self.files: RowList[File] = RowList(self.subject.file_row, id=FILES, classes="framed")
+            self.files: RowList[File] = RowList(self.subject.file_row, id=FILES, classes="framed steered")
             self._sides = [Argument(id=AGAINST, is_lead=False), Argument(id=ANSWER, is_lead=True)]
             self.parts |= {FILES: self.files, SUBJECT: self.subject, AGAINST: self._sides[0], ANSWER: self._sides[1]}
         self.parts[QUESTION] = self.question
@@ -140,15 +140,16 @@ class Body(Widget):
             self._follow_ledger()
         elif self.subject and event.rows is self.subject:
             here = self.subject.ids_here()
-            if self.current == SUBJECT and here and self._selected not in here and self.ledger.point_at(here[0]):
+            is_steered = self.current in (SUBJECT, FILES)
+            if is_steered and here and self._selected not in here and self.ledger.point_at(here[0]):
                 self._follow_ledger(moves_subject=False)
             self._follow_subject()
         elif self.subject and event.rows is self.question.form and self.current == QUESTION and self.finding:
             self.subject.point_at(self._selected, self.question.form.edit)
 
     def on_row_list_moved(self) -> None:
-        if self.subject and self.current == FILES and (file := self.files.current):
-            self.subject.draw(self._run.dispute, file.path)
+        if self.subject and self.current == FILES and self.files.cursor != self.subject.number:
+            self.subject.action_file(self.files.cursor - self.subject.number)
 
     def on_form_changed(self) -> None:
         self.draw_subject()

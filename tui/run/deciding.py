@@ -108,11 +108,12 @@ class Deciding(Screen[None]):
             self.body.move_on()
         if not await self._or_complain(self._send(act)):
             return
-        told = one_line(f"You {act.told(self.run.now.seat_title)}", 120)
+        told = f"You {act.told(self.run.now.seat_title)}"
         if isinstance(act, acts.LedgerAct):
-            self.undos.append(Undo(told, finding.id if finding and kind != "object" else "", _opposite(act, finding)))
+            told = told.partition(": ")[0]
+            self.undos.append(Undo(told, "".join(act.ids[:1]), _opposite(act, finding)))
         if isinstance(act, acts.LedgerAct) or kind in _TAKES_EFFECT:
-            self.notify(f"{told}\n{_TAKES_EFFECT.get(kind, '')}".strip(), timeout=3)
+            self.notify(f"{one_line(told, 100)}. {_TAKES_EFFECT.get(kind, '')}".strip(), timeout=3)
         self.refresh_bindings()
 
     def on_form_changed(self, event: Form.Changed) -> None:
@@ -130,11 +131,12 @@ class Deciding(Screen[None]):
         if not self.undos:
             return
         last = self.undos.pop()
+        self.app.clear_notifications()
         if last.by is None:
-            self.notify(f"{last.what}\nThat cannot be undone. A fork can go back to before it.", severity="warning")
+            self.notify(f"{last.what}. That cannot be undone. A fork can go back to before it.", severity="warning")
         elif await self._or_complain(self._undo(last)):
             self.body.select(last.entry)
-            self.notify(f"Undone: {last.what}", timeout=3)
+            self.notify(f"Undone: {last.what}.", timeout=3)
         self.refresh_bindings()
 
     async def _undo(self, last: Undo) -> None:

@@ -78,12 +78,12 @@ def _around_subject(area: Region, needs: Needs) -> dict[str, Region]:
     has_transcript = area.width >= _TRANSCRIPT_SIZE[0] and area.height >= _TRANSCRIPT_SIZE[1]
     if has_transcript:
         side, area = area.split_vertical(min(area.width // 3, 60))
-        lists, talk = side.split_horizontal(
-            side.height * (3 if needs.has_entry and focused not in needs.seats else 2) // 5
-        )
+        wanted = 3 * needs.ledger_height + min(needs.files_height, side.height // 5)  # a row takes up to three lines
+        lists, talk = side.split_horizontal(min(wanted, side.height * (2 if focused in needs.seats else 3) // 5))
         places = _lists(lists, needs) | _stacked(talk, [*critics, lead], needs.open_seat)
-    is_read = needs.is_ruling or (focused in (AGAINST, ANSWER, *needs.seats) and focused not in places)
-    below = area.height // 2 if is_read else area.height * 2 // 5 if area.height > 24 else (area.height + 1) // 3
+    is_read = needs.is_ruling or (focused in (AGAINST, ANSWER, QUESTION, *needs.seats) and focused not in places)
+    usual = area.height * 2 // 5 if area.height > 24 else (area.height + 1) // 3
+    below = max(usual, min(area.height // 2, 14) if is_read else 0)
     if needs.has_entry or needs.is_ruling or not has_transcript:
         area, bottom = area.split_horizontal(area.height - below)
         left, right = bottom.split_vertical(bottom.width * (4 if needs.is_ruling else 5) // 10)
@@ -107,7 +107,7 @@ def _around_subject(area: Region, needs: Needs) -> dict[str, Region]:
 
 
 def _lists(area: Region, needs: Needs) -> dict[str, Region]:
-    files = min(needs.files_height, area.height // (2 if needs.focused == FILES else 3))
+    files = min(needs.files_height, max(area.height // (2 if needs.focused == FILES else 3), 3))
     return dict(zip((LEDGER, FILES), area.split_horizontal(-files), strict=True)) if files else {LEDGER: area}
 
 

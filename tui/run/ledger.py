@@ -49,10 +49,9 @@ def _evidence(entry: Entry, width: int) -> Text:
         number = "" if gauge.value is None else f"{gauge.value:.4g}"
         return Text.assemble(gauge_bar(gauge, 15 if width > _WIDE else 9), f" {number:>8}")
     words = entry.evidence
-    if width < _WIDE and entry.title:  # the subject shows its place, and the title needs the room
-        words = (
-            "✗ quote" if "✗" in words else "" if words.endswith("✓") and " · " not in words else words.split(" · ")[0]
-        )
+    if width < _WIDE and entry.title and "✗" not in words:  # the subject shows its place, and the title needs the room
+        is_place = words.endswith("✓") and " · " not in words
+        words = words.rpartition("/")[2][:-2] * (width < _NARROW and ":" in words) if is_place else words.partition(" · ")[0]
     return untrusted.line(words, styles.BAD if "✗" in words else styles.MUTED)
 
 

@@ -46,11 +46,11 @@ class Form(Rows):
     HELP = "A question waits for you. Each answer has its key, which works wherever the focus is."
     BINDING_GROUP_TITLE = "The question"
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("enter", "choose", "change", "question.edit", "Write this field, or reword this edit", show=True),
-        bind("right", "step(1)", "flip", "question.next", "Next choice", show=True),
+        bind("enter", "choose", "write", "question.edit", "Write this field, or reword this edit", show=True),
+        bind("right,enter", "step(1)", "flip", "question.next", "Next choice", show=True),
         bind("left", "step(-1)", "Previous choice", "question.previous"),
-        bind("ctrl+g", "editor", "editor", "question.editor", "Write this field in $VISUAL or $EDITOR", show=True),
-        bind("backspace", "restore", "undo", "question.restore", "Put this field back as it was", show=True),
+        bind("ctrl+g", "editor", "editor", "question.editor", "Write this field in $VISUAL or $EDITOR"),
+        bind("backspace", "restore", "restore", "question.restore", "Put this field back as it was"),
     ]
 
     @dataclass
@@ -60,7 +60,7 @@ class Form(Rows):
         undo: Callable[[], None]
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(classes="leads-keys")
         self.sheet: Sheet | None = None
         self._kept: Sheet | None = None  # a look at the past loses no change
 
@@ -85,11 +85,9 @@ class Form(Rows):
 
     def draw(self, *, from_top: bool = False) -> None:
         if sheet := self.sheet:
-            passages, stops, tail = sheet.head(), [], sheet.tail()
-            for field in sheet.fields:
-                stops.append(len(passages))
-                passages += sheet.row(field)
-            self.show_rows([*passages, *([gap()] if stops and tail else []), *tail], stops, from_top=from_top)
+            head, rows, tail = sheet.head(), [*map(sheet.row, sheet.fields)], sheet.tail()
+            stops = range(len(head), len(head) + len(rows))
+            self.show_rows([*head, *rows, *([gap()] if rows and tail else []), *tail], stops, from_top=from_top)
             self.refresh_bindings()
 
     def _set(self, field: FormField, value: str | None) -> None:
@@ -104,7 +102,7 @@ class Form(Rows):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         field, sheet = self._field, self.sheet
         allowed = {
-            "choose": field,
+            "choose": sheet and field and sheet.written(field),
             "step": field and field.kind == "choice",
             "editor": sheet and field and sheet.written(field),
             "restore": sheet and field and sheet.changes.keys() & {field.name, (sheet.written(field) or field).name},

@@ -9,7 +9,7 @@ from disputatio.core.review.browsing import Proposed
 from disputatio.tui.subject.arguments import edit_passages
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.blocks import blocks_passages
-from disputatio.tui.text.passages import Passage, hanging, paragraphs
+from disputatio.tui.text.passages import Joined, Passage, hanging, paragraphs
 from disputatio.tui.widgets.fields import choices_line
 
 _WIDEST_LABEL = 20
@@ -75,11 +75,10 @@ class Sheet:
             return Text("\n").join(Text.assemble(("• ", styles.MUTED), untrusted.text(i)) for i in value.splitlines())
         return untrusted.text(value) if value.strip() else Text.styled("empty", f"italic {styles.MUTED}")
 
-    def row(self, field: FormField) -> list[Passage]:
-        """The cursor rests on the first of these."""
+    def row(self, field: FormField) -> Passage:
         widest = min(max(untrusted.line(other.label).cell_len for other in self.fields), _WIDEST_LABEL)
         about = [untrusted.text(field.about, styles.MUTED)] if field.about else []
-        return [hanging(self._label(field, field.label, widest), Text("\n").join([*about, self._body(field)]))]
+        return hanging(self._label(field, field.label, widest), Text("\n").join([*about, self._body(field)]))
 
 
 class Rulings(Sheet):
@@ -137,20 +136,18 @@ class Rulings(Sheet):
     def tail(self) -> list[Passage]:
         return blocks_passages(self.question.blocks)
 
-    def row(self, field: FormField) -> list[Passage]:
-        is_ruling = field.name == field.entry
-        label, body = (
-            self._label(field, "Ruling" if is_ruling else field.label, 6 + 3 * (not field.entry)),
-            self._body(field),
-        )
+    def row(self, field: FormField) -> Passage:
+        is_ruling, body = field.name == field.entry, self._body(field)
+        label = self._label(field, "Ruling" if is_ruling else field.label, 6 if field.entry else 9)
         if is_ruling:
-            meaning = untrusted.text(_MEANINGS[self.value(field)] if self.beside_subject else field.about, styles.MUTED)
-            return [hanging(label, Text("\n").join([body, meaning]))]
+            meaning = _MEANINGS[self.value(field)] if self.beside_subject else field.about
+            return hanging(label, Text("\n").join([body, untrusted.text(meaning, styles.MUTED)]))
         if not (field.edit and (new := self.written(field))):
-            return [hanging(label, body)]
+            return hanging(label, body)
         if why := self._why_dropped(field):
-            return [hanging(label, Text.styled(f"dropped, since {why}", styles.MUTED))]
-        return [hanging(label, body), *edit_passages(field.edit.model_copy(update={"new": self.value(new)}))]
+            return hanging(label, Text.styled(f"dropped: {why}", styles.MUTED))
+        parts = [hanging(label, body), *edit_passages(field.edit.model_copy(update={"new": self.value(new)}))]
+        return Joined(lambda: parts, "\n".join(part.plain for part in parts))
 
 
 def sheet_of(question: Question) -> Sheet:

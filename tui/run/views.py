@@ -140,7 +140,7 @@ class RunViews(Deciding):
 
     def action_subject(self, name: str, *given: int) -> None:
         """The subject's keys work wherever the focus is."""
-        if name == "change" or (name == "file" and self.body.current != FILES):
+        if name in ("change", "file", "viewed") and self.body.current != FILES:
             self.body.go_to(SUBJECT)
         getattr(self.body.subject, f"action_{name}")(*given)
 

@@ -1,6 +1,7 @@
 """What one side has said of the objection under the cursor: the critic with its proof, the lead with its fix."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import dedent
 
 from rich.text import Text
 from textual.content import Content
@@ -11,7 +12,6 @@ from disputatio.core.engine.journal.events import EntryChanged
 from disputatio.core.report.run_view import Thread
 from disputatio.core.review.browsing import compared
 from disputatio.core.review.objection import CODE, LEAD, MODERATOR, RULED, Objection
-from disputatio.core.review.proofs.proof_text import last_lines
 from disputatio.core.review.proofs.results import Result
 from disputatio.core.workspace.edits import Edit
 from disputatio.tui.subject.dispute import Dispute
@@ -24,9 +24,11 @@ from disputatio.tui.widgets.pager import Pager, set_title
 _FIXES = {"verified": ("verified", "good"), "breaks": ("fails its test", "bad"), "untested": ("untested", "muted")}
 
 
-def edit_passages(edit: Edit, margin: str = "") -> list[Passage]:
+def edit_passages(edit: Edit) -> list[Passage]:
+    """Without the indentation that all its lines share, since a pane is narrow."""
     lines = compared(edit.old, edit.new)
-    return [*Painter([line.mark for line in lines], [line.text for line in lines], edit.path).passages(margin)]
+    texts = dedent("\n".join(line.text for line in lines)).split("\n")[: len(lines)]
+    return [*Painter([line.mark for line in lines], texts, edit.path).passages()]
 
 
 def _said(label: str, words: object, style: str = styles.MUTED) -> Passage:
@@ -45,7 +47,7 @@ def _proof(proof: Result) -> Iterator[Passage]:
     yield heading("Proof", styles.status(label, "bad" if proof.holds_open else "muted"))
     yield from (*paragraphs(proof.summary), _said("$", proof.command))
     output = next((run.output for run in proof.runs if run.on == "subject"), "")
-    yield from paragraphs(last_lines(output), styles.MUTED) if output.strip() else ()
+    yield from paragraphs("\n".join(output.strip().split("\n")[-8 if proof.check else -2 :]), styles.MUTED) if output.strip() else ()
     for file in proof.files:
         yield from (gap(), _said(file.path, ""), *block_passages(Code(text=file.content, language=file.path)))
 
@@ -76,6 +78,7 @@ def _answer(dispute: Dispute, thread: Thread, finding: Objection | None) -> Iter
     if finding and (fix := finding.fix):
         word, tone = ("applied", "good") if dispute.is_applied(finding) else _FIXES[fix.status]
         word = "in the revision" if word == "untested" and dispute.review.is_revision else word
+        yield gap()
         yield heading("Fix" if fix.by == "lead" else "The critic's fix", styles.status(word, tone))
         yield from paragraphs(fix.note, styles.MUTED) if fix.note else ()
         for before, edit in zip((None, *fix.edits), fix.edits, strict=False):

@@ -32,6 +32,7 @@ from disputatio.tui.widgets.rows import Rows
 Note = tuple[Text, Text]  # under a line: what it is, and how it stands
 
 _CONTEXT = 3  # lines around a change or an objection
+_ROOMY = 84  # below this width an id takes the place of its line's number
 _VIEWED = "viewed.json"
 _NO_FILE = "The parties read this folder with their tools. A file is shown here once an objection is about it."
 
@@ -43,6 +44,7 @@ def _tail(path: str, width: int) -> str:
 
 class SubjectView(Rows):
     HELP = "This is what is being judged. Moving onto a line that has an id beside it selects that objection."
+    AHEAD = 1
     BINDING_GROUP_TITLE = "The subject"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("enter", "screen.thread", "thread", "subject.open", "Open the selected objection's whole thread"),
@@ -88,7 +90,9 @@ class SubjectView(Rows):
         return self._shown[self.cursor] if self._shown else 0
 
     def ids_here(self) -> list[str]:
-        return [spot.id for spot in self._spots if spot.first <= self._here <= spot.last]
+        """Of the objections on this line, or else of those in this file."""
+        here = [spot.id for spot in self._spots if spot.first <= self._here <= spot.last]
+        return here or [spot.id for spot in sorted(self._spots, key=lambda spot: abs(spot.first - self._here))]
 
     def marked_rows(self) -> tuple[int, int]:
         other = self.cursor if self._anchor is None else self._anchor
@@ -141,32 +145,36 @@ class SubjectView(Rows):
         painter = Painter([line.mark for line in lines], [line.text for line in lines], self.path, breaks)
         ids = max((len(spot.id) for spot in spots), default=0)
         digits = len(str(max(lines[-1].old, lines[-1].new, 99))) if lines else 0
-        margin, named = " " * (ids + digits + 2), {spot.first: spot.id for spot in reversed(spots)}
+        named = {spot.first: spot.id for spot in reversed(spots)}
         below: dict[int, list[Note]] = {}
         for spot, note in zip(spots, notes, strict=True):
             own = [other for other in spots if other.id == spot.id and _touch(other, spot)]
             if not spot.is_edit or all(other.is_edit for other in own):
                 below.setdefault(spot.last if spot.is_edit else max(other.last for other in own), []).append(note)
 
+        def gutter(width: int) -> int:
+            return max(ids, digits) if width < _ROOMY else ids + 1 + digits
+
         def line_at(index: int, width: int) -> list[Text]:
             line, colour = lines[index], self._colour(owners[index]) if index in owners else ""
             number = (line.new or line.old) if self.browser.change else line.old or ""  # a file's own numbers
-            bar = ("▎" if colour else " ", colour)
-            first = Text.assemble((f"{named.get(index, ''):{ids}}", f"bold {colour}"), bar)
-            first.append(f"{number:>{digits}} ", styles.MUTED)
-            return painter.drawn(index, first, Text.assemble(" " * ids, bar, " " * (digits + 1)), width)
+            bar, id = ("▎" if colour else " ", colour), named.get(index, "")
+            first = Text.assemble((id, f"bold {colour}"), (f"{number:>{gutter(width) - len(id)}}", styles.MUTED))
+            if id and width < _ROOMY:
+                first = Text.styled(f"{id:>{gutter(width)}}", f"bold {colour}")
+            return painter.drawn(index, Text.assemble(first, bar), Text.assemble(" " * gutter(width), bar), width)
 
         def note_at(note: Note, width: int) -> list[Text]:
-            (title, standing), room = note, width - len(margin) - 2
+            (title, standing), room = note, width - gutter(width) - 3
             title = cell(title, min(title.cell_len, max(room - standing.cell_len, room // 3)))
-            return [Text.assemble(margin, ("╰ ", styles.MUTED), cell(title + standing, room))]
+            return [Text.assemble(" " * gutter(width), ("╰─ ", styles.MUTED), cell(title + standing, room))]
 
         remark = self.browser.files[self.number].note if self.path else _NO_FILE
         passages = [] if lines else paragraphs(remark or "It has no lines to show.", f"italic {styles.MUTED}")
         stops, last = [], 0
         for index in self._shown:
             if (skipped := lines[index].old - last - 1) > 0:
-                passages.append(hanging(Text(margin), Text.styled(f"⋯ {counted(skipped, 'line')}", styles.MUTED)))
+                passages.append(hanging(Text(), Text.styled(f"  ⋯ {counted(skipped, 'line')}", styles.MUTED)))
             last = lines[index].old or last
             stops.append(len(passages))
             passages.append(Passage(partial(line_at, index), lines[index].text))
@@ -187,14 +195,11 @@ class SubjectView(Rows):
 
     def file_row(self, file: File, width: int) -> Text:
         due = [f for f in self.browser.findings_in(file.path) if self._colour(f.id) != styles.MUTED]
-        right = Text.assemble(
-            (f"● {len(due)} " if due else "", styles.WARN),
-            (f" +{file.added}" if file.added else "", styles.GOOD),
-            (f" −{file.removed}" if file.removed else "", styles.BAD),
-        )
-        is_viewed = file.path in self.viewed
-        name = untrusted.line(_tail(file.path, width - right.cell_len - 4), styles.MUTED if is_viewed else "")
-        return styles.spread(Text.assemble(("✓ " if is_viewed else "  ", styles.GOOD), name), right, width)
+        count, is_viewed = Text.styled(f" ● {len(due)}" if due else "", styles.WARN), file.path in self.viewed
+        right = Text.assemble((f"+{file.added}" * bool(file.added), styles.GOOD))
+        right.append(f" −{file.removed}" * bool(file.removed), styles.BAD)
+        name = untrusted.line(_tail(file.path, width - len(right) - len(count) - 4), styles.MUTED * is_viewed)
+        return styles.spread(Text.assemble(("✓ " if is_viewed else "  ", styles.GOOD), name, count), right, width)
 
     # Moving
 

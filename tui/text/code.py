@@ -126,7 +126,7 @@ class Painter:
             lines.append(Text.assemble(rest if number else first, body))
         return lines
 
-    def passages(self, margin: str = "") -> Iterator[Passage]:
+    def passages(self) -> Iterator[Passage]:
         for index, text in enumerate(self._texts):
             plain = f"{self._marks[index].strip()}{untrusted.editable(text)}"
-            yield Passage(partial(self.drawn, index, Text(margin), Text(margin)), plain)
+            yield Passage(partial(self.drawn, index, Text(), Text()), plain)

@@ -46,7 +46,7 @@ class KeyBar(Widget):
         shown = [a for a in actions_of(self.screen) if a.binding.show and a.keys[0] not in self._taken()]
         labels = [action.binding.description for action in shown]
         self._actions = [action for n, action in enumerate(shown) if labels.index(labels[n]) == n]
-        if self.screen_first:
+        if self.screen_first and not (self.screen.focused and self.screen.focused.has_class("leads-keys")):
             self._actions.sort(key=lambda action: action.node is not self.screen)
         self._actions.sort(key=lambda action: action.binding.id == "text.search")  # it is everywhere, so it gives way
         left, right = Text(), Text()

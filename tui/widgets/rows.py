@@ -20,6 +20,7 @@ class Rows(Pager):
     """With the class `steered`, its row looks selected while another widget has the keys."""
 
     MARGIN = 1
+    AHEAD = 0  # lines that stay in view below the cursor
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
 
     class Shown(Message):
@@ -50,9 +51,9 @@ class Rows(Pager):
         top, bottom = self._span(self.cursor)
         if top < self.scroll_offset.y or bottom - top > height:
             self._settle(index, 0)
-        elif bottom > self.scroll_offset.y + height:
+        elif bottom + self.AHEAD > self.scroll_offset.y + height:
             self._settle(index, 0)  # this draws what lies above it, whose heights were guesses
-            self._settle(*self._place(max(self._span(self.cursor)[1] - height, 0)))
+            self._settle(*self._place(max(self._span(self.cursor)[1] + min(self.AHEAD, height - bottom + top) - height, 0)))
         self.refresh()
         self.refresh_bindings()
         self.post_message(self.Moved(self))
