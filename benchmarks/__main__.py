@@ -10,6 +10,7 @@ NAMES = (
     "calls",
     "cache",
     "console",
+    "console_subject",
     "review",
     "follow_up",
     "proofs",

@@ -27,7 +27,7 @@ _CHUNKS_A_SECOND = 200
 _STREAM_SECONDS = 6
 _QUIET_SECONDS = 6  # for loading to end before a wait is measured
 _WAIT_SECONDS = 12
-_DISPUTATIO = ("-m", "disputatio.cli")
+DISPUTATIO = ("-m", "disputatio.cli")
 _MINIMAL = """
 from textual.app import App
 from textual.widgets import Static
@@ -39,7 +39,7 @@ Minimal().run()
 
 
 @contextmanager
-def _in_terminal(*arguments: str) -> Iterator[tuple[int, int]]:
+def in_terminal(*arguments: str) -> Iterator[tuple[int, int]]:
     """Python with these arguments. Gives the terminal's other end, and the process's id."""
     env = os.environ | {"TERM": "xterm-256color", "PYTHONPATH": str(_ROOT)}
     env.pop("NO_COLOR", None)
@@ -54,7 +54,7 @@ def _in_terminal(*arguments: str) -> Iterator[tuple[int, int]]:
             os.close(ours)
 
 
-def _wait_for(terminal: int, words: str) -> None:
+def wait_for(terminal: int, words: str) -> None:
     seen, deadline = b"", time.monotonic() + _PATIENCE
     with suppress(OSError):
         while select.select([terminal], [], [], max(deadline - time.monotonic(), 0))[0]:
@@ -64,21 +64,21 @@ def _wait_for(terminal: int, words: str) -> None:
     raise RuntimeError(f"{words!r} never came. The last output was: {seen[-2000:]!r}")
 
 
-def _time_to(words: str, *arguments: str) -> float:
+def time_to(words: str, *arguments: str) -> float:
     start = time.perf_counter()
-    with _in_terminal(*arguments) as (terminal, _):
-        _wait_for(terminal, words)
+    with in_terminal(*arguments) as (terminal, _):
+        wait_for(terminal, words)
         return time.perf_counter() - start
 
 
 def _first_frames(server: ModelServer) -> list[Row]:
     server.script({"debate/*": Silence})
-    debate = (*_DISPUTATIO, "debate", "plan.md")
+    debate = (*DISPUTATIO, "debate", "plan.md")
     minimal, home, panes, seated = medians(
-        lambda: _time_to("minimal", "-c", _MINIMAL),
-        lambda: _time_to("advocate", *_DISPUTATIO),
-        lambda: _time_to("Objections", *debate),
-        lambda: _time_to("auto mode", *debate),
+        lambda: time_to("minimal", "-c", _MINIMAL),
+        lambda: time_to("advocate", *DISPUTATIO),
+        lambda: time_to("Objections", *debate),
+        lambda: time_to("auto mode", *debate),
     )
     reference = f"a minimal Textual app: {minimal:.2f} s"
 
@@ -100,7 +100,7 @@ def _cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def _drain(terminal: int, seconds: float) -> None:
+def drain(terminal: int, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
         if select.select([terminal], [], [], left)[0]:
@@ -108,19 +108,19 @@ def _drain(terminal: int, seconds: float) -> None:
 
 
 def _waiting(what: str, words: str, *arguments: str, keys: bytes = b"") -> Row:
-    with _in_terminal(*_DISPUTATIO, *arguments) as (terminal, pid):
-        _wait_for(terminal, words)
+    with in_terminal(*DISPUTATIO, *arguments) as (terminal, pid):
+        wait_for(terminal, words)
         os.write(terminal, keys)
-        _drain(terminal, _QUIET_SECONDS)
+        drain(terminal, _QUIET_SECONDS)
         before = _cpu_seconds(pid)
-        _drain(terminal, _WAIT_SECONDS)
+        drain(terminal, _WAIT_SECONDS)
         share = (_cpu_seconds(pid) - before) / _WAIT_SECONDS
     return Row(f"a console that waits {what}", f"{share:.2%} of a core", "", "1%", share < 0.01)
 
 
 def _waits(server: ModelServer) -> list[Row]:
     server.script({"debate/critic-r1": Silence})
-    for_a_model = _waiting("for a model, with its clocks running", "first words", "debate", "plan.md")
+    for_a_model = _waiting("for a model, with its clocks running", "cancels", "debate", "plan.md")
     server.script(debates.DEADLOCK)
     return [
         for_a_model,
@@ -130,8 +130,8 @@ def _waits(server: ModelServer) -> list[Row]:
 
 
 def _streamed(turns: int) -> dict[str, float]:
-    with _in_terminal("-m", "benchmarks.console_load", str(turns), str(_STREAM_SECONDS - 1)) as (terminal, _):
-        _wait_for(terminal, "MEASURED")
+    with in_terminal("-m", "benchmarks.console_load", str(turns), str(_STREAM_SECONDS - 1)) as (terminal, _):
+        wait_for(terminal, "MEASURED")
     figures: dict[str, float] = json.loads(Path("figures.json").read_text())
     return figures
 

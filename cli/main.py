@@ -21,6 +21,7 @@ from disputatio.core.methods.table import METHODS, UNUSABLE
 _COMMANDS = {
     "runs": ("runs", "List or search this project's runs."),
     "show": ("runs", "Print a run's report."),
+    "open": ("open", "Open a run in the console, to go through its findings."),
     "resume": ("resume", "Go on from where a run stopped."),
     "fork": ("resume", "Start a new run from a step of an earlier one."),
     "ask": ("followup", "Put a question about a run to one of its parties."),

@@ -127,6 +127,12 @@ def next_step(record: Record) -> Step | None:
             side = min(record.sides, key=logged.count)
             why = f"The evidence does not decide yet. Test {side} on data, or add what you know with `claims evidence`."
             return Step("test", why, command(f"test --claim {side} --corpus PATH"), side)
+    contexts = [{claim.context.casefold() for claim in claims if claim.context} for claims in record.sides.values()]
+    if any(contexts) and sum(map(len, contexts)) == len(set().union(*contexts)):
+        if all(contexts):
+            why = "Each side has a context of its own, and holds there. Ask from where you stand."
+            return Step("ask", why, command("ask --context CONTEXT"))
+        return Step("lift", "Not every side says where it holds. A lift looks for when each is right.", command("lift"))
     return Step("lift", "Nothing tells the sides apart yet. A lift looks for when each is right.", command("lift"))
 
 

@@ -35,6 +35,8 @@ class Chair:
 
     def _apply(self, act: acts.LedgerAct, named: list[str]) -> None:
         ledger = self.ledger
+        if isinstance(act, acts.Retract) and not named:  # the latest, whose id was not known when this was sent
+            named = [objection.id for objection in ledger.unsettled if objection.origin == MODERATOR][-1:]
         if not isinstance(act, acts.Object | acts.Merge) and len(named) != 1:
             raise NotAllowed(f"To {act.kind}, name exactly one objection.")
         match act:

@@ -55,6 +55,9 @@ def compared(before: str, after: str) -> list[Line]:
     for kind, start, end, new_start, new_end in steps:
         if kind == "equal":
             lines += (Line(" ", n + 1, n + 1 + new_start - start, old[n]) for n in range(start, end))
+        elif end - start == new_end - new_start and all(line.endswith(".") for line in old[start : end - 1]):
+            for at, to in zip(range(start, end), range(new_start, new_end), strict=True):  # as in a list of sentences
+                lines += (Line("-", at + 1, 0, old[at]), Line("+", 0, to + 1, new[to]))
         else:
             lines += (Line("-", n + 1, 0, old[n]) for n in range(start, end))
             lines += (Line("+", 0, n + 1, new[n]) for n in range(new_start, new_end))

@@ -26,7 +26,7 @@ def need_of(finding: Objection, details: Details) -> Need:
     if finding.settled:
         is_proposed = finding.edits and details.diff and not (details.written or details.position)
         is_unwritten = finding.status == "resolved" and (finding.unwritten or (is_proposed and not details.change))
-        return "revise" if is_unwritten and not details.applied else ""
+        return "revise" if is_unwritten and not {finding.id, "the revision"}.intersection(details.applied) else ""
     if finding.is_old:
         return "old"
     if finding.tolerated or finding.id in details.unproved:
@@ -41,10 +41,12 @@ def _named(findings: Sequence[Objection]) -> str:
 
 def tally(findings: Sequence[Objection], details: Details) -> str:
     """Such as "3 to fix, 1 for you to decide, 1 dismissed earlier." """
-    needs = [need_of(finding, details) for finding in findings]
+    applied = [finding for finding in findings if finding.unsettled and finding.id in details.applied]
+    needs = [need_of(finding, details) for finding in findings if finding not in applied]
     counts = [f"{needs.count(need)} {words}" for need, words in _COUNTED.items() if need in needs]
     if not {"fix", "decide", "revise"}.intersection(needs):
-        counts.insert(0, "nothing to fix")
+        counts.insert(0, "nothing more to fix" if applied else "nothing to fix")
+    counts += [f"{len(applied)} with a fix applied"] if applied else []
     dismissed = [finding for finding in findings if finding.status == "dismissed"]
     earlier = [finding for finding in dismissed if finding.dismissal and finding.dismissal.earlier]
     withdrawn = [finding for finding in findings if finding.status == "withdrawn" and finding.proved]

@@ -17,7 +17,7 @@ async def opened(chair, begin):
     session = begin({})
     await play(session)
     chair.app.open_stored(session.folder)
-    await chair.sees("R report")
+    await chair.sees("space more")
     return session.folder
 
 
@@ -35,11 +35,11 @@ async def test_edits_are_applied_only_after_a_yes_and_only_while_they_fit(script
     script(AGREEMENT)
     async with chairing(size=SMALL) as chair:
         await opened(chair, debate())
-        await chair.press("A", then="Change 1 file (plan.md)")
-        await chair.press("n")
+        await chair.press("A", then=("Write into your files", "+ 4. Keep the old table"))
+        await chair.press("escape")
         assert (project / "plan.md").read_text() == PLAN
         (project / "plan.md").write_text("Another plan.\n")
-        await chair.press("A")
+        await chair.press("A", "enter")
         await chair.until(lambda: chair.app.screen.query("Toast.-error"))
         (project / "plan.md").write_text(PLAN)
         await chair.press("A", "y")
@@ -55,11 +55,12 @@ async def test_a_record_is_verified_against_the_files_as_they_are_now(script, pr
         await chair.press("escape", "V", then=("Not verified", "plan.md"))
 
 
-async def test_a_review_is_started_again_with_its_options_and_its_ledger(script, server):
+async def test_a_review_is_started_again_with_its_options_and_its_ledger(script, server, project):
     script(AGREEMENT)
     async with chairing(size=SMALL) as chair:
         first = await opened(chair, debate(charge="Mind the locks", critic_only=True))
         server.script({"debate/critic-r1": agrees(O1="withdraw", O2="withdraw")})
+        (project / "plan.md").write_text(f"{PLAN}5. Check it.\n")
         await chair.press("S", then=("debate again", "$ disputatio debate plan.md", "Mind the locks"))
         await chair.press("enter", then="✓ agreement")
         assert chair.view.details["since"] == first.id
@@ -82,7 +83,7 @@ async def test_a_corpus_is_profiled_from_the_form_and_a_loop_is_retested(server,
     loops.arrange(server, project)
     values = {"claim": loops.CLAIM, "corpus": ["penguins.csv"], "max_rounds": 1, "sampling": "census"}
     async with chairing(size=(120, 40)) as chair:
-        await chair.press("5", *"x", "tab", *"penguins.csv", "ctrl+l", then=("Profile", "344 rows", "bill_depth_mm"))
+        await chair.press("6", *"x", "tab", *"penguins.csv", "ctrl+l", then=("Profile", "344 rows", "bill_depth_mm"))
         await opened(chair, method("loop", **values))
         calls = len(server.requests)
         await chair.press("X", then="Retest")

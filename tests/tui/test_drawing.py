@@ -3,7 +3,7 @@
 from itertools import combinations
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.console import Console
 from textual.geometry import Region
@@ -11,22 +11,27 @@ from textual.geometry import Region
 from disputatio.core.engine.blocks import Chart, Gauge, Mark
 from disputatio.core.engine.moderator import STOP, Choice
 from disputatio.core.report.transcript import Speech
-from disputatio.tui.run.layout import BOARDS, LEDGER, QUESTION, Needs, arrange
+from disputatio.tui.run.layout import AGAINST, ANSWER, BOARDS, FILES, LEDGER, QUESTION, SUBJECT, Needs, arrange
 from disputatio.tui.run.question import answer_keys
 from disputatio.tui.text.blocks import block_passages
 from disputatio.tui.text.gauges import gauge_bar
 from disputatio.tui.text.speeches import speech_passage
 
 
+@settings(max_examples=600)
 @given(st.integers(1, 250), st.integers(1, 80), st.integers(2, 7), st.integers(0, 60), st.booleans(), st.data())
 def test_the_parts_fill_the_screen_without_overlap_and_the_focused_one_has_room(
     width, height, count, asks, zoomed, data
 ):
     seats = [f"s{n}" for n in range(count)]
-    focused = data.draw(st.sampled_from([*seats, LEDGER, BOARDS, *[QUESTION] * bool(asks)]))
+    subject, has_entry, is_ruling, critic_first = (data.draw(st.booleans()) for _ in range(4))
+    own = [SUBJECT, FILES, *[AGAINST, ANSWER] * has_entry] * subject
+    focused = data.draw(st.sampled_from([*seats, LEDGER, BOARDS, *own, *[QUESTION] * bool(asks)]))
+    speaking = data.draw(st.sets(st.sampled_from(seats)))
+    more = (subject, critic_first, 6, has_entry, speaking, is_ruling and bool(asks))
     open_seat = focused if focused in seats else seats[1]
     lower = BOARDS if focused == BOARDS else LEDGER
-    places = arrange(width, height, Needs(seats, open_seat, lower, True, 7, asks, focused, zoomed))
+    places = arrange(width, height, Needs(seats, open_seat, lower, True, 7, asks, focused, zoomed, *more))
     assert places[focused].area
     assert all(Region(0, 0, width, height).contains_region(region) for region in places.values())
     assert not any(one.intersection(other).area for one, other in combinations(places.values(), 2))

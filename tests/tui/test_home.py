@@ -93,8 +93,8 @@ async def test_the_filter_and_the_cursor_reach_past_the_first_page(server, proje
     async with chairing(size=SMALL) as chair:
         await chair.sees("newest.md", "2 of 3")
         await chair.press("slash", *"oldest", then=("oldest.md", "1 of 3"))
-        await chair.loses("newest.md")
-        await chair.press("escape", then="newest.md")
+        assert chair.text.count("just now") == 1
+        await chair.press("escape", then="middle.md")
     async with chairing(size=SMALL) as chair:
         await chair.sees("2 of 3")
         await chair.press("tab", "j", then="oldest.md")
@@ -106,7 +106,7 @@ async def test_a_search_looks_into_ledgers_and_two_runs_are_compared(server, pro
     async with chairing(size=(120, 50)) as chair:
         await chair.sees("first.md", "second.md")
         await chair.press("/", *"no way back", then="1 of 2")
-        await chair.loses("second.md")
+        assert "dispute remains" not in chair.text
         await chair.press("enter", "=", then="press = on another run")
         await chair.press("/", "escape", "g", "=", then=("Compare", "same text", "There is no way back"))
 

@@ -23,12 +23,13 @@ def field(chair, name):
 
 
 async def fill(chair, **typed):
+    chair.app.screen.action_more(True)
     for name, text in typed.items():
         chair.app.screen.set_focus(field(chair, name).entry)
         await chair.write(text)
 
 
-async def open_form(chair, key="1"):
+async def open_form(chair, key="2"):
     await chair.sees("Start")
     await chair.press(key, then="$ disputatio")
 
@@ -52,7 +53,7 @@ async def test_a_debate_is_started_from_a_picked_file_and_leads_back_home(server
         await chair.press("enter", then="agreement")
         assert chair.view.title == "docs/bob's plan.md" and chair.view.settings.max_rounds == 4
         await chair.until(lambda: not chair.run.playing)
-        await chair.press("escape", "escape", then=("Runs", "✓ agreement"))  # out of the report, and out of the run
+        await chair.press("escape", then=("Runs", "✓ agreement"))
 
 
 async def test_errors_show_at_their_field_and_nothing_typed_is_lost(server, project):
@@ -95,7 +96,7 @@ async def test_arrows_stay_in_a_text_until_its_edge():
     async with chairing(size=SMALL) as chair:
         await open_form(chair)
         await chair.press("down", "a", "ctrl+j", "b", "up")
-        assert field(chair, "topic").entry is chair.app.focused and field(chair, "topic").value == "a\nb"
+        assert field(chair, "charge").entry is chair.app.focused and field(chair, "charge").value == "a\nb"
         await chair.press("up")
         assert field(chair, "paths").entry is chair.app.focused
 
@@ -169,3 +170,13 @@ def test_the_command_that_is_shown_gives_the_same_values(paths, charge, b, budge
     _, _, *words = shlex.split(method_form(METHODS["debate"]).command_line(values))
     read = method_command(METHODS["debate"]).make_context("debate", words).params
     assert {name: list(read[name]) if DEBATE[name].repeat else read[name] for name in values} == values
+
+
+async def test_a_form_is_short_tab_takes_a_completion_and_the_rest_is_under_more(project):
+    (project / "GOVERNANCE.md").write_text("x")
+    async with chairing(size=SMALL) as chair:
+        await open_form(chair)
+        assert "Max rounds" not in chair.text
+        await chair.press(*"GOV", then="GOVERNANCE.md")
+        await chair.press("tab", "tab", "tab", "right", "right", then="debate GOVERNANCE.md --mode interactive")
+        await chair.press("tab", "tab", "tab", "enter", then=("▾ More", "Topic"))

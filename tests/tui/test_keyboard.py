@@ -14,7 +14,7 @@ NOTE = "a long note, with q, n and ? in it"
 async def test_notes_typed_in_one_burst_with_the_keys_that_open_and_send_them_arrive_whole(script):
     script({"debate/critic-r1": Held({})})
     async with chairing(debate(), (80, 24)) as chair:
-        await chair.sees("writing")
+        await chair.sees("thinking")
         await chair.press("n", *NOTE, "enter", "space", "n", *"two", "ctrl+j", *"lines", "tab", "right", "enter")
         await chair.until(lambda: len(chair.view.acts) == 2)
         assert [(r.act.text, r.act.seat) for r in chair.view.acts.values()] == [(NOTE, ""), ("two\nlines", "a")]
@@ -23,7 +23,7 @@ async def test_notes_typed_in_one_burst_with_the_keys_that_open_and_send_them_ar
 async def test_a_burst_goes_from_home_through_a_form_into_the_run(script):
     script({"debate/critic-r1": Held({})})
     async with chairing(size=(80, 24)) as chair:
-        await chair.press("1", *"plan.md", "enter", "n", *"go", "enter")
+        await chair.press("2", *"plan.md", "enter", "n", *"go", "enter")
         await chair.until(lambda: chair.view.acts)
         assert chair.view.title == "plan.md" and [r.act.text for r in chair.view.acts.values()] == ["go"]
 
@@ -52,7 +52,8 @@ async def test_escape_and_a_letter_that_the_terminal_joined_are_both_kept(script
 
 async def test_each_line_of_a_paste_is_kept():
     async with chairing(size=(80, 24)) as chair:
-        await chair.press("1", then="Paths")
+        await chair.press("2", then="Paths")
+        chair.app.screen.action_more(True)
         fields = [chair.app.screen.query_one(f"#field-{name}") for name in ("paths", "topic", "language")]
         for end in ("\n", "\r", "\r\n"):
             pastes = (f"my plan.md{end}b.md{end}", f"one{end}two", f"{end}Brazilian{end}Portuguese")

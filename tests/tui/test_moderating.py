@@ -15,23 +15,23 @@ async def test_a_deadlock_is_asked_inline_rings_and_is_broken_by_a_key(script, m
     monkeypatch.setenv("DISPUTATIO_BELL", "1")
     monkeypatch.setattr("textual.app.App.bell", lambda app: rings.append(1))
     async with chairing(debate(mode="deadlock"), (80, 24)) as chair:
-        await chair.sees("O1 has not moved", "! deadlock", "Lead ·", "u Uphold", "d Dismiss", "l Lift", "s Stop")
+        await chair.sees("O1 has not moved", "! deadlock", "Lead on O1", "u Uphold", "d Dismiss", "l Lift", "s Stop")
         assert len(rings) == 1
         await chair.press("[", then="A question waits for you")
         await chair.press("escape", then="O1 has not moved")
-        await chair.press("u", then=("✓ agreement", "Moderator upheld"))
+        await chair.press("u", then=("✓ agreement", "You upheld"))
 
 
 async def test_a_review_flips_and_rewrites_rulings_before_they_are_sent(script, server):
     script(AGREEMENT)
     async with chairing(debate(mode="interactive"), (80, 24)) as chair:
         await chair.sees("There is no way back", "● concede")
-        await chair.press("j", "j", "right", then="● defer")
+        await chair.press("J", "right", then=("● defer", "Only the author", "2 of 2"))
         await chair.press("j", "enter", then="new line")
-        await chair.write(" Ask the DBA.")
+        await chair.write("Ask the DBA.")
         await chair.press("enter", then="Reason ✎")
         await chair.press("a", then="✓ agreement")
-    assert "lead deferred: Why I rebut O2. Ask the DBA." in server.requests[-1].text.replace("moderator", "lead")
+    assert "lead deferred: Ask the DBA." in server.requests[-1].text.replace("moderator", "lead")
 
 
 async def test_every_act_reaches_the_run_and_the_report(script, server):
@@ -47,10 +47,10 @@ async def test_every_act_reaches_the_run_and_the_report(script, server):
             await chair.press(*finish or ["enter"])
             await chair.until(lambda: len(chair.view.acts) > count and chair.run.is_active)
 
-        await chair.sees("writing")
+        await chair.sees("thinking")
         await act("space", "Pause after", "", "p")
         held.gate.set()
-        await chair.sees("‖ paused", "O5")
+        await chair.sees("‖ paused", "5 of 5")
         await act("m", "interactive  ", "", "a")
         await act("plus", "More rounds", "2")
         await act("n", "Send a note", "Keep it short.", "tab", "right", "enter")
@@ -133,7 +133,7 @@ async def test_a_loop_asks_for_its_corpus_shows_its_profile_and_takes_a_threshol
         await chair.press("enter")
         await chair.until(lambda: chair.text.count("pengiuns.csv") > 1)
         await chair.write("penguins.csv")
-        await chair.press("enter", then=("344 rows", "waiting for the first words"))
+        await chair.press("enter", then=("344 rows", "x cancels"))
         held.gate.set()
         await chair.sees("Definition is done")
         await chair.press("c", then="P1 is supported if")

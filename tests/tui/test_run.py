@@ -23,23 +23,23 @@ async def stored(chair, **values):
     return session.folder
 
 
-async def test_a_reply_streams_as_prose_with_its_retry_and_the_run_ends_with_its_report(script):
+async def test_a_reply_streams_as_prose_with_its_retry_and_the_run_ends_on_its_subject(script):
     script(AGREEMENT, {"debate/critic-r1": [Status(503, "Busy"), Trickle(), AGREEMENT["debate/critic-r1"]]})
     async with chairing(debate()) as chair:
         await chair.sees("Half: aaa", "writing", "retrying", "● Round 1", "○ Report")
         assert '{"' not in chair.text
         await chair.press("x", then="Try again")
-        await chair.press("r", then=("Debate: plan.md", "✓ agreement", "VERDICT: AGREEMENT"))
-        await chair.ends()
-        await chair.sees("O1  critical  ✓ resolved", "O2 withdraw", "✓ Round 2", "5 calls")
+        await chair.press("r", then=("✓ agreement", "O1  critical  ◐ to apply", "+ 4. Keep the old table", "Lead on O1"))
+        await chair.press("t", then=("O2 withdraw", "✓ Round 2", "5 calls"))
+        await chair.press("R", then=("Debate of plan.md", "VERDICT: AGREEMENT"))
 
 
 async def test_scrolling_up_stops_the_following_and_one_key_resumes_it(script):
     held = Held(critic(*(point(f"Later point {n}.") for n in range(9)), O1="maintain", O2="maintain"))
     script(AGREEMENT, {"debate/critic-r2": held, "debate/lead-r2": Held({})})
     async with chairing(debate(), (80, 16)) as chair:
-        await chair.sees("waiting for the first", "critic-r2")
-        await chair.press("shift+tab", "g", then=("G to follow", "critic-r1"))
+        await chair.sees("Reading the subject", "round 2")
+        await chair.press("t", "shift+tab", "g", then=("G to follow", "critic-r1"))
         held.gate.set()
         await chair.until(lambda: len(chair.view.threads) == 11)
         assert "critic-r1" in chair.text
@@ -69,7 +69,7 @@ async def test_diff_prompts_copy_editor_and_export(script, server, project, monk
     script(AGREEMENT)
     async with chairing(size=(120, 40)) as chair:
         folder = await stored(chair)
-        await chair.press("D", then="+4. Keep the old table for a week")
+        await chair.press("D", then="+ 4. Keep the old table for a week")
         await chair.press("escape", "P", then=("critic-r2-1", "subject (", "Prompt, exactly as sent"))
         await chair.press("y", then="Copied")
         assert chair.app.clipboard == (folder.call("critic-r2-1") / "prompt.md").read_text()
@@ -79,7 +79,7 @@ async def test_diff_prompts_copy_editor_and_export(script, server, project, monk
         monkeypatch.delenv("VISUAL", raising=False)
         monkeypatch.delenv("EDITOR", raising=False)
         await chair.press("ctrl+g", then="No editor is set")
-        await chair.press("q", "R", "y", then="Debate: plan.md")
+        await chair.press("q", "R", "y", then="Debate of plan.md")
         assert chair.app.clipboard == folder.report.read_text()
         await chair.press("E", then="Export as")
         await chair.press("o", then="Export to")
@@ -98,7 +98,8 @@ async def test_going_back_shows_the_run_as_it_stood_and_a_fork_pays_only_for_wha
         await chair.press("[", "F", then="which call")
         await chair.press("enter", then="Fork at critic-r2")
         await chair.write("Mind the locks.")
-        await chair.press("enter", then="Debate: plan.md")
+        await chair.press("enter", then="· fork")
+        await chair.sees("✓ agreement")
         assert chair.view.started.forked_from == source.id
     assert server.roles()[3:] == ["debate/critic-r2"]
     assert "Mind the locks." in server.requests[-1].text
@@ -137,7 +138,7 @@ async def test_forking_a_run_that_is_going_on_asks_before_it_interrupts(script, 
 async def test_leaving_for_home_interrupts_the_run(script):
     script({"debate/critic-r1": Held({})})
     async with chairing(debate()) as chair:
-        await chair.sees("writing")
+        await chair.sees("thinking")
         await chair.press("escape", then="Leave for home?")
         await chair.press("y", then=("Runs", "interrupted"))
 
@@ -147,7 +148,7 @@ async def test_a_question_left_by_a_headless_run_is_answered_in_place(script):
     async with chairing() as chair:
         await stored(chair, mode="deadlock")
         await chair.sees("O1 has not moved")
-        await chair.press("d", then=("✓ agreement", "dismissed"))
+        await chair.press("d", "enter", then=("✓ agreement", "dismissed"))
 
 
 async def test_a_run_that_is_played_elsewhere_is_watched(script):
@@ -159,7 +160,7 @@ async def test_a_run_that_is_played_elsewhere_is_watched(script):
         chair.app.open_stored(session.folder)
         await chair.sees("Another process")
         held.gate.set()
-        await chair.sees("✓ agreement", "✓ resolved")
+        await chair.sees("✓ agreement", "✓ withdrawn")
     await playing
 
 
@@ -167,6 +168,7 @@ async def test_four_critics_a_warning_and_a_download_fit_a_small_terminal(script
     script({"debate/critic-r1": Trickle()})
     async with chairing(debate(b=["openai:p", "openai:q", "openai:r", "openai:r"]), (80, 24)) as chair:
         await chair.until(lambda: len(chair.run.run.arriving) == 4 if "Lead" in chair.text else False)
+        await chair.press("t")
         await chair.sees("Critic 1", "Critic 2", "Critic 3", "Critic 4", "degraded", "hold the same model")
         await chair.press("shift+tab", then="╭─ Critic 4")
         chair.app.live.on_progress(*Progress("Downloading a model", 135_000_000, 270_000_000))
@@ -184,6 +186,7 @@ async def test_the_mouse_selects_text_and_picks_rows(script):
     script(AGREEMENT)
     async with chairing(size=(120, 40)) as chair:
         await stored(chair)
+        await chair.press("t", then="Verdict")
         await chair.pilot.hover("#b", (2, 1))
         await chair.pilot.mouse_down("#b", (2, 1))
         await chair.pilot.hover("#b", (8, 1))

@@ -49,7 +49,7 @@ async def test_outside_text_is_shown_as_typed_on_every_screen(script):
 async def test_keys_can_be_remapped_and_help_and_palette_follow(script, home):
     script(DEADLOCK)
     config(home, "keymap.toml", 'run.report = "f5"\nrun.zoom = "c"')
-    async with chairing(debate(mode="deadlock"), (120, 70)) as chair:
+    async with chairing(debate(mode="deadlock"), (135, 70)) as chair:
         await chair.sees("has not moved", "f5 report", "c zoom")
         await chair.press("f5", then="Interim report")
         await chair.press("escape", "question_mark", then=("Help", "Send a note", "run.note"))
@@ -57,7 +57,7 @@ async def test_keys_can_be_remapped_and_help_and_palette_follow(script, home):
         await chair.press("escape", "ctrl+p", then="Search for commands")
         await chair.write("Answer: Dismiss")
         await chair.sees("key: d")
-        await chair.press("enter")
+        await chair.press("enter", "enter")
         await chair.until(lambda: chair.view.decisions)
         assert chair.view.decisions[0].answer.answer.key == "dismiss"
 
@@ -88,7 +88,7 @@ async def test_no_color_sends_no_colour_and_still_marks_the_focus(script, monkey
     script({"debate/critic-r1": Held({})})
     monkeypatch.setenv("NO_COLOR", "1")
     async with chairing(debate()) as chair:
-        await chair.sees("writing", "┏━ Objections")
+        await chair.sees("thinking", "┏━ Objections")
         styles = [part.style for line in drawn(chair.app.screen) for part in line if part.style]
         assert all(colour.is_default for style in styles for colour in (style.color, style.bgcolor) if colour)
 
@@ -112,5 +112,5 @@ def test_text_in_a_shipped_theme_has_contrast(name, least):
 def test_the_manual_lists_every_key_of_the_run_screen():
     manual = (Path(__file__).parents[2] / "docs" / "console.md").read_text()
     assert [binding.id for binding in KEYS if f"`{binding.id}`" not in manual] == []
-    named = re.findall(r"`((?:app|run|text|ledger|boards|question|reader|seat)\.[a-z_]+)`", manual)
+    named = re.findall(r"`((?:app|run|text|ledger|boards|question|reader|seat|subject|home|form|register)\.[a-z_]+)`", manual)
     assert set(named) <= keymap.all_bindings().keys()

@@ -88,8 +88,8 @@ async def test_home_and_its_forms(size, script, project, monkeypatch):
     script(debates.DEADLOCK)
     await timeless(debate(mode="deadlock"), "bbbb")
     async with watching(size) as camera:
-        await camera.shows("home", then=("agreement", "A lead  B critic"))
-        await camera.shows("form", "1", *"plan.md", then="$ disputatio debate plan.md")
+        await camera.shows("home", then=("agreement", "A lead  B critic", "▸  debate"))
+        await camera.shows("form", "2", *"plan.md", then="$ disputatio debate plan.md")
         await camera.shows("picker", "ctrl+o", then="this whole folder")
         await camera.shows("setup", "escape", "escape", "p", then="Choices")
         await camera.shows("confirm", "escape", "tab", "d", then="cannot be undone")
@@ -102,8 +102,10 @@ async def test_a_debate(size, script):
     script(debates.AGREEMENT)
     async with watching(size, await timeless(debate(**SEATS))) as camera:
         await camera.shows("run")
-        await camera.shows("thread", "enter", then="Lead conceded")
-        await camera.shows("report", "escape", "R", then="Debate: plan.md")
+        await camera.shows("transcript", "t", then="Verdict")
+        await camera.shows("preview", "t", "A", then="+ 4. Keep")
+        await camera.shows("thread", "escape", "enter", then="Lead conceded")
+        await camera.shows("report", "escape", "R", then="Debate of plan.md")
         await camera.shows("search", "/", *"week", then="matches")
         await camera.shows("menu", "escape", "escape", "T", then="as it stood")
         await camera.shows("prompt", "escape", "a", then="It is one call")
@@ -115,6 +117,12 @@ async def test_a_question(size, script):
     script(debates.DEADLOCK)
     async with watching(size, await timeless(debate(mode="deadlock", **SEATS))) as camera:
         await camera.shows("question", then="has not moved")
+
+
+async def test_rulings(size, script):
+    script(debates.AGREEMENT)
+    async with watching(size, await timeless(debate(mode="interactive", **SEATS))) as camera:
+        await camera.shows("rulings", then="1 of 2")
 
 
 async def test_a_seat(size, script):

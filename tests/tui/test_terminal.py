@@ -1,6 +1,7 @@
 """The real command in a real pseudo-terminal."""
 
 import os
+import re
 import select
 import signal
 import subprocess
@@ -84,7 +85,7 @@ def test_ctrl_z_gives_the_shell_and_fg_gives_the_run_back_with_a_burst_of_keys_w
             terminal.sees(then)
 
         try:  # the inner shell stands for a wrapper such as make
-            send(f"sh -c '{sys.executable} -m disputatio.cli {' '.join(arguments)}; true'\n", "writing")
+            send(f"sh -c '{sys.executable} -m disputatio.cli {' '.join(arguments)}; true'\n", "thinking")
             send("\x1a", "ready> ")
             assert b"\x1b[?1049l" in terminal.output  # the shell has its own screen back
             send("fg\n", "Objections")
@@ -99,3 +100,16 @@ def test_a_missing_subject_closes_the_console_with_exit_2(server):
     with in_terminal("debate", "absent.md") as terminal:
         assert terminal.exit_code() == 2
         terminal.sees("absent.md")
+
+
+def test_open_shows_a_stored_run_and_the_kitty_protocol_is_not_asked_for(script, cli):
+    cli(*script(AGREEMENT))
+    assert cli("open").code == 2
+    with in_terminal("open") as terminal:
+        terminal.sees("to apply")
+        os.write(terminal.end, "o请写明回滚\r".encode())
+        terminal.sees("You raised")
+        os.write(terminal.end, b"q")
+        assert terminal.exit_code() == 0
+    assert not re.search(rb"\x1b\[>\d+u", terminal.output)
+    assert history.result(Store.of().find("last"))["ledger"][-1]["text"] == "请写明回滚"

@@ -106,7 +106,9 @@ def _review() -> Iterator[Job]:
     with suppress(InputError):
         span, repository = default_subject(Path.cwd()), Repository(Path.cwd())
         if span.base != repository.commit("HEAD") or repository.dirty():
-            yield Job("review", f"{repository.branch() or 'this commit'} against {span.against}", span.sentence)
+            branch = repository.branch() or "this commit"
+            words = "the uncommitted work" if branch == span.against else f"{branch} against {span.against}"
+            yield Job("review", words, span.sentence)
 
 
 def _document() -> Iterator[Job]:

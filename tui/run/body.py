@@ -96,6 +96,7 @@ class Body(Widget):
         if self.subject:
             self.subject.browser.follow(dispute.review, [*dispute.findings.values()], sheet.proposed if sheet else ())
             self.subject.draw(dispute)
+            self.files.show(files := self.subject.browser.files, at=id(files[self.subject.number]) if files else None)
         self._follow_ledger(moves_subject=self.current != SUBJECT)
 
     # One cursor
@@ -109,14 +110,8 @@ class Body(Widget):
                 side.draw(self._run.dispute, thread)
             if moves_subject and was != self._selected and self._run.dispute.finding(thread):
                 self.subject.point_at(self._selected)
-            self._follow_subject()
         if bool(was) != bool(self._selected):
             self.place()
-
-    def _follow_subject(self) -> None:
-        assert self.subject
-        files = self.subject.browser.files
-        self.files.show(files, at=id(files[self.subject.number]) if files else None)
 
     def select(self, id: str) -> None:
         """Also when it is selected already, and the subject has been scrolled away from it."""
@@ -139,11 +134,11 @@ class Body(Widget):
         if event.rows is self.ledger and (thread := self.ledger.thread) and thread.entry.id != self._selected:
             self._follow_ledger()
         elif self.subject and event.rows is self.subject:
-            here = self.subject.ids_here()
-            is_steered = self.current in (SUBJECT, FILES)
-            if is_steered and here and self._selected not in here and self.ledger.point_at(here[0]):
+            here = self.subject.id_here(self._selected)
+            if self.current in (SUBJECT, FILES) and here != self._selected and self.ledger.point_at(here):
                 self._follow_ledger(moves_subject=False)
-            self._follow_subject()
+            if self.files.cursor != self.subject.number:
+                self.files.move_to(self.subject.number)
         elif self.subject and event.rows is self.question.form and self.current == QUESTION and self.finding:
             self.subject.point_at(self._selected, self.question.form.edit)
 

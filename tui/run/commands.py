@@ -118,7 +118,7 @@ class Commands:
 
     async def again(self) -> None:
         started = self.view.started
-        values = {**started.values, SINCE: self.folder.id}
+        values = {**started.values, SINCE: self.folder.id, "fresh": False}
         spec = METHODS[self.view.details.get("command", started.card.name)]
         self.app.push_screen(FormScreen(again_form(spec, self.view.title), values=values))
 

@@ -60,7 +60,11 @@ def _fields(parent: Row, unfolded: Collection[Path]) -> Iterator[Row]:
     untouched = [name for name in seldom if parent.value[name] == fitted(fields[name])]
     folded = untouched if len(seldom) > 1 and parent.path not in unfolded else []
     depth = parent.depth + 1 if parent.path else 0
-    for name, shape in sorted(fields.items(), key=lambda field: field[0] in seldom):
+
+    def order(field: tuple[str, Shape]) -> tuple[bool, bool]:
+        return field[0] in seldom, parent.kind == "item" and not field[1].required
+
+    for name, shape in sorted(fields.items(), key=order):
         if name not in folded and not (name == "id" and parent.id and parent.kind == "item"):
             place = replace(parent, path=(*parent.path, name), label=label_of(name), depth=depth)
             yield from _rows(replace(place, shape=shape, value=parent.value[name]), unfolded)

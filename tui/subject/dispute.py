@@ -83,4 +83,5 @@ class Dispute:
             return f"{doing}, as soon as the run goes on to its next step"
         if finding.dismissal or not (finding.edits or finding.unsettled):
             return wording.closing(finding).partition(". The lead")[0].rstrip(".")
-        return wording.standing(self.review, finding)
+        said = wording.standing(self.review, finding)
+        return said if self.view.outcome or finding.for_author else said.replace(", for you to decide", "")

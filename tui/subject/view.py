@@ -89,10 +89,11 @@ class SubjectView(Rows):
     def _here(self) -> int:
         return self._shown[self.cursor] if self._shown else 0
 
-    def ids_here(self) -> list[str]:
-        """Of the objections on this line, or else of those in this file."""
-        here = [spot.id for spot in self._spots if spot.first <= self._here <= spot.last]
-        return here or [spot.id for spot in sorted(self._spots, key=lambda spot: abs(spot.first - self._here))]
+    def id_here(self, selected: str) -> str:
+        """Of the objection at the cursor. Away from all, it is the selected one if that is in this file."""
+        away = sorted((max(s.first - self._here, self._here - s.last, 0), s.id != selected, s.id) for s in self._spots)
+        keeps = not away or (away[0][0] > _CONTEXT and any(spot.id == selected for spot in self._spots))
+        return selected if keeps else away[0][2]
 
     def marked_rows(self) -> tuple[int, int]:
         other = self.cursor if self._anchor is None else self._anchor
@@ -232,6 +233,7 @@ class SubjectView(Rows):
 
     def action_lines(self, lines: int) -> None:
         """Past the end of a file comes the next."""
+        self._refresh_marked() if self.stops else None
         self._anchor, y = None, self.scroll_offset.y
         at_edge = (
             (self.cursor + 1 >= len(self.stops) and y >= self.max_scroll_y) if lines > 0 else not (self.cursor or y)
@@ -247,6 +249,7 @@ class SubjectView(Rows):
             super().action_lines(lines)
 
     def action_select(self, step: int) -> None:
+        self.refresh()
         self._anchor = None if not step else self.cursor if self._anchor is None else self._anchor
         self.move_to(self.cursor + step)
 
@@ -261,7 +264,7 @@ class SubjectView(Rows):
         for turn in range(len(files) + 1):
             path = files[(self.number + turn * step) % len(files)].path
             marks = " " + "".join(line.mark for line in self.browser.lines(path)) + " "
-            starts = [n for n in range(len(marks) - 2) if marks[n] == " " != marks[n + 1]][::step]
+            starts = [n for n in range(len(marks) - 2) if marks[n : n + 2] in (" -", " +", "+-")][::step]
             if starts := [n for n in starts if turn or (n - self._here) * step > 0]:
                 self.draw(self._dispute, path)
                 self._bring(starts[0], marks.index(" ", starts[0] + 1) - 2)

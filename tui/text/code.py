@@ -10,7 +10,7 @@ from pathlib import PurePath
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename, get_lexer_by_name
 from pygments.util import ClassNotFound
-from rich.text import Text
+from rich.text import Span, Text
 
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Passage, wrapped
@@ -76,12 +76,13 @@ class Painter:
         end = self._starts[block] if block < len(self._starts) else len(self._texts)
         side = [at for at in range(self._starts[block - 1], end) if self._marks[at] != other]
         code = "".join(f"{_shown(self._texts[at])}\n" for at in side)
-        text = Text(code)
+        spans: list[Span] = []
         if self._kind and len(code) < _LONGEST_BLOCK and (lexer := _lexer(self._kind)):
             start = 0
             for _, token, words in lexer.get_tokens_unprocessed(code):
-                text.stylize(_style(token), start, start := start + len(words))
-        self._coloured |= zip(side, text.split("\n", allow_blank=True), strict=False)
+                spans += [Span(start, start + len(words), style)] if (style := _style(token)) else []
+                start += len(words)
+        self._coloured |= zip(side, Text(code, spans=spans).split("\n", allow_blank=True), strict=False)
 
     def _compare(self, index: int) -> None:
         """A run of removed lines is compared with the added ones after it as a whole, since prose is wrapped anew."""
@@ -121,9 +122,8 @@ class Painter:
         for number, line in enumerate(wrapped(text, room) if text.cell_len > room else [text]):
             line.truncate(room, pad=True)
             sign = ("↪ ", styles.MUTED) if number else (f"{mark.replace('-', '−')} ", ink)
-            body = Text.assemble(sign, line)
-            body.stylize_before(paper)
-            lines.append(Text.assemble(rest if number else first, body))
+            lines.append(Text.assemble(rest if number else first, sign, line))
+            lines[-1].stylize_before(paper, len(rest if number else first))
         return lines
 
     def passages(self) -> Iterator[Passage]:

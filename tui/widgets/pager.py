@@ -95,8 +95,8 @@ class Pager(ScrollView, can_focus=True):
         self._text_width = width - self.MARGIN
         count = len(self.passages)
         index = count if self.following else min(index, count)
-        self._draw(range(index, count), line + 2 * height)
-        self._draw(range(index - 1, -1, -1), 2 * height)
+        self._draw(range(index, count), line + height + 1)
+        self._draw(range(index - 1, -1, -1), height)
         self._measure()
         self._settling = True
         # Assigning the size would lay out and repaint the whole screen, for each line that a party writes.
@@ -126,7 +126,7 @@ class Pager(ScrollView, can_focus=True):
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        width, y = self._text_width + self.MARGIN, y + self.scroll_offset.y
+        y += self.scroll_offset.y
         strip = self._line(y)
         if self.sought:
             start = strip.text.lower().find(self.sought)
@@ -135,9 +135,15 @@ class Pager(ScrollView, can_focus=True):
                 start = strip.text.lower().find(self.sought, start + len(self.sought))
         if self.text_selection and (span := self.text_selection.get_span(y)):
             strip = _marked(strip, span[0], len(strip.text) if span[1] < 0 else span[1], Style(reverse=True))
-        strip = strip.apply_style(self._base_style).crop_extend(0, width, self._base_style)
+        margin, paper = self._margin(y)
+        strip = strip.apply_style(paper).crop_extend(0, self._text_width, paper)
         # Offsets let the mouse select, but give every segment a style of its own, which no cache knows.
-        return strip.apply_offsets(0, y) if self.mouse_hover or self.text_selection else strip
+        strip = strip.apply_offsets(0, y) if self.mouse_hover or self.text_selection else strip
+        return Strip([margin, *strip], self._text_width + self.MARGIN) if margin else strip
+
+    def _margin(self, y: int) -> tuple[Segment | None, Style]:
+        """What stands before this line, and the style that it lies on."""
+        return None, self._base_style
 
     def on_enter(self) -> None:
         self.refresh()

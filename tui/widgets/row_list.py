@@ -88,12 +88,14 @@ class RowList(ScrollView, Generic[T], can_focus=True):
         wanted = self._key(self.current) if at is None and self.current is not None else at
         self.items = items
         self.virtual_size = Size(0, len(items))
+        self.refresh()
         self.move_to(next((index for index, item in enumerate(items) if self._key(item) == wanted), self.cursor))
 
     def move_to(self, index: int) -> None:
+        self.refresh_line(self.cursor)
         self.cursor = max(min(index, len(self.items) - 1), 0)
         self._keep_in_view()
-        self.refresh()
+        self.refresh_line(self.cursor)
         self.post_message(self.Moved(self))
 
     def _keep_in_view(self) -> None:

@@ -9,7 +9,6 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.message import Message
-from textual.strip import Strip
 
 from disputatio.tui.text import styles
 from disputatio.tui.text.passages import Passage
@@ -43,9 +42,14 @@ class Rows(Pager):
     def _span(self, row: int) -> tuple[int, int]:
         return self._starts[self.stops[row]], self._starts[self.stops[row] + 1]
 
+    def _refresh_marked(self) -> None:
+        top, bottom = self._span(self.marked_rows()[0])[0], self._span(self.marked_rows()[1])[1]
+        self.refresh_lines(top, bottom - top)
+
     def move_to(self, row: int) -> None:
         if not self.stops:
             return
+        self._refresh_marked()
         self.cursor = max(min(row, len(self.stops) - 1), 0)
         index, height = self.stops[self.cursor], self.scrollable_content_region.height
         top, bottom = self._span(self.cursor)
@@ -54,7 +58,7 @@ class Rows(Pager):
         elif bottom + self.AHEAD > self.scroll_offset.y + height:
             self._settle(index, 0)  # this draws what lies above it, whose heights were guesses
             self._settle(*self._place(max(self._span(self.cursor)[1] + min(self.AHEAD, height - bottom + top) - height, 0)))
-        self.refresh()
+        self._refresh_marked()
         self.refresh_bindings()
         self.post_message(self.Moved(self))
 
@@ -92,13 +96,10 @@ class Rows(Pager):
             if event.chain > 1:
                 self.action_choose()
 
-    def _line(self, y: int) -> Strip:
-        line = super()._line(y)
-        first, last = self.marked_rows()
+    def _margin(self, y: int) -> tuple[Segment, Style]:
+        (first, last), paper = self.marked_rows(), self._base_style
         if not (self.stops and self._span(first)[0] <= y < self._span(last)[1]):
-            return Strip([Segment(" "), *line])
-        marked = Strip([Segment("▌", Style(color=styles.ACCENT if self.has_focus else styles.MUTED)), *line])
-        if not (self.has_focus or self.has_class("steered")):
-            return marked
-        shade = Style(bgcolor=self.get_component_rich_style("rows--cursor").bgcolor)
-        return marked.extend_cell_length(self.scrollable_content_region.width).apply_style(shade)
+            return Segment(" ", paper), paper
+        if self.has_focus or self.has_class("steered"):
+            paper += Style(bgcolor=self.get_component_rich_style("rows--cursor").bgcolor)
+        return Segment("▌", paper + Style(color=styles.ACCENT if self.has_focus else styles.MUTED)), paper
