@@ -21,6 +21,7 @@ from disputatio.core.methods.table import METHODS, UNUSABLE
 # Each command's module, and its line in `--help`, which is here so that `--help` loads none of them.
 _COMMANDS = {
     "show": ("runs", "Print a run's report."),
+    "open": ("open", "Go through a run's findings in the console."),
     "apply": ("apply", "Put a run's fixes into your files."),
     "dismiss": ("decisions", "Close findings, and have later reviews remember that."),
     "reopen": ("decisions", "Take back a dismissal."),

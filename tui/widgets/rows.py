@@ -2,13 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.message import Message
-from textual.strip import Strip
 
 from disputatio.tui.text import styles
 from disputatio.tui.text.passages import Passage
@@ -16,11 +16,18 @@ from disputatio.tui.widgets.pager import Pager
 
 
 class Rows(Pager):
+    """With the class `steered`, its row looks selected while another widget has the keys."""
+
     MARGIN = 1
+    AHEAD = 0  # lines that stay in view below the cursor
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
 
     class Shown(Message):
         """The rows are new, and may need more room or less."""
+
+    @dataclass
+    class Moved(Message):
+        rows: "Rows"
 
     def __init__(self, *, id: str | None = None, classes: str = "") -> None:
         super().__init__(id=id, classes=classes)
@@ -35,19 +42,25 @@ class Rows(Pager):
     def _span(self, row: int) -> tuple[int, int]:
         return self._starts[self.stops[row]], self._starts[self.stops[row] + 1]
 
+    def _refresh_marked(self) -> None:
+        top, bottom = self._span(self.marked_rows()[0])[0], self._span(self.marked_rows()[1])[1]
+        self.refresh_lines(top, bottom - top)
+
     def move_to(self, row: int) -> None:
         if not self.stops:
             return
+        self._refresh_marked()
         self.cursor = max(min(row, len(self.stops) - 1), 0)
         index, height = self.stops[self.cursor], self.scrollable_content_region.height
         top, bottom = self._span(self.cursor)
         if top < self.scroll_offset.y or bottom - top > height:
             self._settle(index, 0)
-        elif bottom > self.scroll_offset.y + height:
+        elif bottom + self.AHEAD > self.scroll_offset.y + height:
             self._settle(index, 0)  # this draws what lies above it, whose heights were guesses
-            self._settle(*self._place(max(self._span(self.cursor)[1] - height, 0)))
-        self.refresh()
+            self._settle(*self._place(max(self._span(self.cursor)[1] + min(self.AHEAD, height - bottom + top) - height, 0)))
+        self._refresh_marked()
         self.refresh_bindings()
+        self.post_message(self.Moved(self))
 
     def action_lines(self, lines: int) -> None:
         """Text that lies between the rows, or a row taller than the view, is scrolled through on the way."""
@@ -61,12 +74,17 @@ class Rows(Pager):
             super().action_lines(lines)
 
     def action_top(self) -> None:
-        self.cursor = 0
         self._settle(0, 0)
+        self.move_to(0)
 
     def action_follow(self) -> None:
-        self.cursor = max(len(self.stops) - 1, 0)
         super().action_follow()
+        self.cursor = max(len(self.stops) - 1, 0)
+        self.refresh_bindings()
+        self.post_message(self.Moved(self))
+
+    def marked_rows(self) -> tuple[int, int]:
+        return self.cursor, self.cursor
 
     def action_choose(self) -> None:
         """What Enter, or a second click, does to the row under the cursor."""
@@ -78,13 +96,10 @@ class Rows(Pager):
             if event.chain > 1:
                 self.action_choose()
 
-    def _line(self, y: int) -> Strip:
-        line = super()._line(y)
-        top, bottom = self._span(self.cursor) if self.stops else (0, 0)
-        if not top <= y < bottom:
-            return Strip([Segment(" "), *line])
-        marked = Strip([Segment("▌", Style(color=styles.ACCENT if self.has_focus else styles.FAINT)), *line])
-        if not self.has_focus:
-            return marked
-        shade = Style(bgcolor=self.get_component_rich_style("rows--cursor").bgcolor)
-        return marked.extend_cell_length(self.scrollable_content_region.width).apply_style(shade)
+    def _margin(self, y: int) -> tuple[Segment, Style]:
+        (first, last), paper = self.marked_rows(), self._base_style
+        if not (self.stops and self._span(first)[0] <= y < self._span(last)[1]):
+            return Segment(" ", paper), paper
+        if self.has_focus or self.has_class("steered"):
+            paper += Style(bgcolor=self.get_component_rich_style("rows--cursor").bgcolor)
+        return Segment("▌", paper + Style(color=styles.ACCENT if self.has_focus else styles.MUTED)), paper
