@@ -68,7 +68,10 @@ def measure() -> list[Row]:
             drain(terminal, 2)
             times = [_answer_time(terminal, key) * 1000 for key in _KEYS]
             peak = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
-    what, key = f"`open` on 2 MB of diff in {FILES} files with {FINDINGS} findings", statistics.quantiles(times, n=20)[-1]
+    what, key = (
+        f"`open` on 2 MB of diff in {FILES} files with {FINDINGS} findings",
+        statistics.quantiles(times, n=20)[-1],
+    )
     drawn = f"{many:.2f} s ({many / few:.1f}x)"
     return [
         Row(f"{what}, until the subject is drawn", drawn, f"100 lines: {few:.2f} s", "2x", many <= 2 * few),

@@ -8,6 +8,7 @@ EXAMPLES = {
     "init": 'init --check "pytest -q"',
     "review": "review --base develop",
     "show": "show last",
+    "open": "open last",
     "apply": "apply last O1 O3 --with-proofs",
     "dismiss": 'dismiss last O3 --why "Negative counts are rejected upstream."',
     "reopen": "reopen last O3",

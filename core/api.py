@@ -252,6 +252,8 @@ def init(*, check: str | Sequence[str] = (), cwd: Folder | None = None) -> dict[
     from disputatio.core.runs.init import init
 
     return in_own_loop(init(_cwd(cwd), [check] if isinstance(check, str) else check)).to_json()
+
+
 def post(
     run: "str | Result", /, *, pr: int | str | None = None, dry_run: bool = False, **where: Unpack[Where]
 ) -> dict[str, Any]:

@@ -52,6 +52,18 @@ def assert_opens_as(result, stored):
 # Under today's rules these end otherwise, and need replies that the samples do not have.
 OTHERWISE = {
     "release-1/debate-acts": "a critic can no longer withdraw the moderator's own objection",
+    **{
+        f"release-{name}": "its few rows now give no sound interval, so nothing is decided"
+        for name in (
+            "1/infer",
+            "1/lift-corpus",
+            "1/loop-abduced",
+            "1/loop-refuted",
+            "2/infer",
+            "2/loop-abduced",
+            "2/loop-refuted",
+        )
+    },
 }
 
 
@@ -78,6 +90,7 @@ def is_refused_as_binding(done, run):
 def goes_on_otherwise(done, run):
     if run.name in OTHERWISE:
         assert done.code != 2 and done.json["status"] in ("finished", "failed", "waiting"), done.err
+        assert "played again under today's rules" in " ".join(done.json["warnings"]), done.err
     return run.name in OTHERWISE
 
 

@@ -10,7 +10,7 @@ import pytest
 from disputatio.core.base.config import config_path, load_config
 from disputatio.core.engine.journal.store import Store
 from disputatio.core.methods.table import METHODS
-from tests.support import debates
+from tests.support import debates, loops
 
 SAMPLES = Path(__file__).parent / "samples"
 RUNS = sorted(path.name for path in (SAMPLES / "runs-1").iterdir())
@@ -49,11 +49,24 @@ def test_a_stored_run_opens_whole(name, cli, project):
         assert exported.code == 0 and all(entry["id"] in exported.out for entry in stored["ledger"])
 
 
-@pytest.mark.parametrize("name", [name for name in RUNS if name != "waiting"])
-def test_a_stored_run_replays_with_no_call(name, cli, project, server):
+def without_its_ending(name, project):
     stored = restore(name, project)
     journal = Path(stored["dir"], "events.jsonl")
     journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:-1]))
+    return stored
+
+
+def test_a_stored_loop_waits_for_its_data_and_then_reuses_its_replies(cli, project, server):
+    without_its_ending("loop", project)
+    assert "penguins.csv does not exist" in cli("resume", "last").err and not server.requests
+    loops.arrange(server, project)
+    assert cli("resume", "last", "--json").json["details"]["claim_fate"] == "refuted"
+    assert not {"loop/definition", "loop/deduction-r1", "loop/induction-r1"} & set(server.roles())
+
+
+@pytest.mark.parametrize("name", [name for name in RUNS if name not in ("waiting", "loop", "infer")])
+def test_a_stored_run_replays_with_no_call(name, cli, project, server):
+    stored = without_its_ending(name, project)
     resumed = cli("resume", "last", "--json")
     if name == "binding" and resumed.code == 2:
         assert "disputatio debate plan.md --binding" in resumed.err

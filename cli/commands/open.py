@@ -6,7 +6,7 @@ from disputatio.cli import display
 from disputatio.cli.finding import find_run
 
 
-@click.command(epilog="Example: disputatio open")
+@click.command()
 @click.argument("run", default="last")
 def open(run: str) -> None:
     """Open a run in the console: its subject, with each finding on its lines. No party is called. Default: last."""

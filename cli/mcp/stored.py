@@ -46,6 +46,7 @@ def tools(granted: Granted) -> list[Tool]:
     def init(check: list[str]) -> Result:
         require(["run", "write"], granted, "Ask the user to run `disputatio init`.")
         return api.init(check=check)
+
     def post(run: str, pr: str | None, dry_run: bool) -> Result:
         require([] if dry_run else ["post"], granted, "Give `dry_run`, or ask the user to run `disputatio post`.")
         return api.post(run, pr=pr, dry_run=dry_run)

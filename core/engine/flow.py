@@ -45,9 +45,6 @@ class RunRequest:
         """The values as a model that declares those which it needs."""
         return kind.model_validate(self.values)
 
-    def __getitem__(self, name: str) -> Any:
-        return self.values[name]
-
 
 @dataclass(frozen=True)
 class Plan(Generic[Inputs]):

@@ -66,7 +66,7 @@ def read_within(source: Readable, paths: Sequence[str], tokens: int) -> tuple[di
 
 
 def gather(named: Sequence[str], cwd: Path, *, whole: int | None = None, exclude: Sequence[str] = ()) -> Material:
-    """With `whole`, a limit in tokens, everything is shown or the order is refused."""
+    """With `whole`, a limit in tokens, everything is shown or the request is refused."""
     workspace = Workspace(named, cwd, exclude)
     paths = workspace.files()
     for path in workspace.named_files():  # a file named by itself must be readable text
@@ -96,14 +96,14 @@ def require_writable(named: Sequence[str], cwd: Path) -> None:
             raise InputError(f"--write cannot change {path}, a PDF or a Word document. Without it you get a proposal.")
 
 
-def named_files(order: RunRequest, *, whole: int | None = None) -> Material:
+def named_files(request: RunRequest, *, whole: int | None = None) -> Material:
     """`--file`, with any texts that another run or the register handed over."""
-    material = gather(order["file"], order.cwd, whole=whole)
-    handed = {name: text for name, text in order.texts.items() if name != "-"}
+    material = gather(request.values["file"], request.cwd, whole=whole)
+    handed = {name: text for name, text in request.texts.items() if name != "-"}
     return material.model_copy(update={"files": handed | material.files})
 
 
-def required_text(order: RunRequest, name: str, example: str) -> str:
-    if text := (order[name] or "").strip():
+def required_text(request: RunRequest, name: str, example: str) -> str:
+    if text := (request.values[name] or "").strip():
         return str(text)
-    raise InputError(f'{order.method} needs a {name}, as in: disputatio {order.method} "{example}"')
+    raise InputError(f'{request.method} needs a {name}, as in: disputatio {request.method} "{example}"')

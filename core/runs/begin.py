@@ -30,29 +30,29 @@ from disputatio.core.runs.seats import settings_anew
 from disputatio.core.runs.session import Session
 
 
-def start(order: RunRequest) -> Session:
-    prepared = prepare(order)
+def start(request: RunRequest) -> Session:
+    prepared = prepare(request)
     plan, settings = prepared.plan, prepared.settings
     with ExitStack() as held:
-        folder = _new_folder(order.runs, held)
+        folder = _new_folder(request.runs, held)
         started = ev.RunStarted(
             seq=1,
             at=round(time.time(), 3),
             run=folder.id,
             card=method_info(METHODS[prepared.spec.stored_as or prepared.spec.name]),
             title=plan.title,
-            cwd=str(order.cwd),
+            cwd=str(request.cwd),
             inputs=folder.put(plan.inputs.model_dump_json()),
             material=folder.put(json.dumps(dict(plan.material))),
             values=_own_values(prepared),
             settings=settings,
             roles=tuple(role.name for role, times in plan.calls.items() if times),
             writes=plan.writes,
-            grants=tuple(dict.fromkeys([*grants_of(prepared.spec.options, prepared.order.values), *plan.grants])),
+            grants=tuple(dict.fromkeys([*grants_of(prepared.spec.options, prepared.request.values), *plan.grants])),
             command=prepared.spec.name if prepared.spec.stored_as else "",
             branch=plan.branch,
-            recall=prepared.order["recall"],
-            about=order.about,
+            recall=prepared.request.values["recall"],
+            about=request.about,
         )
         session = _opened(folder, [started], held)
         for text in independence_warnings(prepared.spec, settings):
@@ -127,7 +127,9 @@ def fork(source: RunFolder, at: str, values: Mapping[str, Any] | None = None, *,
 
 def _own_values(prepared: Prepared) -> dict[str, Any]:
     own = (option for option in prepared.spec.options if option not in SETTINGS)
-    return {option.name: value for option in own if (value := prepared.order[option.name]) != option.checked(None)}
+    return {
+        option.name: value for option in own if (value := prepared.request.values[option.name]) != option.checked(None)
+    }
 
 
 def _new_folder(store: Store, held: ExitStack) -> RunFolder:

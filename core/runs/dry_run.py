@@ -45,8 +45,8 @@ def dry_run(prepared: Prepared) -> dict[str, Any]:
     local = naming.PRESETS["local"]
     download = [local.note] if any(party.name in (local.a, local.b) for party in settings.seats.values()) else []
     recalled = ""
-    if prepared.order["recall"]:
-        recalled = register.related_to(plan.title, plan.inputs.model_dump_json(), prepared.order.cwd).text
+    if prepared.request.values["recall"]:
+        recalled = register.related_to(plan.title, plan.inputs.model_dump_json(), prepared.request.cwd).text
     return {
         "format": 1,
         "dry_run": True,

@@ -27,7 +27,7 @@ _RULES_TOKENS = 1_000  # room for a role's own instructions
 @dataclass(frozen=True)
 class Prepared:
     spec: MethodSpec
-    order: RunRequest
+    request: RunRequest
     plan: Plan[Any]
     settings: Settings
 
@@ -50,15 +50,15 @@ def caveats(settings: Settings) -> list[str]:
     return [naming.PRESETS["trial"].note] if any(map(naming.is_trial, parties)) else []
 
 
-def prepare(order: RunRequest) -> Prepared:
-    spec = METHODS[order.method]
-    values = checked_values(spec.options, order.values)
+def prepare(request: RunRequest) -> Prepared:
+    spec = METHODS[request.method]
+    values = checked_values(spec.options, request.values)
     config = load_config()
     chosen = values["max_rounds"] or config.max_rounds
     values["max_rounds"] = chosen or spec.rounds
-    order = replace(order, values=values, settings=lambda: first_settings(spec, values, config))
-    with likely_cure(spec, order), reading_as(values["encoding"], (notes := Notes()).add):
-        plan = flow_of(spec).plan(order)
+    request = replace(request, values=values, settings=lambda: first_settings(spec, values, config))
+    with likely_cure(spec, request), reading_as(values["encoding"], (notes := Notes()).add):
+        plan = flow_of(spec).plan(request)
     plan = replace(plan, warnings=(*plan.warnings, *notes))
     settings = first_settings(spec, values | {"max_rounds": plan.rounds or values["max_rounds"]}, config)
     settings = settings.model_copy(update={"chosen_cap": chosen is not None})
@@ -66,7 +66,7 @@ def prepare(order: RunRequest) -> Prepared:
         settings = settings.model_copy(update={"independence": plan.independence})
     independence_warnings(spec, settings)
     check_prices(settings)
-    prepared = Prepared(spec, order, plan, settings)
+    prepared = Prepared(spec, request, plan, settings)
     for role in filter(plan.calls.get, plan.calls):
         for party in prepared.parties(role):
             if problem := too_large(prepared.material(role), role.input_limit, party):

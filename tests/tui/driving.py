@@ -13,7 +13,7 @@ from disputatio.core.engine.flow import RunRequest
 from disputatio.core.runs.begin import start
 from disputatio.tui.app import Console
 
-PATIENCE = int(__import__('os').environ.get('PAT', 40))
+PATIENCE = 40
 NAMES = {" ": "space", "|": "vertical_line", "&": "ampersand", "/": "slash", "?": "question_mark", "+": "plus"}
 NAMES |= {"[": "left_square_bracket", "]": "right_square_bracket", "=": "equals_sign"}
 NAMES |= {"{": "left_curly_bracket", "}": "right_curly_bracket", "<": "less_than_sign", ">": "greater_than_sign"}

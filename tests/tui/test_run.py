@@ -29,7 +29,10 @@ async def test_a_reply_streams_as_prose_with_its_retry_and_the_run_ends_on_its_s
         await chair.sees("Half: aaa", "writing", "retrying", "● Round 1", "○ Report")
         assert '{"' not in chair.text
         await chair.press("x", then="Try again")
-        await chair.press("r", then=("✓ agreement", "O1  critical  ◐ to apply", "+ 4. Keep the old table", "Lead on O1"))
+        await chair.press(
+            "r", then=("✓ agreement", "O1  critical  ◐ to apply", "+ 4. Keep the old table", "Lead on O1")
+        )
+        await chair.until(lambda: not chair.run.playing)
         await chair.press("t", then=("O2 withdraw", "✓ Round 2", "5 calls"))
         await chair.press("R", then=("Debate of plan.md", "VERDICT: AGREEMENT"))
 

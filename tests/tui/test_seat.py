@@ -82,7 +82,7 @@ async def test_a_critic_adds_and_removes_objections(script):
     script({"debate/lead-r1": {"rulings": [{"id": "O1", "ruling": "rebut", "reason": "It is backed up."}]}})
     async with chairing(debate(b=["you"]), SMALL) as chair:
         await chair.sees("your turn as Critic", "+ Add objections")
-        await chair.press("enter", *"A slip.", "enter", "a", *"No way back.", "enter", "2", "enter", "enter")
+        await chair.press("enter", *"A slip.", "enter", "a", *"No way back.", "enter", "2", "j", "enter", "enter")
         await chair.write("Drop the old table")
         await chair.press("enter", "g", "d", then="No way back.")
         assert "A slip." not in chair.text

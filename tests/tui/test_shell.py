@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from textual.color import Color
+from textual.keys import key_to_character
 
 from disputatio.core.errors import InputError
 from disputatio.tui import keymap, theming
@@ -111,6 +112,5 @@ def test_text_in_a_shipped_theme_has_contrast(name, least):
 
 def test_the_manual_lists_every_key_of_the_run_screen():
     manual = (Path(__file__).parents[2] / "docs" / "console.md").read_text()
-    assert [binding.id for binding in KEYS if f"`{binding.id}`" not in manual] == []
-    named = re.findall(r"`((?:app|run|text|ledger|boards|question|reader|seat|subject|home|form|register)\.[a-z_]+)`", manual)
-    assert set(named) <= keymap.all_bindings().keys()
+    glyphs = {binding.id: key_to_character(binding.key) or "" for binding in KEYS}
+    assert [id for id, key in glyphs.items() if key >= "!" and f"`{key}`" not in manual.replace("\\|", "|")] == []

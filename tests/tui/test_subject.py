@@ -191,10 +191,19 @@ async def test_at_a_deadlock_a_key_acts_on_the_row_that_looks_selected(script):
 
 async def test_each_edit_is_kept_dropped_or_reworded_in_place_and_a_dismissal_drops_its_edits(script, server):
     quotes = ("Copy the orders", "Build the index", "Switch the application")
-    edits = [("O1", "overnight", "at noon"), ("O1", "# Move", "# Shift"), ("O2", "live", "new"), ("O3", "Switch", "Cut")]
-    ruled = lead(*(edit(old, new) | {"objection": id} for id, old, new in edits), O1="concede", O2="concede", O3="rebut")
+    edits = [
+        ("O1", "overnight", "at noon"),
+        ("O1", "# Move", "# Shift"),
+        ("O2", "live", "new"),
+        ("O3", "Switch", "Cut"),
+    ]
+    ruled = lead(
+        *(edit(old, new) | {"objection": id} for id, old, new in edits), O1="concede", O2="concede", O3="rebut"
+    )
     first = critic(*(point(f"About: {quote}.", quote=quote) for quote in quotes))
-    script({"debate/critic-r1": first, "debate/lead-r1": ruled, "debate/critic-r2": agrees(O1="satisfied", O2="satisfied")})
+    script(
+        {"debate/critic-r1": first, "debate/lead-r1": ruled, "debate/critic-r2": agrees(O1="satisfied", O2="satisfied")}
+    )
     async with chairing(debate(mode="interactive", max_rounds=2), (120, 45)) as chair:
         await chair.sees("1 of 3", "with 4 edits", "+ 1. Copy the orders table at noon.", "About: Copy the orders.")
         await chair.press("j", "j", "enter", *" sharp", "enter", then="+ 1. Copy the orders table at noon sharp.")

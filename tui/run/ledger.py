@@ -51,7 +51,11 @@ def _evidence(entry: Entry, width: int) -> Text:
     words = entry.evidence
     if width < _WIDE and entry.title and "✗" not in words:  # the subject shows its place, and the title needs the room
         is_place = words.endswith("✓") and " · " not in words
-        words = words.rpartition("/")[2][:-2] * (width < _NARROW and ":" in words) if is_place else words.partition(" · ")[0]
+        words = (
+            words.rpartition("/")[2][:-2] * (width < _NARROW and ":" in words)
+            if is_place
+            else words.partition(" · ")[0]
+        )
     return untrusted.line(words, styles.BAD if "✗" in words else styles.MUTED)
 
 

@@ -47,7 +47,11 @@ def _proof(proof: Result) -> Iterator[Passage]:
     yield heading("Proof", styles.status(label, "bad" if proof.holds_open else "muted"))
     yield from (*paragraphs(proof.summary), _said("$", proof.command))
     output = next((run.output for run in proof.runs if run.on == "subject"), "")
-    yield from paragraphs("\n".join(output.strip().split("\n")[-8 if proof.check else -2 :]), styles.MUTED) if output.strip() else ()
+    yield from (
+        paragraphs("\n".join(output.strip().split("\n")[-8 if proof.check else -2 :]), styles.MUTED)
+        if output.strip()
+        else ()
+    )
     for file in proof.files:
         yield from (gap(), _said(file.path, ""), *block_passages(Code(text=file.content, language=file.path)))
 

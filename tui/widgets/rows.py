@@ -57,7 +57,9 @@ class Rows(Pager):
             self._settle(index, 0)
         elif bottom + self.AHEAD > self.scroll_offset.y + height:
             self._settle(index, 0)  # this draws what lies above it, whose heights were guesses
-            self._settle(*self._place(max(self._span(self.cursor)[1] + min(self.AHEAD, height - bottom + top) - height, 0)))
+            self._settle(
+                *self._place(max(self._span(self.cursor)[1] + min(self.AHEAD, height - bottom + top) - height, 0))
+            )
         self._refresh_marked()
         self.refresh_bindings()
         self.post_message(self.Moved(self))

@@ -16,7 +16,7 @@ from disputatio.core.corpus.intervals.reruns import OutOfTime, Rerunnable, Rerun
 from disputatio.core.corpus.intervals.sampling import AUTO, FEWEST, Sampling
 from disputatio.core.corpus.intervals.spread import Spread, added, is_wider
 from disputatio.core.corpus.intervals.trees import Distortion, Usage
-from disputatio.core.corpus.worker.measure import Measured
+from disputatio.core.corpus.worker.request import Measured
 
 RESAMPLES = 400
 SMALL_ROWS = 20_000

@@ -19,7 +19,7 @@ from disputatio.core.corpus.intervals.sampling import AUTO, CENSUS, OUT_OF_TIME,
 from disputatio.core.corpus.intervals.spread import Interval, Rare, added
 from disputatio.core.corpus.intervals.trees import Usage, aggregates_rows
 from disputatio.core.corpus.worker.dependence import OfAHalf, Sampled, TableSampler
-from disputatio.core.corpus.worker.measure import Measured, Request
+from disputatio.core.corpus.worker.request import Measured, Request
 from disputatio.core.corpus.worker.sealed import Snapshot, without_terminator
 from disputatio.core.corpus.worker.sql import count
 

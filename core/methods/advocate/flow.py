@@ -68,12 +68,12 @@ async def advocate(run: Run, case: Case) -> Outcome:
     )
 
 
-def plan(order: RunRequest) -> Plan[Case]:
-    case = case_of(order, show_all=True)
-    rounds = order["max_rounds"]
+def plan(request: RunRequest) -> Plan[Case]:
+    case = case_of(request, show_all=True)
+    rounds = request.values["max_rounds"]
     calls: dict[Role[Reply], int] = {
         OPENING: int(bool(case.topic)),
-        CRITIC: rounds * max(len(order["b"]), 1),
+        CRITIC: rounds * max(len(request.values["b"]), 1),
         LEAD: rounds - 1,
     }
     warnings = [*case.subject.warnings, *case.material.warnings]

@@ -182,15 +182,15 @@ async def _conclude(run: Run, inputs: Inputs, exchange: Exchange | None, ended_b
     run.say(f"The conclusion is saved as {path}")
 
 
-def plan(order: RunRequest) -> Plan[Inputs]:
-    goal = required_text(order, "goal", "Should we split the billing service?")
-    given = order.options(Options)
-    out = None if order.read_only else os.path.expanduser(given.out or ".")  # noqa: PTH111 (Path's may raise)
-    if out and not (order.cwd / out).is_dir() and not (order.cwd / out).parent.is_dir():
+def plan(request: RunRequest) -> Plan[Inputs]:
+    goal = required_text(request, "goal", "Should we split the billing service?")
+    given = request.options(Options)
+    out = None if request.read_only else os.path.expanduser(given.out or ".")  # noqa: PTH111 (Path's may raise)
+    if out and not (request.cwd / out).is_dir() and not (request.cwd / out).parent.is_dir():
         raise InputError(f"--out: there is no folder {Path(out).parent}.")
-    material = named_files(order)
-    root = None if given.no_read else repository_root(order.cwd)
-    reads = (*([relative(root, order.cwd)] if root else []), *material.named)
+    material = named_files(request)
+    root = None if given.no_read else repository_root(request.cwd)
+    reads = (*([relative(root, request.cwd)] if root else []), *material.named)
     case = Case(topic=goal, material=material, reads=reads)
     rounds = given.max_rounds
     calls: dict[Role[Reply], int] = {PREFLIGHT: 1, OPENING: 1, CRITIC: rounds, LEAD: rounds}

@@ -197,12 +197,12 @@ class _Search:
             report.enter(self._run, self.board, hypothesis, "b", "proposed", blocks=grounds)
 
 
-def plan(order: RunRequest) -> Plan[Inputs]:
-    problem = required_text(order, "problem", "Checkout has been slow since Tuesday")
-    material, options = named_files(order), order.options(Options)
+def plan(request: RunRequest) -> Plan[Inputs]:
+    problem = required_text(request, "problem", "Checkout has been slow since Tuesday")
+    material, options = named_files(request), request.options(Options)
     # Notes that quote a log would be counted with it, so beside a corpus only files too large to show are measured.
-    sources = options.sources(options.corpus, order.cwd, with_files=not options.corpus or bool(material.outline))
-    sandbox = sandbox_of(order, paths=[])
+    sources = options.sources(options.corpus, request.cwd, with_files=not options.corpus or bool(material.outline))
+    sandbox = sandbox_of(request, paths=[])
     no_data = []
     if sandbox and not options.file:
         no_data.append("The parties see only what --corpus and --file name. Name the code that commands should run.")

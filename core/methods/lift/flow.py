@@ -72,8 +72,8 @@ async def lift(run: Run, problem: Problem) -> Outcome:
     return ending(run, problem.question, rivals, ledger, last)
 
 
-def plan(order: RunRequest) -> Plan[Problem]:
-    problem, options = problem_of(order), order.options(Options)
+def plan(request: RunRequest) -> Plan[Problem]:
+    problem, options = problem_of(request), request.options(Options)
     attempts = options.max_lift_attempts or options.max_rounds
     calls: dict[Role[Reply], int] = {role: len(role.seat) for role in roles.ROLES}
     calls[roles.ARBITER] = MOST_DIVERGENCES * (1 + HAND_BACKS if problem.sources else 1)

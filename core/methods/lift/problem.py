@@ -21,12 +21,12 @@ class Problem(Stored):
         return {"question": self.question, "files": self.material.section}
 
 
-def problem_of(order: RunRequest) -> Problem:
-    data = DataOptions.model_validate({option.name: order.values[option.name] for option in (*CORPUS, ENCODING)})
+def problem_of(request: RunRequest) -> Problem:
+    data = DataOptions.model_validate({option.name: request.values[option.name] for option in (*CORPUS, ENCODING)})
     return Problem(
-        question=required_text(order, "question", "Should we build our own billing, or buy it?"),
-        material=named_files(order, whole=INPUT_LIMIT),
-        texts=dict(order.texts),
-        sources=order.options(DataOptions).sources(data.corpus, order.cwd, with_files=True),
+        question=required_text(request, "question", "Should we build our own billing, or buy it?"),
+        material=named_files(request, whole=INPUT_LIMIT),
+        texts=dict(request.texts),
+        sources=request.options(DataOptions).sources(data.corpus, request.cwd, with_files=True),
         data_options=data,
     )

@@ -51,19 +51,19 @@ def upgrade(inputs: dict[str, Any], started: RunStarted) -> Upgraded | None:
     )
 
 
-def plan(order: RunRequest) -> Plan[Inputs]:
-    options = order.options(Options)
+def plan(request: RunRequest) -> Plan[Inputs]:
+    options = request.options(Options)
     abduce, rounds = options.abduce, options.max_rounds
     _check_flags(options)
-    claim = (options.claim or "").strip() if abduce else required_text(order, "claim", "Long bills are shallow")
+    claim = (options.claim or "").strip() if abduce else required_text(request, "claim", "Long bills are shallow")
     halved = options.holdout == (AUTO,) or (abduce and not options.holdout)
-    corpus = options.sources(options.corpus, order.cwd)
-    holdout = options.sources(() if halved else options.holdout, order.cwd)
+    corpus = options.sources(options.corpus, request.cwd)
+    holdout = options.sources(() if halved else options.holdout, request.cwd)
     if not corpus:
         raise MissingOption("loop needs data to measure. Give --corpus with a file, a folder or a glob.", CORPUS[0])
-    material = named_files(order, whole=INPUT_LIMIT)
+    material = named_files(request, whole=INPUT_LIMIT)
     if holdout or halved:
-        _check_apart(order.cwd, corpus, holdout, material.named)
+        _check_apart(request.cwd, corpus, holdout, material.named)
 
     tolerance, warnings = options.tolerance, material.warnings
     if tolerance > 1:

@@ -17,7 +17,7 @@ PROVE, CHECK, *_BOUNDS = under(
     ),
     Option(
         "proof_timeout",
-        "How long one command in the sandbox may take. Default: 120.",
+        "How long one command in the sandbox may take. Default: 120, and 600 for a check.",
         "number",
         "SECONDS",
         minimum=0.001,

@@ -45,28 +45,28 @@ def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def case_of(order: RunRequest, *, show_all: bool = False) -> Case:
+def case_of(request: RunRequest, *, show_all: bool = False) -> Case:
     """From PATH..., `-` or `--topic`. A large folder is left to the tools, unless `show_all`."""
-    given = order.options(CaseOptions)
+    given = request.options(CaseOptions)
     paths = given.paths
     topic = (given.topic or "").strip()
     if bool(paths) == bool(topic):
         both = "Give either a subject or --topic, not both."
-        raise InputError(both if topic else f"{order.method} needs a subject: a path, - for stdin, or --topic TEXT.")
+        raise InputError(both if topic else f"{request.method} needs a subject: a path, - for stdin, or --topic TEXT.")
     on_disk = [path for path in paths if path != "-"]
     if given.write and (topic or "-" in paths):
         raise InputError("--write needs a subject that is in files.")
-    is_project = any(is_folder(path, order.cwd) for path in on_disk)
+    is_project = any(is_folder(path, request.cwd) for path in on_disk)
     exclude = given.exclude
-    subject = gather(on_disk, order.cwd, whole=None if is_project and not show_all else INPUT_LIMIT, exclude=exclude)
+    subject = gather(on_disk, request.cwd, whole=None if is_project and not show_all else INPUT_LIMIT, exclude=exclude)
     if given.write:
-        require_writable(on_disk, order.cwd)
-    hashes = {path: sha256(read_bytes(order.cwd / path)) for path in subject.files}
+        require_writable(on_disk, request.cwd)
+    hashes = {path: sha256(read_bytes(request.cwd / path)) for path in subject.files}
     if "-" in paths:
-        if "-" not in order.texts:
+        if "-" not in request.texts:
             raise InputError("There is no standard input to read here. Name a file.")
-        subject = subject.model_copy(update={"files": {STDIN: order.texts["-"]} | subject.files})
-    material = named_files(order)
+        subject = subject.model_copy(update={"files": {STDIN: request.texts["-"]} | subject.files})
+    material = named_files(request)
     return Case(
         topic=topic,
         subject=subject,

@@ -23,8 +23,8 @@ class Guess(Reply):
 GUESSER = Role("guesser", "ab", Guess, sees=("quantity",), sealed=True, template="disputatio_example:guesser")
 
 
-def plan(order: RunRequest) -> Plan[Inputs]:
-    quantity = required_text(order, "quantity", "Orders a day next year")
+def plan(request: RunRequest) -> Plan[Inputs]:
+    quantity = required_text(request, "quantity", "Orders a day next year")
     return Plan(quantity, Inputs(quantity=quantity), calls={GUESSER: 2}, material={"quantity": quantity})
 
 

@@ -108,12 +108,27 @@ def test_each_record_names_its_next_step(register, clash):
         [record] = register.add("Port is 80", topic="port", value="80").contradictions
     steps += [record.next_step.act, register.propose_rewrite("X1", Draft("It depends")).next_step.act]
     steps.append(clash(scope=1, stakes=1).next_step.act)
-    assert steps == ["lift", "test", "ask", "rewrite", "accept", "resolve"]
+    assert steps == ["ask", "test", "ask", "rewrite", "accept", "resolve"]
+
+
+@pytest.mark.parametrize(
+    ("contexts", "act", "why"),
+    [
+        (("prod", "dev"), "ask", "a context of its own"),
+        (("prod", ""), "lift", "Not every"),
+        (("", ""), "lift", "Nothing"),
+    ],
+)
+def test_the_step_says_whether_contexts_tell_the_sides_apart(register, contexts, act, why):
+    for port, context in zip(("443", "8080"), contexts, strict=True):
+        added = register.add(f"Port is {port}", topic="port", value=port, context=context)
+    step = added.contradictions[0].next_step
+    assert step.act == act and why in step.why
 
 
 def test_the_commands_show_the_step_and_the_note(cli, clash):
     clash()
-    assert "claims lift X1" in cli("claims", "list").out and "claims lift X1" in cli("claims", "show", "X1").out
+    assert "claims ask X1" in cli("claims", "list").out and "claims ask X1" in cli("claims", "show", "X1").out
     decided = cli("claims", "resolve", "X1", "--keep", "C1", "--note", "Ops said so", "--json").json
     assert (decided["resolution"]["note"], decided["next_step"]) == ("Ops said so", None)
     assert "Why: Ops said so" in cli("claims", "show", "X1").out and "Ops said so" in cli("claims", "ask", "port").out

@@ -164,7 +164,7 @@ def test_an_editable_install_imports_the_copy(ours, monkeypatch):
     put(next(environment.glob("lib/*/site-packages")), {"project.pth": f"{ours.root}/src\n"})
     head = commit(ours.root, {"src/module.py": "print('committed')"})
     put(ours.root, {"src/module.py": "print('on disk')"})
-    monkeypatch.setenv("PATH", f"{environment}/bin:/usr/bin:/bin")
+    monkeypatch.setenv("PATH", f"{environment}/bin:{os.environ['PATH']}")
     given = {"environments": active_environments(), "search_path": os.environ["PATH"]}
     assert ours.run("python -c 'import module, ssl'", head=head, **given).output == "committed\n"
     assert ours.run(f"{environment}/bin/python -m module", head=head, reads=[environment]).output == "committed\n"
