@@ -34,7 +34,9 @@ def _line(view: RunView, event: ev.Event) -> str | None:
             is_new = not earlier
             words = entry.title or entry.text if is_new else event.reason
             rank = f" ({entry.rank})" if is_new and entry.rank else ""
-            return f"{entry.id}{rank} {event.move}" + (f": {words}" if words else "")
+            is_sentence = not {"it", "its"}.isdisjoint(event.move.split())  # as "withdrew it", which needs a subject
+            who = f"· {view.seat_title(event.by)} " if is_sentence else ""
+            return f"{entry.id}{rank} {who}{event.move}" + (f": {words}" if words else "")
         case ev.ActApplied():
             act = view.acts[event.received].act
             return f"{act.by} {act.told(view.seat_title)}" + (f" (refused: {event.refused})" if event.refused else "")

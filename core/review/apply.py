@@ -89,11 +89,10 @@ def apply(
     except InputError as error:
         result.problems.append(str(error))
     if result.ok:
-        result.ids, result.files, result.writes = (
-            [*dict.fromkeys(id for id in result.ids if id != REVISION)],
-            [*contents],
-            writes,
-        )
+        made = {edit for id in result.ids for edit in groups.get(id, ())}
+        served = [id for id, edits in all_edits(review).items() if made.issuperset(edits)]  # one fix can mend several
+        result.ids = [id for id in dict.fromkeys([*result.ids, *served]) if id != REVISION]
+        result.files, result.writes = [*contents], writes
         result.notes += [*notes, *writes.notes, *([] if ids else _passed_over(standing))]
     else:
         result.ids = []

@@ -130,7 +130,9 @@ class Ledger:
             return False
         if self.rules.awaits_proof(objection):
             return False
-        is_final = objection.confirmed or objection.for_author or objection.stuck
+        said = objection.last(*_STANCE_MOVES.values())
+        both_doubt_it = objection.status == "rebutted" and said and said.kind == _STANCE_MOVES["withdraw"]
+        is_final = objection.confirmed or objection.for_author or objection.stuck or bool(both_doubt_it)
         # The critics hear a mere ruling once all the same, since they may answer it with a proof or an argument.
         return is_final or not any(move.round == self.round for move in objection.moves if move.kind in RULED)
 

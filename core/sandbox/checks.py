@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Literal
 
-from disputatio.core.base.plain import counted, one_line
+from disputatio.core.base.plain import one_line
 from disputatio.core.base.stored import Stored
 from disputatio.core.sandbox.failures import cure_for
 from disputatio.core.sandbox.project import Execution
@@ -50,8 +50,8 @@ def compare(base: Execution | None, subject: Execution) -> Comparison:
         cause = "its runner did not report each test"
     elif stop := after.broke_off or before.broke_off:
         cause = f"not every test ran: {stop}"
-    elif after.unloaded and gone:
-        cause = f"{counted(len(gone), 'test')} that passed there did not run, since {after.unloaded[0]} does not load"
+    elif hidden := [file for file in after.unloaded if any(test.startswith(file) for test in gone)]:
+        cause = f"tests that passed there did not run, since {hidden[0]} does not load"
     elif not failed or subject.exit_code != base.exit_code:
         cause = f"no failing test explains its exit code {subject.exit_code}"
     elif not after.passed:

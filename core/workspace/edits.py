@@ -30,8 +30,6 @@ def _text_of_an_edit(description: str | None = None) -> Any:
 
 
 class Edit(Stored):
-    """Every change that a party proposes, or that is written into a file, has this form."""
-
     path: Annotated[str, BeforeValidator(lambda path: path or "")] = ""
     old: Annotated[str, _text_of_an_edit("Text that occurs exactly once in that file as it now stands.")]
     new: Annotated[str, _text_of_an_edit("What replaces it.")]

@@ -67,14 +67,14 @@ async def test_every_act_reaches_the_run_and_the_report(script, server):
         server.script({"debate/lead-*": Held({})})
         await chair.press("p", then="lead-r1")
         await act("s", "Stop once", "", "y")
-        await chair.press("x", then=("Interim report", "stopped"))
+        await chair.press("x", then="◐ stopped")
         view = chair.view
     assert [line.partition("moderator ")[2] for line in moderation(view)] == [
         "paused the run",
         "switched to auto mode",
         "extended the cap by 2 rounds",
         "sent a note to Lead: Keep it short.",
-        "raised an objection (high): Who is on call?",
+        "raised an objection (high) at plan.md:1: Who is on call?",
         "upheld O1",
         "graded O1 as low",
         "dismissed O2: Out of scope.",

@@ -197,7 +197,7 @@ class Deciding(Screen[None]):
         left = [dispute.findings[id] for id in all_edits(review) if id != REVISION and id not in review.details.applied]
         if review.is_revision and REVISION not in review.details.applied and not review.details.written:
             offer(REVISION, "The whole revision", "aP", review.findings, partial(_diff, review.details.diff))
-        elif left and left != [finding]:
+        elif any(not finding or other.usable_fix != finding.usable_fix for other in left):
             offer(
                 " ".join(f.id for f in left),
                 f"All {counted(len(left), 'fix', 'fixes')}",

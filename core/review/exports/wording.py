@@ -15,6 +15,12 @@ from disputatio.core.workspace.documents import place_in_file
 from disputatio.core.workspace.edits import as_diff
 
 _LONGEST_REASON = 700
+# A withdrawal leaves a finding unsettled where the critic may not close it, as with the user's own.
+_LAST_WORDS = {
+    "maintained": "maintained it",
+    "referred it to the author": "left it to the author",
+    "withdrew it": "doubts it",
+}
 
 
 def headline(review: Review) -> str:
@@ -72,9 +78,9 @@ def argument(review: Review, finding: Objection) -> Iterator[tuple[str, str]]:
         cites = f" It cites {finding.ruling_quote}." if finding.ruling_quote else ""
         yield f"The lead {finding.ruling} it", one_line(finding.first_reason or "", _LONGEST_REASON) + cites
     thread = review.view.threads["", "", finding.id]
-    said = [move for move in thread.moves if move.move in ("maintained", "referred it to the author") and move.reason]
+    said = [move for move in thread.moves if move.move in _LAST_WORDS and move.reason]
     if said and finding.status != "conceded":
-        yield f"The critic {said[-1].move}", one_line(said[-1].reason, _LONGEST_REASON)
+        yield f"The critic {_LAST_WORDS[said[-1].move]}", one_line(said[-1].reason, _LONGEST_REASON)
     if finding.disputed_severity:
         yield "Severity", f"{finding.severity} for the critic, {finding.disputed_severity} for the lead"
     if finding.fix and finding.fix.note:

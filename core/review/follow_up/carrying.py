@@ -9,7 +9,7 @@ from disputatio.core.review.follow_up.differences import Now, changes_since
 from disputatio.core.review.follow_up.dismissals import Decision, top_of
 from disputatio.core.review.follow_up.previous import Previous
 from disputatio.core.review.ledger import fingerprint
-from disputatio.core.review.objection import Dismissed, Objection, Place, at_least
+from disputatio.core.review.objection import MODERATOR, Dismissed, Objection, Place, at_least
 from disputatio.core.review.project_file import Dismissal
 from disputatio.core.review.subject.places import found_again, place_in
 from disputatio.core.workspace.edits import Edit, Misfit, apply_edits, is_made
@@ -73,6 +73,7 @@ def earlier_of(previous: Previous, now: Now, memory: Memory, in_force: Sequence[
     takes_closures = not now.binding or (previous.details.binding and now.has_the_scope_of(previous))
     dismissed = {objection.fingerprint: objection for objection in in_force}
     since = previous.review.view.started.at if previous.review else 0.0
+    regrouped = {id for finding in previous.findings for id in finding.replaced_by}
     entries, why = [], {}
     for finding in previous.findings:
         entry = _placed(finding, now, changes)
@@ -80,13 +81,17 @@ def earlier_of(previous: Previous, now: Now, memory: Memory, in_force: Sequence[
         is_later = decision is not None and decision.at > since
         closure = dismissed.get(entry.fingerprint)
         has_lapsed = (decision and decision.reopened) or (entry.dismissal and not entry.dismissal.lasting)
-        if entry.status == "dismissed" and (not closure if now.binding else has_lapsed):
+        # The user may give up a point that is theirs alone, even before a gate: no critic holds it.
+        is_own = (
+            entry.origin == MODERATOR and entry.id not in regrouped and not (entry.proved or entry.ruling == "conceded")
+        )
+        if entry.status == "dismissed" and (not closure if now.binding and not is_own else has_lapsed):
             entry, why[entry.id] = _open(entry), "Its dismissal was taken back, or does not bind this review."
         elif (
             entry.unsettled and closure and closure.dismissal and (is_later or not decision) and entry.origin != "code"
         ):
             entry = entry.changed(status="dismissed", confirmed=False, dismissal=closure.dismissal)
-        elif entry.status in _CLOSURES[:2] and not takes_closures:
+        elif entry.status in _CLOSURES[:2] and not (takes_closures or is_own):
             entry, why[entry.id] = _open(entry), "It was closed in a run that does not bind this one."
         elif entry.unwritten and now.binding:
             entry, why[entry.id] = _open(entry), "It was resolved by an edit that the subject does not hold."

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from disputatio.core.base.plain import one_line
 from disputatio.core.engine.run import Run
 from disputatio.core.errors import InputError
 from disputatio.core.review.proofs import proof_text
@@ -56,14 +55,15 @@ class Checks:
         failed = []
         for result in await self._each(self._examine):
             runs = [CheckRun(command=result.command, **dict(ran)) for ran in result.runs]
-            self.runs += runs
             if doubt := _doubt(result):
-                self.gap = f"{self.gap} {doubt}".strip()
-                self._run.warn(doubt)
+                runs[0] = runs[0].model_copy(update={"comparison": Comparison(verdict="no_evidence", reason=doubt)})
+                self.gap = f"{self.gap} {proof_text.check_line(runs[0])}".strip()
+                self._run.warn(proof_text.check_line(runs[0]))
             else:
                 self._run.say(proof_text.check_line(runs[0]))
                 self.passing |= {result.command} if runs[0].passed else set()
                 failed += [] if runs[0].passed else [result]
+            self.runs += runs
         return failed
 
     async def _examine(self, command: str) -> Result:
@@ -122,4 +122,4 @@ def _doubt(result: Result) -> str:
     if result.status == "flaky" or not _share_a_failure(own):
         names = dict.fromkeys(name for ran in own for name in ran.newly_failing)
         reason = _FLAKY + (f" These failed at times: {some(list(names), 3)}." if names else "")
-    return reason and f"The check `{one_line(result.command, 200)}` is no evidence. {reason}"
+    return reason

@@ -74,6 +74,8 @@ def failing(**tests):
 
 
 def test_a_test_that_vanishes_with_a_file_that_fails_on_both_sides_is_no_evidence():
+    renamed = compare(failing(passed=("a", "g::b"), unloaded=("f",)), failing(passed=("a", "g::c"), unloaded=("f",)))
+    assert renamed.verdict == "same"
     found = compare(failing(passed=("a", "f::b"), unloaded=("f",)), failing(passed=("a",), unloaded=("f",)))
     assert (found.verdict, found.gone) == ("no_evidence", ("f::b",))
 

@@ -193,6 +193,22 @@ def test_your_own_objection_goes_to_both_parties_in_the_next_review(review, cli,
     assert (result["calls"], entries(result, "origin", "line")) == (["critic-r1", "lead-r1"], {"O1": ("moderator", 2)})
 
 
+def test_a_gate_does_not_reopen_an_objection_of_your_own_that_you_gave_up(review, cli):
+    review(CLEAN)
+    disputatio.object("last", "An empty list divides by zero.", at="app.py:2")
+    disputatio.dismiss("last", ["O1"], why="I was wrong.")
+    result = review(CLEAN | {"exploration": {"notes": "None.", "paths": []}}, "--binding")
+    assert (entries(result, "status"), result["exit_code"]) == ({"O1": "dismissed"}, 0)
+
+
+def test_if_both_parties_doubt_your_objection_it_comes_back_to_you_at_once(review, cli):
+    review(CLEAN)
+    disputatio.object("last", "An empty list divides by zero.", at="app.py:2")
+    result = review({"critic-r1": critic(verdict="AGREEMENT", O1="withdraw"), "lead-r1": lead(O1="rebut")})
+    assert result["calls"] == ["critic-r1", "lead-r1"] and "1 for you to decide" in result["headline"]
+    assert "**The critic doubts it**: Why I withdraw O1." in cli("show", "last").out
+
+
 @pytest.mark.parametrize(
     ("command", "words"),
     [

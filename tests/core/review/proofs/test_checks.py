@@ -98,11 +98,12 @@ def test_a_check_that_fails_on_both_sides_and_names_no_test_is_no_evidence(revie
 
 
 @pytest.mark.parametrize(("flags", "outcome"), [((), "agreement"), (("--require-proof",), "incomplete")])
-def test_a_failure_that_does_not_come_again_is_named_and_is_no_finding(review, fail_once, flags, outcome):
+def test_a_failure_that_does_not_come_again_is_named_and_is_no_finding(review, server, fail_once, flags, outcome):
     fail_once(0)
     result = review("sh run.sh add flaky", *flags)
     assert (result["ledger"], result["outcome"]) == ([], outcome)
     assert "These failed at times: flaky." in " ".join(result["warnings"])
+    assert "These failed at times: flaky." in server.requests[0].text
 
 
 def test_nor_does_it_count_against_a_fix(review, fail_once):

@@ -120,6 +120,7 @@ def test_one_fix_serves_several_findings_and_is_shown_once(review, cli):
     result = review(both, ruled(("O1", MEND_DOUBLE | {"also": ["O2"]}), O1="concede", O2="concede"))
     assert [entry["fix"]["status"] for entry in result["ledger"]] == ["verified"] * 2
     assert cli("show", "last").out.count("+double() { echo $(($1 * 2)); }") == 1
+    assert cli("apply", "last", "O1", "--json").json["ids"] == ["O1", "O2"]
 
 
 def test_a_repeat_of_a_dismissed_regression_is_open_again_on_another_base(review, cli, write):
