@@ -9,5 +9,7 @@ def find_run(name: str) -> RunFolder:
     """For `last`, it says which run that is."""
     folder = Store.of().find(name)
     if name == "last":
-        output.tell(f"`last` is run {folder.id}, on {one_line(str(folder.first_event.get('title', '')), 80)}.")
+        output.tell(
+            f"`last` is run {folder.id}, on {one_line(str(folder.first_event.get('title', '')), 80).rstrip('.')}."
+        )
     return folder

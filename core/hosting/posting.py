@@ -179,7 +179,11 @@ class _Posting:
         now = self.findings.get(then.fingerprint)
         if now is None or (now.status, now.severity, now.proved) == (then.status, then.severity, then.proved):
             return ""
-        words = wording.closing(now) if now.settled else f"{now.severity}; {wording.standing(self.review, now)}."
+        words = (
+            wording.closing(self.review, now)
+            if now.settled
+            else f"{now.severity}; {wording.standing(self.review, now)}."
+        )
         body = body_of(self._marker(now), ours.text, f"**As of {self.head[:12]}:** {inert(one_line(words, 1_000))}")
         if not self.dry_run:
             path = f"repos/{self.address.repository}/pulls/comments/{ours.comment.id}"

@@ -53,8 +53,8 @@ def _decision_item(decision: Decision) -> str:
     answer = decision.answer.answer
     where = f"{decision.phase}: " if decision.phase else ""
     text = f" ({answer.text})" if answer.text else ""
-    edits = f", changing {', '.join(answer.values)}" if answer.values else ""
-    return f"{where}moderator answered {answer.key}{text}{edits} to: {decision.question.text}"
+    edits = f" The moderator changed {', '.join(answer.values)}." if answer.values else ""
+    return f"{where}moderator answered {answer.key}{text} to: {decision.question.text}{edits}"
 
 
 def moderation(view: RunView, but: Container[str] = ()) -> list[str]:

@@ -74,7 +74,7 @@ def review_question(reply: Defence, ledger: Ledger) -> Question:
     ]
     return Question(
         text=f"The lead's rulings for round {ledger.round} are ready to go to the critic.",
-        options=(Choice(key="accept", label="Send them"), STOP),
+        options=(Choice(key="accept", label="Send all"), STOP),
         form=(*form, *([_keep_or_drop("edits", "All edits")] if reply.edits else [])),
         blocks=(Bullets(items=tuple(regrouped)),) if regrouped else (),
     )

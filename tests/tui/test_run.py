@@ -206,5 +206,5 @@ async def test_a_form_field_goes_through_the_users_editor(script, monkeypatch):
     monkeypatch.setenv("VISUAL", f'{sys.executable} -c "{code}"')
     async with chairing(debate(mode="interactive")) as chair:
         monkeypatch.setattr(chair.app, "suspend", nullcontext)  # a test has no terminal to hand over
-        await chair.sees("Send them")
+        await chair.sees("Send all")
         await chair.press("j", "ctrl+g", then="Why I concede O1. And more.")

@@ -34,7 +34,7 @@ async def test_outside_text_is_shown_as_typed_on_every_screen(script):
             await chair.press(*keys, then=(beside, AS_TYPED))
             assert not re.search("[\x00-\x09\x0b-\x1f]", chair.text)
 
-        await shows(beside="Send them")
+        await shows(beside="Send all")
         await shows("a", beside="Try again")
         assert "Critic · openai:[b]x[/" in chair.text
         for key, beside in {"R": "Interim", "D": "Diff ·", "L": "What happened", "u": "Uphold O1"}.items():

@@ -11,6 +11,7 @@ from disputatio.core.engine.blocks import Code
 from disputatio.core.engine.journal.events import EntryChanged
 from disputatio.core.report.run_view import Thread
 from disputatio.core.review.browsing import compared
+from disputatio.core.review.exports.wording import ruler
 from disputatio.core.review.objection import CODE, LEAD, MODERATOR, RULED, Objection
 from disputatio.core.review.proofs.results import Result
 from disputatio.core.workspace.edits import Edit
@@ -108,6 +109,7 @@ class Argument(Pager):
         self._shown = shown
         raiser = thread.moves[0].by if thread.moves else MODERATOR
         seat = LEAD if self._is_lead else raiser if raiser == MODERATOR or raiser.startswith("b") else "b"
+        seat = ruler(dispute.review, finding) if self._is_lead and finding else seat
         who = "You" if seat == MODERATOR else dispute.view.seat_title(seat)
         who = "A check" if finding and finding.origin == CODE and not self._is_lead else who
         ruling = f": {finding.ruling}" if self._is_lead and finding and finding.ruling in RULED else ""

@@ -1,5 +1,7 @@
 """The ledger as the screen shows it: sorted by what needs attention, and with the decisions that are still pending."""
 
+import re
+
 from rich.text import Text
 
 from disputatio.core.engine import acts
@@ -82,6 +84,6 @@ class Dispute:
         if doing := self._doing.get(finding.id):
             return f"{doing}, as soon as the run goes on to its next step"
         if finding.dismissal or not (finding.edits or finding.unsettled):
-            return wording.closing(finding).partition(". The lead")[0].rstrip(".")
+            return re.split(r"\. The (?:lead|moderator) ", wording.closing(self.review, finding))[0].rstrip(".")
         said = wording.standing(self.review, finding)
         return said if self.view.outcome or finding.for_author else said.replace(", for you to decide", "")

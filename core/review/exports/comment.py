@@ -85,7 +85,7 @@ def _ending(review: Review) -> list[str]:
     return [
         _listed(
             "Closed without a fix:",
-            [inert(one_line(f"{f.id} {f.title.rstrip('.')}: {wording.closing(f)}", 400)) for f in closed],
+            [inert(one_line(f"{f.id} {f.title.rstrip('.')}: {wording.closing(review, f)}", 400)) for f in closed],
         ),
         _listed("Not seen:", files("unseen")),
         _listed("Left out:", files("excluded")),

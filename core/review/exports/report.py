@@ -114,7 +114,9 @@ def _settled(review: Review, listed: Sequence[Objection]) -> tuple[Block, ...]:
         return finding.dismissal is not None or not review.view.threads["", "", finding.id].moves[0].entry.settled
 
     settled = [finding for finding in review.findings if finding not in listed and is_news(finding)]
-    return _bullets([f"{f.id} ({f.severity}) {f.title.rstrip('.')}: {one_line(wording.closing(f))}" for f in settled])
+    return _bullets(
+        [f"{f.id} ({f.severity}) {f.title.rstrip('.')}: {one_line(wording.closing(review, f))}" for f in settled]
+    )
 
 
 def _some(names: Sequence[str]) -> str:

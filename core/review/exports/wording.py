@@ -8,7 +8,7 @@ from disputatio.core.base.plain import one_line
 from disputatio.core.base.text import lines_of
 from disputatio.core.report.contents import DEGRADED, opening_words
 from disputatio.core.review.exports.patch import all_edits, known_to_break, line_edits
-from disputatio.core.review.objection import Objection
+from disputatio.core.review.objection import LEAD, MODERATOR, Objection
 from disputatio.core.review.stored_review import Review, by_attention
 from disputatio.core.review.summary import need_of, tally
 from disputatio.core.workspace.documents import place_in_file
@@ -76,7 +76,7 @@ def argument(review: Review, finding: Objection) -> Iterator[tuple[str, str]]:
         yield f"The base has it too, but this change {finding.blame.how} it", str(finding.blame)
     if finding.ruling:
         cites = f" It cites {finding.ruling_quote}." if finding.ruling_quote else ""
-        yield f"The lead {finding.ruling} it", one_line(finding.first_reason or "", _LONGEST_REASON) + cites
+        yield _ruled(review, finding), one_line(finding.first_reason or "No reason was given.", _LONGEST_REASON) + cites
     thread = review.view.threads["", "", finding.id]
     said = [move for move in thread.moves if move.move in _LAST_WORDS and move.reason]
     if said and finding.status != "conceded":
@@ -90,7 +90,17 @@ def argument(review: Review, finding: Objection) -> Iterator[tuple[str, str]]:
         )
 
 
-def closing(finding: Objection) -> str:
+def ruler(review: Review, finding: Objection) -> str:
+    """The seat that gave its ruling. The moderator can overrule the lead."""
+    thread = review.view.threads.get(("", "", finding.id))
+    return next((move.by for move in reversed(thread.moves if thread else ()) if move.move == finding.ruling), LEAD)
+
+
+def _ruled(review: Review, finding: Objection) -> str:
+    return f"The {MODERATOR if ruler(review, finding) == MODERATOR else 'lead'} {finding.ruling} it"
+
+
+def closing(review: Review, finding: Objection) -> str:
     """Why a settled finding is settled."""
     if finding.dismissal:
         return f"dismissed{' earlier' if finding.dismissal.earlier else ''}. {finding.dismissal.reason}".strip()
@@ -101,7 +111,8 @@ def closing(finding: Objection) -> str:
         status = f"proved by `{one_line(finding.proof.command, 100)}`, and then withdrawn"
     if finding.proof and finding.proof.fixed:
         return f"{status}. Its proof passes now."
-    ruled = f" The lead {finding.ruling} it: {one_line(finding.first_reason or '', 240)}" if finding.ruling else ""
+    reason = f": {one_line(finding.first_reason, 240)}" if finding.first_reason else "."
+    ruled = f" {_ruled(review, finding)}{reason}" if finding.ruling else ""
     return f"{status}.{ruled}"
 
 

@@ -68,6 +68,7 @@ def test_interactive_mode_lets_the_moderator_flip_and_rewrite_a_ruling(server, c
     result = cli("resume", "last", "--answer", "accept", *edits, "--json").json
     assert (result["ledger"][1]["ruling"], result["details"]["diff"]) == ("deferred", "")
     assert "moderator deferred: ASK OPS" in server.requests[2].text
+    assert "The moderator deferred it: ASK OPS" in cli("show", "last").out
 
 
 def chaired(server, project, replies, due, answers=(), **values):
