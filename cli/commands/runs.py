@@ -20,7 +20,7 @@ def _row(result: dict[str, Any]) -> tuple[str, ...]:
     return (
         result["run"],
         started,
-        result["method"],
+        history.command_of(result),
         result["badge"]["text"],
         one_line(result["title"], 50),
     )

@@ -29,5 +29,6 @@ class Role(Generic[R]):
     retries: int = 2  # after a passing fault
     corrects: bool = True  # a reply that breaks the rules gets one request to correct it
     sealed: bool = False
+    rare: bool = False  # most runs never ask it, so the likely cost leaves it out
     person_says: tuple[tuple[str, object], ...] = ()  # the reply that `you` is taken to give, unasked
     template: str = ""  # as FOLDER/NAME, where roles share one

@@ -78,13 +78,15 @@ class Cast:
 
     @property
     def recheck(self) -> Role[Defence]:
-        return replace(self.lead, name="recheck", sees=(*self.lead.sees, "your_first_reply"))
+        return replace(self.lead, name="recheck", rare=True, sees=(*self.lead.sees, "your_first_reply"))
 
     @property
     def mender(self) -> Role[Mending]:
         """The lead's one more try at a fix that broke a test."""
         lead = self.lead
-        return Role("lead-fix", "a", Mending, lead.sees, lead.stable, tools=lead.tools, template="proofs/mend")
+        return Role(
+            "lead-fix", "a", Mending, lead.sees, lead.stable, tools=lead.tools, template="proofs/mend", rare=True
+        )
 
 
 def cast_of(*, binding: bool = False, diff: bool = False, since: bool = False, proving: bool = False) -> Cast:

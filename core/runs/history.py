@@ -26,6 +26,11 @@ class Listing:
     more: int  # older runs, left out
 
 
+def command_of(result: dict[str, Any]) -> str:
+    """What the user typed. A review is stored as a debate."""
+    return str(result["details"].get("command") or result["method"])
+
+
 def _cached(folder: RunFolder) -> dict[str, Any] | None:
     with suppress(OSError, StoreError, ValueError, KeyError, TypeError):
         summary = json.loads((folder.path / _SUMMARY).read_bytes())

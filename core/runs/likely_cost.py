@@ -18,7 +18,7 @@ _READ_TOKENS = 2_000
 
 
 def likely_replies(prepared: Prepared, role: Role[Reply]) -> int:
-    return math.ceil(prepared.plan.calls[role] * min(1, _ROUNDS / prepared.settings.max_rounds))
+    return 0 if role.rare else math.ceil(prepared.plan.calls[role] * min(1, _ROUNDS / prepared.settings.max_rounds))
 
 
 def likely_cost(prepared: Prepared, role: Role[Reply]) -> float | None:

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from disputatio.core.base.plain import counted
 from disputatio.core.engine.journal.store import Store
-from disputatio.core.runs.history import PAGE
+from disputatio.core.runs.history import PAGE, command_of
 from disputatio.tui.text import styles, untrusted
 from disputatio.tui.text.passages import Passage, gap, hanging, heading, paragraphs
 from disputatio.tui.widgets.row_list import cell
@@ -39,7 +39,7 @@ def age(started: datetime, now: datetime) -> str:
 
 def run_row(result: Result, width: int) -> Text:
     when = age(datetime.fromisoformat(result["started_at"]), datetime.now().astimezone())
-    left = Text.assemble(cell(untrusted.line(result["method"], styles.MUTED), 10), untrusted.line(result["title"]))
+    left = Text.assemble(cell(untrusted.line(command_of(result), styles.MUTED), 10), untrusted.line(result["title"]))
     state = standing(result)
     right = Text.assemble(cell(state, max(state.cell_len, _STANDING_WIDTH)), (when.rjust(11), styles.MUTED))
     return styles.spread(left, right, width)

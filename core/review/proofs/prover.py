@@ -29,7 +29,9 @@ MOST_CHARACTERS = 40_000  # both parties are shown all of a proof
 _TOOLS = (*READING, "read_diff", RUN_TOOL)
 _BEST_FIRST = ("verified", "untested", "breaks")
 
-REPAIR = Role("critic-proof", "b", Repair, ("objection", "proof"), stable=0, tools=_TOOLS, template="proofs/repair")
+REPAIR = Role(
+    "critic-proof", "b", Repair, ("objection", "proof"), stable=0, tools=_TOOLS, template="proofs/repair", rare=True
+)
 
 By = Literal["lead", "critic"]
 

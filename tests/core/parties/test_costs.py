@@ -23,7 +23,7 @@ def test_a_dry_run_gives_a_likely_cost_and_says_how(server, cli, project):
     facts = cli(*arguments, "--json").json
     assert 0 < facts["likely_cost_usd"] < min(1, facts["max_cost_usd"] / 10)
     shown = cli(*arguments).out
-    assert f"Likely cost: ${facts['likely_cost_usd']:.2f}" in shown and "6 replies in 2 rounds" in shown
+    assert f"Likely cost: ${facts['likely_cost_usd']:.2f}" in shown and "4 replies in 2 rounds" in shown
     assert cli(*arguments, "--json", "--b", server.party()).json["likely_cost_usd"] is None
     assert cli(*arguments, "--json", "--a", "you", "--b", "ollama:m").json["likely_cost_usd"] == 0
 
@@ -32,7 +32,7 @@ def test_the_likely_cost_is_its_assumptions_at_the_partys_prices(server, cli, pr
     home.mkdir()
     (home / "config.toml").write_text('[parties.own]\nkind = "openai"\ninput_price = 0\noutput_price = 100')
     arguments = (*debates.arrange(server, project), "--dry-run", "--json", "--a", "own", "--single-model")
-    assert cli(*arguments).json["likely_cost_usd"] == 6 * 3_000 * 100 / 1e6
-    assert cli(*arguments, "--max-rounds", 1, "--max-output-tokens", 500).json["likely_cost_usd"] == 3 * 500 * 100 / 1e6
+    assert cli(*arguments).json["likely_cost_usd"] == 4 * 3_000 * 100 / 1e6
+    assert cli(*arguments, "--max-rounds", 1, "--max-output-tokens", 500).json["likely_cost_usd"] == 2 * 500 * 100 / 1e6
     deep, usual = (cli(*arguments, "--effort", level).json["max_cost_usd"] for level in ("max", "high"))
     assert deep == 2 * usual
