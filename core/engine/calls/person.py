@@ -37,11 +37,12 @@ def check_reply(call: Call[R], answer: Answer) -> None:
 
 async def reply_of_person(call: Call[R], speaker: Speaker, turn: Turn, recorder: Recorder, moderation: Moderation) -> R:
     state, key = recorder.state, question_key(call.key)
+    question = _question(call, turn.request)
+    recorder.reuse.typed_reply(ev.Asked(key=key, question=question), call.name)
     if state.conversations[call.key].party != speaker.party.label:
         folder = f"{call.name}-{state.attempts[call.name] + 1}"
         CallFiles(recorder.folder, folder).sent(turn.request, turn.prompt.sections, turn.files)
         recorder.write(ev.CallStarted(**speaker.fields, folder=folder, turn=1, sealed=call.role.sealed))
-    question = _question(call, turn.request)
     # A reply that was typed before a crash is not asked for again.
     answer = state.answers[key].answer if key in state.answers else None
     if call.role.person_says:

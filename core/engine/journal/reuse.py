@@ -47,6 +47,9 @@ class Reuse:
     def _stands_as_at(self, event: ev.Event) -> bool:
         return not self._is_live and _standing(self._old[: event.seq]) == _standing(self._state.entries)
 
+    def _is_stale(self, role: str) -> bool:
+        return any(fnmatchcase(role, stale) for stale in self._stale)
+
     def _copy(self, event: ev.Event) -> None:
         self._write(event.model_copy(update={"reused": True}))
 
@@ -54,7 +57,7 @@ class Reuse:
         """Journal the old call at this path: whole if its reply still holds, or as far as it had come."""
         old, begun = self._past.replies.get(key), self._past.conversations[key].turns
         last = old or (begun[-1] if begun else None)
-        if last is None or self._state.turns[key] or any(fnmatchcase(role, stale) for stale in self._stale):
+        if last is None or self._state.turns[key] or self._is_stale(role):
             return
         if self._stands_as_at(last) and (old is None or is_valid(old.reply)):
             for event in self._old:
@@ -71,6 +74,11 @@ class Reuse:
             if old.answer.by == "moderator":
                 self._copy(asked)
             self._copy(old)
+
+    def typed_reply(self, asked: ev.Asked, role: str) -> None:
+        """What a person had typed for a role, which the old run did not live to enter."""
+        if asked.key not in self._state.answers and not self._is_stale(role):
+            self.answer(asked.key, asked, lambda answer: answer.reply is not None)
 
     def has_moved_on(self, key: str) -> bool:
         """Whether this is the path of the question on which the old run waited, but no longer the same question."""

@@ -106,7 +106,7 @@ def test_acts_on_the_ledger_take_effect_at_the_next_checkpoint_and_survive_any_r
     assert [thread.entry.status for thread in view.ledger] == [
         *("dismissed", "split", "merged", "merged", "withdrawn", "withdrawn", "withdrawn", "resolved")
     ]
-    report = cli("show", "last").out
+    report = cli("show", "last", "--full").out
     for line in ("dismissed o1: Out of scope.", "raised an objection (critical): Mine.", "There is no objection O99"):
         assert line in report
     result = cli("show", "last", "--json").json
