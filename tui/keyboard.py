@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
-from textual import constants, events
+from textual import constants, events, screen
 from textual.app import App, SuspendNotSupported
 from textual.command import CommandPalette
 from textual.screen import Screen
@@ -29,6 +29,8 @@ _URGENT = ("ctrl+c", "ctrl+q", "ctrl+z")
 # Textual reads only part of the kitty keyboard protocol: it garbles what an input method commits, and knows ctrl+c on
 # Latin layouts alone. So the terminal is not asked for it.
 constants.DISABLE_KITTY_KEY = True  # type: ignore[misc]
+# One key can take two frames, and at Textual's 60 a second the wait for them is longer than the work.
+screen.UPDATE_PERIOD = 1 / 500  # type: ignore[misc]
 
 
 class KeyboardApp(App[None], inherit_bindings=False):
