@@ -148,6 +148,7 @@ class Sandbox:
         passed_on = {name: os.environ[name] for name in settings.variables if name in os.environ}
         variables = {
             "LANG": os.environ.get("LANG", "C.UTF-8"),
+            "LC_MESSAGES": "C",  # the cause of a failure is read from English messages
             **surroundings.variables,
             **passed_on,
             "HOME": str(HOME),

@@ -90,7 +90,7 @@ def test_only_the_variables_that_were_named_are_passed(machine, monkeypatch):
     monkeypatch.setenv("LET_IN", "wanted")
     ran = machine.run("env", variables=["LET_IN", "NOT_SET"])
     names = {line.partition("=")[0] for line in ran.output.splitlines()}
-    assert names - {"PWD", "SHLVL", "_"} == {"PATH", "LANG", "HOME", "LET_IN"}
+    assert names - {"PWD", "SHLVL", "_"} == {"PATH", "LANG", "LC_MESSAGES", "HOME", "LET_IN"}
     assert "LET_IN=wanted" in ran.output
     assert machine.run("cat /proc/*/environ /proc/*/cmdline 2>&1 | grep -ac 'SECRE[T]'").output == "0\n"
 

@@ -34,7 +34,7 @@ def at_origin(project, tmp_path, monkeypatch):
             git("fetch")
 
     (tmp_path / "origin").mkdir()
-    at_origin(lambda: (start(), add("first"), git("config", "receive.denyCurrentBranch", "updateInstead")))
+    at_origin(lambda: (start(), add("first"), git("config", "receive.denyCurrentBranch", "updateinstead")))
     git("clone", "--template=", tmp_path / "origin", ".")
     git("switch", "-c", "topic")
     add("work")
