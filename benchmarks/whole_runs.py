@@ -43,6 +43,7 @@ class Kind:
     choices: Sequence[str] = ()  # queries among which a role takes the one that looks best
     abduced: bool = False
     sealed: bool = False
+    always_narrows: bool = False  # and not only where the claim on all the rows lacks support
 
 
 def _trial(chance: Chance, effect: float, rows: int = 400) -> Columns:
@@ -114,6 +115,9 @@ KINDS = {
     "the best of 20 columns, of one sign": Kind(_columns, "", choices=_CORRELATIONS[::2], abduced=True, sealed=True),
     "the best of 20 subgroups": Kind(_segments, _over(_LIFT), choices=_SEGMENTS),
     "the best of 20 subgroups, with a holdout": Kind(_segments, _over(_LIFT), choices=_SEGMENTS, sealed=True),
+    "the best of 20 subgroups, with a holdout, always narrowed": Kind(
+        _segments, _over(_LIFT), choices=_SEGMENTS, sealed=True, always_narrows=True
+    ),
     "two random walks": Kind(_walks, _over("corr(x, y)")),
     "two random walks, on their changes": Kind(_walks, _over("corr(dx, dy)", _CHANGES)),
     "a daily metric": Kind(_metric, _over(_LIFT.replace("arm = 1", "day >= 100").replace("arm = 0", "day < 100"))),
@@ -129,7 +133,7 @@ KINDS = {
 _NO_POWER = ("the best of 20 subgroups", "two random walks", "rare events, the other way")
 # A kind of data, its effect, and in how many runs of 100 that must hold.
 CASES = (
-    *((name, 0.0, 0) for name in KINDS if "one sign" not in name),
+    *((name, 0.0, 0) for name in KINDS if "one sign" not in name and "always" not in name),
     ("independent rows", 3.5, 70),
     *((name, 5.0, 80) for name in KINDS if name not in _NO_POWER),
 )
@@ -157,7 +161,7 @@ class _Data:
 
     def best(self, part: str, queries: Sequence[str]) -> str:
         with closing(_database().cursor()) as cursor:
-            every = ", ".join(f"({query.format('true')})" for query in queries)
+            every = ", ".join(f"coalesce(({query.format('true')}), '-inf'::DOUBLE)" for query in queries)
             return queries[numpy.argmax(cursor.execute(f"USE {part}; SELECT {every}").fetchall()[0])]
 
     def round(self, number: int, part: str, kind: Kind, query: str, earlier: Round | None = None) -> Round:
@@ -187,7 +191,8 @@ def whole_run(name: str, effect: float, seed: int) -> Inquiry:
     query = data.best(part, kind.choices) if kind.abduced else kind.query
     for number in (1, 2):
         inquiry.add(data.round(number, part, kind, query))
-        narrows = number == 1 and bool(kind.choices) and not kind.abduced and not inquiry.rounds[0].is_enough
+        would_narrow = kind.always_narrows or not inquiry.rounds[0].is_enough
+        narrows = number == 1 and bool(kind.choices) and not kind.abduced and would_narrow
         inquiry.arbitrate(Arbitration(changed=narrows, hypothesis="-", confidence="high"), degraded=False)
         if not narrows:
             break
