@@ -84,14 +84,15 @@ class KeyboardApp(App[None], inherit_bindings=False):
                 event = events.Key("escape", None)
             was_letter, self._admitted = is_letter and self._in_text, event
             self.post_message(event)
-            await self._finish_messages()
+            await self.finish_messages()
 
     def _is_after_escape(self, key: events.Key) -> bool:
         """A terminal sends Esc and a letter just as it sends alt and that letter. In a text, Esc could lose it."""
         is_bound = key.key in self.screen.active_bindings if key.key.startswith("alt+") else True
         return not is_bound and key.is_printable and not self._in_text
 
-    async def _finish_messages(self) -> None:
+    async def finish_messages(self) -> None:
+        """Until every part of the screen has followed the last change."""
         quiet, deadline = 0, time.monotonic() + _PATIENCE
         while quiet < _QUIET_TURNS and self.is_running and self.screen_stack and time.monotonic() < deadline:
             nodes = self.screen.walk_children(with_self=True)
@@ -111,7 +112,7 @@ class KeyboardApp(App[None], inherit_bindings=False):
                 return
             await asyncio.sleep(_NAP)
             if not self._is_fetching():
-                await self._finish_messages()
+                await self.finish_messages()
 
     def _is_fetching(self) -> bool:
         searches = (worker for worker in self.workers if isinstance(worker.node, CommandPalette))

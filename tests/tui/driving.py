@@ -69,6 +69,7 @@ class Chair:
             assert self.app.failure is None, repr(self.app.failure)
             assert time.monotonic() < deadline, f"waited in vain before:\n{self.text}"
             await asyncio.sleep(nap := min(nap * 1.3, 0.2))
+        await self.app.finish_messages()  # one part of a screen may change a message before another
 
     async def sees(self, *words):
         if words:

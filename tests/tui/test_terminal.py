@@ -21,11 +21,6 @@ from tests.support.server import Held
 pty = pytest.importorskip("pty")
 
 
-@pytest.fixture
-def few_frames():
-    """Here every frame is looked at."""
-
-
 class Terminal:
     def __init__(self, end, process):
         self.end, self.process, self.output = end, process, b""
