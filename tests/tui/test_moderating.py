@@ -58,6 +58,7 @@ async def test_every_act_reaches_the_run_and_the_report(script, server):
         await chair.press("g")
         await act("u", "Uphold O1")
         await act("v", "The severity of O1", "", "l")
+        await chair.sees("O1  low")  # which moves it to the end
         await chair.press("g")
         await act("d", "Dismiss O2", "Out of scope.")
         await act("|", "Split O3", "\nIts other half.", "ctrl+s")

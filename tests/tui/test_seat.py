@@ -88,7 +88,7 @@ async def test_a_critic_adds_and_removes_objections(script):
         assert "A slip." not in chair.text
         await chair.press("u", then="A slip.")
         await chair.press("g", "d", "ctrl+s", then="Verdict is still needed")
-        await chair.press("2", "ctrl+s", then=("critic-r2", "It is backed up."))
+        await chair.press("2", "ctrl+s", then=("your turn as Critic", "critic-r2", "It is backed up."))
         await chair.press("2", "G", "1", "ctrl+s", then="✓ agreement")
         (entry,) = (thread.entry for thread in chair.view.ledger)
     assert (entry.text, entry.rank, entry.status) == ("No way back.", "high", "withdrawn")
@@ -99,7 +99,7 @@ async def test_the_other_sealed_solution_stays_out_of_sight(server):
     lifts.script_lift(server)
     async with chairing(method("lift", question=lifts.QUESTION, b=["you"]), (160, 48)) as chair:
         await chair.sees("c Confirm")
-        await chair.press("c", then="solver-b")
+        await chair.press("c", then=("your turn as", "solver-b"))
         speeches = chair.view.transcript.speeches.values()
         await chair.until(lambda: any(speech.role == "solver-a" and speech.reply for speech in speeches))
         theirs = next(speech.reply["conclusion"] for speech in speeches if speech.role == "solver-a")

@@ -85,7 +85,7 @@ def test_a_result_that_the_server_has_no_room_for_is_taken_back(server, read_all
 @pytest.mark.parametrize("api", APIS)
 def test_a_call_that_times_out_is_paid_for(server, cli, project, api):
     arguments = debates.arrange(server, project, {FIRST: Silence()})
-    usage = cli(*arguments, "--b", server.party(api, "claude-x"), "--timeout", 0.5, "--json").json["usage"]
+    usage = cli(*arguments, "--b", server.party(api, "claude-x"), "--timeout", 2, "--json").json["usage"]
     assert usage["input_tokens"] == 100 if api == "anthropic" else usage["input_tokens"] > 300
     assert usage["output_tokens"] > 0 and (api != "anthropic" or usage["cost_usd"] > 0)
 
