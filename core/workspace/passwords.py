@@ -64,6 +64,11 @@ _NAME_OF_WORDS = re.compile(
 )
 _EXPRESSION = re.compile(r"[(\[{<*&!|>=@$%~+/.:-]|[\w.:>?!;-]*[A-Za-z_]{2}\d*[(\[{]|[\d.]+$|[a-z0](?:[+-]1\W|;)")
 _VARIABLE = re.compile(r"(?=.*(?:Key|Token|Secret|Password|Credential|Auth|_[a-z]{3,}_|\.[a-z_]{4,}\.))[A-Za-z_][\w.]*")
+_PLAIN_WORDS = re.compile(
+    r"[a-z]+(?:-[a-z]+)*|(?!Incomplete|\w*(?:Str|Type|Field|Column|Control|Input|Buffer|Like)$)[A-Z][A-Za-z-]{7,}"
+)
+# What stands on a line before a setting's value: a key of YAML, an unindented one of an INI file, or a command's flag.
+_OPENS_A_SETTING = re.compile(r"""(?:[ \t#+-]*["']?[\w.-]+["']?: +|[#;+-]?[\w.-]+ *= *|(?:.* )?--[\w-]+ )\Z""")
 _SENTENCE = re.compile(r"^[^a-z]|[.:!?]\s*$|\b(?:the|a|an|is|are|not|no|to|of|for|or|and|in|be|if|de|la)\b")
 
 
@@ -88,6 +93,12 @@ def _is_literal_secret(value: str, kind: str) -> bool:
     if re.search(r"\s", value):
         return kind == PASSWORD and value.isascii() and not _SENTENCE.search(value)
     return len(value) >= (5 if kind == PASSWORD else 8) and not _REFERENCE.fullmatch(value)
+
+
+def _is_word_of_a_setting(text: str, start: int, value: str) -> bool:
+    """Whether a bare word is a text, as in a file of settings, where code would have a variable or a type."""
+    line_before = text[max(start - _JUDGED, 0) : start].rpartition("\n")[2]
+    return bool(_PLAIN_WORDS.fullmatch(value) and _OPENS_A_SETTING.match(line_before))
 
 
 def _value_of(text: str, start: int, end: int, given: re.Match[str], bare_from: int) -> tuple[int, int, str] | None:
@@ -125,6 +136,7 @@ def _value_of(text: str, start: int, end: int, given: re.Match[str], bare_from: 
             or beside == ">"
         )
         is_text = in_query or (is_setting and text[last : last + 1] not in (",", ")"))
+        is_text = is_text or (bool(ends_line) and _is_word_of_a_setting(text, first, value))
         # A bare word may be a variable, unless it ends its line and has a digit or a sign, as few names do.
         is_word = re.fullmatch(r"[A-Za-z_.?|/-]*|\w*_\w*|[a-z]+[A-Z]\w*", value)
         is_plain = bool(sure) and words != "pwd" and (is_text or (is_plain and bool(ends_line) and not is_word))

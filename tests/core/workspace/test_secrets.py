@@ -146,6 +146,14 @@ password: ${{ secrets.DB_PASSWORD }}
 password: "Enter your password"
 password: "Mot de passe"
 password: string;
+    password: CharField
+    password: Buffer
+    password: userInput
+    password: typed,
+    password = typed
+        password=typed
+user, password = parts
+self.password = value
 password = new_password2
 PGPASSWORD=$DB_PASS psql
 PASSWORD="$(cat /run/secrets/db)"
@@ -184,7 +192,12 @@ def test_a_password_is_known_by_what_stands_before_it(place):
         *(('password = "§"', secret) for secret in ("hunter2", "gannet", "123456", "MyPassword1!", "blue gannet pie")),
         ("SECRET_KEY = '§'", "django-insecure-#k$(x_2v)&8=w!q%z^0@t+m*r-9e$ab7c(d"),
         ("POSTGRES_PASSWORD: §", "gannet"),
-        ("  password: §", "hunter2"),
+        *(("  password: §", secret) for secret in ("hunter2", "gannet", "GannetFeather", "blue-gannet-pie")),
+        ("db:\r\n  - password: § # for staging\r\n", "gannet"),
+        ("[db]\npassword = §\n", "gannet"),
+        ("spring.datasource.password=§", "gannet"),
+        ("client --password §", "gannet"),
+        ("client_secret: §", "gannetfeather"),
         ("/in?password=§", "gannet"),
         ("STRIPE_KEY=§", "0f3a9c1b7e5d2f4a8c6b"),
     ],
