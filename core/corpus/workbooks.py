@@ -109,6 +109,8 @@ def _xlsx_sheets(data: bytes) -> list[_Stored]:
     with warnings.catch_warnings(action="ignore"):
         reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True)
         reader.read()
+    if b"purl.oclc.org/ooxml" in reader.archive.read(reader.parser.workbook_part_name):
+        raise ValueError("it is saved as Strict Open XML")  # in which openpyxl finds no sheet
     members = {sheet.name: relation.target for sheet, relation in reader.parser.find_sheets()}
 
     def read(page: Any) -> tuple[_Layout, Iterator[list[str]]]:

@@ -1,10 +1,11 @@
 """Letters with places on a page, put together into lines, headings and tables."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from disputatio.core.workspace.formats.markup import Run, marked, table
@@ -72,7 +73,7 @@ def lines_of(
     upright = [rule for rule in rules if rule.top - rule.bottom > 4]
     lines: list[Line] = []
     narrow: list[Line] = []
-    runs = list(_runs(letters))
+    runs = list(_runs(_in_place(letters)))
     widths = "".join("n" if run[-1].right - run[0].left < 10 * run[0].size else "w" for run in runs)
     for at, run in enumerate(runs):
         size, base = Counter(round(letter.size) for letter in run).most_common(1)[0][0], _base(run)[0]
@@ -114,7 +115,26 @@ def _joined(cells: list[Cell], size: int) -> list[Cell]:
     return joined
 
 
-def _runs(letters: list[Letter]) -> Iterator[list[Letter]]:
+def _in_place(letters: list[Letter]) -> Iterator[Letter]:
+    """A sign that its line's font lacks, such as ≤, may be written before or after the line, into a gap left for it."""
+    lines: list[list[Letter]] = []
+    for letter in letters:
+        if not lines or abs(letter.base - lines[-1][0].base) > 0.7 * letter.size:
+            lines.append([])
+        lines[-1].append(letter)
+    for line in lines:
+        words = [letter for letter in line if letter.text != " "]
+        is_disordered = any(
+            one.base == later.base and later.right - 1 <= one.left and not (one.text + later.text).isascii()
+            for one, later in pairwise(words)
+        )
+        if is_disordered and not any(unicodedata.bidirectional(word.text[0]) in ("R", "AL") for word in words):
+            yield from sorted(words, key=lambda word: word.left)  # with no spaces, since each gap had passed for one
+        else:
+            yield from line
+
+
+def _runs(letters: Iterable[Letter]) -> Iterator[list[Letter]]:
     run: list[Letter] = []
     anchor = None
     for letter in letters:

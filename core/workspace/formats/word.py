@@ -49,6 +49,8 @@ def markdown(data: bytes, lost: Counter[str]) -> str:
             raise over_limit("unpacks to", f"{MAX_UNPACKED_BYTES // 2**20} MB")
         if any(member.flag_bits & 1 for member in members):
             raise Refusal(ENCRYPTED)
+        if b"purl.oclc.org/ooxml" in archive.read("_rels/.rels"):
+            raise Refusal("is saved as Strict Open XML, which cannot be read. Save it as an ordinary Word document.")
         parts = [
             (found[1], parse_xml(archive.read(member)))
             for member in members

@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import duckdb
+import openpyxl
 import pytest
 
 from disputatio.core.corpus import workbooks
@@ -172,6 +173,15 @@ def test_older_and_open_workbooks(loaded, name):
     assert ("mixes the currencies $, €" if name.endswith("ods") else "currency formats are not seen") in told(account)
     assert loaded(files, sheet="old")[0] == [("a", 1)]
     assert "no sheet 'New', but 'Sales', 'Old'" in loaded(files, "SELECT 1", sheet="New")[1].skipped[name]
+
+
+def test_a_strict_workbook_is_not_taken_for_an_empty_one(loaded):
+    openpyxl.Workbook().save(saved := io.BytesIO())
+    usual, strict = b"schemas.openxmlformats.org/spreadsheetml/2006", b"purl.oclc.org/ooxml/spreadsheetml"
+    with zipfile.ZipFile(saved) as book:
+        parts = {name: book.read(name).replace(usual, strict) for name in book.namelist()}
+    (cause,) = loaded({"a.xlsx": zipped(parts), "t.csv": TABLE}, "SELECT 1")[1].skipped.values()
+    assert "Strict Open XML" in cause
 
 
 def test_a_workbook_past_the_limit_is_refused(loaded, monkeypatch):

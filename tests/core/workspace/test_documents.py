@@ -75,6 +75,12 @@ def word():
     return saved(document.save)
 
 
+def strict(output):
+    with zipfile.ZipFile(output, "w") as archive:
+        kind = "http://purl.oclc.org/ooxml/officeDocument/relationships/officeDocument"
+        archive.writestr("_rels/.rels", f'<Relationships><Relationship Type="{kind}"/></Relationships>')
+
+
 def bomb(output):
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", b"0" * 1000)
@@ -129,6 +135,12 @@ def test_what_a_pdf_holds_in_positions(content, text):
     assert read(pdf(content, comment="Why?"), "pdf")[0].endswith(f"{text}\n[comment: Why?]\n")
 
 
+@pytest.mark.parametrize("rest", [", no more", ", or a good deal more than that"])
+def test_a_sign_that_is_written_after_its_line_stands_in_the_gap_left_for_it(rest):
+    line = f"BT /F 10 Tf 50 700 Td [(It costs 5) -556 ({rest})] TJ ET\n"
+    assert read(pdf(line + placed("\\243", 90, 700)), "pdf")[0] == f"It costs 5£{rest}\n"
+
+
 def run(text, format=""):
     return f"<w:r><w:rPr>{format}</w:rPr><w:t>{text}</w:t></w:r>"
 
@@ -169,6 +181,7 @@ def test_what_a_word_document_holds_in_formats(content, text):
         (lambda: pdf(*[""] * 501), "pdf", "over the limit of 500"),
         (lambda: word()[:2000], "word", "damaged"),
         (lambda: saved(docx.Document().save), "word", "no text"),
+        (lambda: saved(strict), "word", "Strict Open XML"),
         (lambda: saved(bomb), "word", "unpacks to over the limit"),
     ],
 )
