@@ -19,7 +19,7 @@ from tests.support.debates import rule_all
 from tests.support.product import events_of
 from tests.support.sandboxes import need, until
 
-pytestmark = pytest.mark.real_model
+pytestmark = [pytest.mark.real_model, pytest.mark.slow]
 
 MODEL = "smollm2-135m"
 USUAL_WINDOW = 4_096
